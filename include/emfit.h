@@ -1,0 +1,251 @@
+/* emfit: many independent maximum-likelihood fits at once, on CPU SIMD or CUDA.
+ *
+ * Make a context (where to run), then a plan (what to fit). Set options by name, bind input and
+ * output arrays by name, and call emfit_fit. docs/c-api.md lists the names.
+ *
+ * The library never prints or exits, and has no mutable globals. A context and its plans belong to
+ * one thread at a time; separate contexts are independent.
+ */
+#ifndef EMFIT_H
+#define EMFIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define EMFIT_VERSION "0.1.0"
+#define EMFIT_API __attribute__((visibility("default")))
+
+/* ---- Outcomes ---- */
+
+/* The outcome of a call. emfit_message gives the cause. */
+typedef enum {
+    EMFIT_OK = 0,
+    EMFIT_ERROR_ARGUMENT = 1, /* an option, name or array is wrong; nothing was written */
+    EMFIT_ERROR_MEMORY = 2,
+    EMFIT_ERROR_DEVICE = 3,
+    EMFIT_ERROR_CANCELLED = 4 /* the outputs are valid; unfinished problems are EMFIT_CANCELLED */
+} emfit_error;
+
+/* The outcome of one problem: the output `status`. */
+typedef enum {
+    EMFIT_CONVERGED = 0,
+    EMFIT_MAX_ITER = 1,
+    EMFIT_DEGENERATE = 2,
+    EMFIT_BAD_INPUT = 3,
+    EMFIT_FAILED = 4,
+    EMFIT_CANCELLED = 5
+} emfit_status;
+
+/* Why a problem did not converge: the output `reason`. The output `reason_feature` is the index of
+ * the feature concerned, or -1. */
+typedef enum {
+    EMFIT_REASON_NONE = 0,
+    EMFIT_REASON_MAX_ITER = 1,
+    EMFIT_REASON_CANCELLED = 2,
+    EMFIT_REASON_OVERFLOW = 3,
+    EMFIT_REASON_SPIKE = 4,
+    EMFIT_REASON_SMALL_COMPONENT = 5,
+    EMFIT_REASON_SINGULAR = 6,
+    EMFIT_REASON_CONSTANT = 7,
+    EMFIT_REASON_BAD_START = 8,
+    EMFIT_REASON_TOO_FEW = 9,
+    EMFIT_REASON_RANGE = 10,
+    EMFIT_REASON_INFINITE = 11,
+    EMFIT_REASON_MISSING = 12,
+    EMFIT_REASON_BAD_WEIGHT = 13,
+    EMFIT_REASON_EMPTY = 14
+} emfit_reason;
+
+/* "converged", "max_iter" and so on; NULL for a number that is no status. */
+EMFIT_API const char *emfit_status_name(int status);
+
+/* ---- Arrays ---- */
+
+#define EMFIT_MAX_RANK 8
+
+typedef enum {
+    EMFIT_FLOAT64 = 0,
+    EMFIT_FLOAT32 = 1,
+    EMFIT_INT64 = 2,
+    EMFIT_INT32 = 3,
+    EMFIT_COMPLEX128 = 4,
+    EMFIT_COMPLEX64 = 5
+} emfit_type;
+
+typedef enum { EMFIT_HOST = 0, EMFIT_DEVICE = 1 } emfit_memory;
+
+/* Describes memory that the caller owns. */
+typedef struct {
+    size_t size; /* sizeof(emfit_array) */
+    void *data;
+    int32_t type;   /* emfit_type */
+    int32_t memory; /* emfit_memory */
+    int32_t rank;
+    int64_t shape[EMFIT_MAX_RANK];
+    int64_t strides[EMFIT_MAX_RANK]; /* in elements; an input's may be zero, any may be negative */
+} emfit_array;
+
+/* A dense row-major array in host memory. */
+static inline emfit_array emfit_dense(const void *data, emfit_type type, int rank,
+                                      const int64_t *shape) {
+    emfit_array array = {sizeof(emfit_array), (void *)data, type, EMFIT_HOST, rank, {0}, {0}};
+    uint64_t stride = 1;
+    for (int axis = rank <= EMFIT_MAX_RANK ? rank - 1 : -1; axis >= 0; axis--) {
+        array.shape[axis] = shape[axis];
+        array.strides[axis] = (int64_t)stride;
+        stride *= (uint64_t)shape[axis];
+    }
+    return array;
+}
+
+static inline emfit_array emfit_dense_1d(const void *data, emfit_type type, int64_t length) {
+    return emfit_dense(data, type, 1, &length);
+}
+
+static inline emfit_array emfit_dense_2d(const void *data, emfit_type type, int64_t rows,
+                                         int64_t columns) {
+    const int64_t shape[] = {rows, columns};
+    return emfit_dense(data, type, 2, shape);
+}
+
+static inline emfit_array emfit_dense_3d(const void *data, emfit_type type, int64_t problems,
+                                         int64_t rows, int64_t columns) {
+    const int64_t shape[] = {problems, rows, columns};
+    return emfit_dense(data, type, 3, shape);
+}
+
+/* ---- Contexts ---- */
+
+typedef struct emfit_context emfit_context;
+
+/* Called on the thread that called emfit_fit, about twenty times a second and once at the end.
+ * A non-zero return cancels the fit. */
+typedef int (*emfit_progress)(void *user, int64_t problems_done, int64_t problems);
+
+/* NULL when memory runs out. Touches no GPU. */
+EMFIT_API emfit_context *emfit_context_create(void);
+/* Destroy the context's plans first. NULL is allowed. */
+EMFIT_API void emfit_context_destroy(emfit_context *context);
+
+/* Sets an option of scope EMFIT_SCOPE_CONTEXT. A NULL value restores the default. */
+EMFIT_API emfit_error emfit_context_set(emfit_context *context, const char *name,
+                                        const char *value);
+/* The cudaStream_t on which fits order their work. NULL is the default stream. */
+EMFIT_API void emfit_context_set_stream(emfit_context *context, void *stream);
+EMFIT_API void emfit_context_set_progress(emfit_context *context, emfit_progress progress,
+                                          void *user);
+
+/* The cause of the last error on this context or one of its plans. */
+EMFIT_API const char *emfit_message(const emfit_context *context);
+
+/* ---- Plans ---- */
+
+typedef struct emfit_plan emfit_plan;
+
+EMFIT_API emfit_error emfit_plan_create(emfit_context *context, const char *model,
+                                        emfit_plan **plan);
+/* NULL is allowed. */
+EMFIT_API void emfit_plan_destroy(emfit_plan *plan);
+
+/* Sets an option of scope EMFIT_SCOPE_PLAN. A NULL value restores the default. Numbers use a
+ * decimal point in every locale. Rules between options are checked when the plan is used. */
+EMFIT_API emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value);
+/* The text of a plan or context option, as set or by default; NULL for an unknown name. */
+EMFIT_API const char *emfit_plan_get(const emfit_plan *plan, const char *name);
+
+/* Names the features, for column names, `fix` and reasons. Copies them. Default: x1, x2, ... */
+EMFIT_API emfit_error emfit_plan_name_features(emfit_plan *plan, const char *const *names,
+                                               int64_t count);
+
+/* Bind an array until the name is bound again; NULL unbinds it. The description is copied, the data
+ * is not. Shapes are checked by emfit_fit, and axes of length 1 may be left out of any array but
+ * `values`. Any real or integer type serves for an input. */
+EMFIT_API emfit_error emfit_plan_input(emfit_plan *plan, const char *name,
+                                       const emfit_array *array);
+EMFIT_API emfit_error emfit_plan_output(emfit_plan *plan, const char *name,
+                                        const emfit_array *array);
+
+/* Fits every problem and returns when the outputs are complete. `first_problem` is the index of the
+ * batch's first problem in the whole job: it keys each problem's noise, so a job gives the same
+ * results however it is cut into calls. */
+EMFIT_API emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem);
+
+/* The device of the last fit, such as "cpu:avx2" or "cuda:0"; "" before the first. */
+EMFIT_API const char *emfit_plan_device(const emfit_plan *plan);
+
+/* ---- What a plan produces ----
+ * These need `values` bound. Texts that they return last until the next call on the plan. */
+
+/* Describes a dense host array for an output, with `data` NULL. Set `array->size` first. A trace's
+ * second axis comes back as max_iter + 1, and may be bound with any length. */
+EMFIT_API emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_array *array);
+
+/* A distinct parameter, as a column of a result table. */
+typedef struct {
+    const char *name;  /* "covariance_2_cd4_cd8" */
+    const char *block; /* the output that holds it: "covariance" */
+    int64_t offset;    /* its place among one problem's elements of that output, row-major */
+    int64_t mirror;    /* the place of its twin in a symmetric matrix, or `offset` again */
+} emfit_column;
+
+EMFIT_API emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count);
+EMFIT_API emfit_error emfit_plan_column(emfit_plan *plan, int64_t index, emfit_column *column);
+
+/* The model and the options that shape its parameters: "gmm k=2 covariance=full". NULL on error. */
+EMFIT_API const char *emfit_plan_model(emfit_plan *plan);
+/* A problem's reason in words, naming its feature; "" for EMFIT_REASON_NONE. */
+EMFIT_API const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature);
+
+/* ---- What the library offers ----
+ * Count `index` up from 0 until the call returns NULL or 0. */
+
+typedef struct {
+    const char *name;
+    const char *help;
+} emfit_model_info;
+
+typedef enum { EMFIT_SCOPE_PLAN = 0, EMFIT_SCOPE_CONTEXT = 1 } emfit_scope;
+
+typedef enum {
+    EMFIT_OPTION_INTEGER = 0,
+    EMFIT_OPTION_REAL = 1,
+    EMFIT_OPTION_CHOICE = 2,
+    EMFIT_OPTION_TEXT = 3
+} emfit_option_type;
+
+typedef struct {
+    const char *name; /* "max_iter" */
+    emfit_scope scope;
+    emfit_option_type type;
+    double minimum, maximum; /* of a number */
+    const char *words;       /* a choice's values, or words that a number also takes: "a|b" */
+    const char *placeholder; /* how help shows the value: "N", "full|diag|tied|spherical" */
+    const char *fallback;    /* the default */
+    const char *help;
+} emfit_option_info;
+
+typedef struct {
+    char name[32];         /* a value of the option `device` */
+    char description[224]; /* for people */
+} emfit_device_info;
+
+EMFIT_API const char *emfit_version(void);
+EMFIT_API const emfit_model_info *emfit_model_at(int index);
+/* The options that `model` can use, of both scopes; with a NULL model, every option. */
+EMFIT_API const emfit_option_info *emfit_option_at(const char *model, int index);
+/* The instruction sets that this processor runs, best first, then the GPUs. */
+EMFIT_API int emfit_device_at(int index, emfit_device_info *device);
+/* NULL when a GPU can be used; else why not, such as "this build has no CUDA support". */
+EMFIT_API const char *emfit_cuda_obstacle(void);
+/* The one of `names` that `word` most likely misspells, or NULL when none is close. */
+EMFIT_API const char *emfit_nearest_name(const char *word, const char *const *names, int64_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
