@@ -1,0 +1,58 @@
+# Shortcuts over plain CMake, which also works alone: cmake -B build && cmake --build build
+#
+#   make            build build/emfit and the libraries
+#   make demo       install what is missing, build, and fit a generated batch
+#   make test       install what is missing, build everything, and run the tests
+#   make lint       check format, lint and types; `make format` rewrites the files
+#   make bench      time emfit beside its peers; ARGS="iteration tiny" runs a part
+#   make gpu-stage  gather in .offline/ what gpu-check needs on a node without packages
+#   make gpu-check  test and time on a GPU, offline
+#   make clean      remove the build folder
+
+BUILD = build
+CMAKE_FLAGS =
+JOBS = $(shell nproc)
+LOGS = $(BUILD)/gpu-check-logs
+ARGS =
+
+CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
+COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
+
+# CMake runs a make of its own, which should inherit none of this one's flags and variables.
+unexport MAKEFLAGS MAKELEVEL
+
+.NOTPARALLEL:
+.PHONY: all demo test lint format bench gpu-stage gpu-check clean
+
+all:
+	$(CONFIGURE) -DEMFIT_TESTS=OFF
+	$(COMPILE)
+
+demo: install-build all
+	scripts/demo.sh "$(BUILD)"
+
+test: install-test
+	$(CONFIGURE) -DEMFIT_TESTS=ON
+	$(COMPILE)
+	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+
+lint: install-lint
+	scripts/lint.sh check "$(BUILD)/lint"
+
+format: install-lint
+	scripts/lint.sh fix
+
+bench: install-bench all
+	.venv/bin/python tests/bench/bench.py --build "$(BUILD)" $(ARGS)
+
+gpu-stage: install-test
+	scripts/gpu_stage.sh
+
+gpu-check:
+	python3 scripts/gpu_check.py --build "$(BUILD)/gpu-check" --logs "$(LOGS)" --jobs $(JOBS)
+
+clean:
+	rm -rf "$(BUILD)"
+
+install-%:
+	scripts/install.sh $*

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Usage: install.sh build|test|lint|bench
+# Installs what that job needs and the machine lacks: Debian packages, and Python packages in .venv.
+# The CUDA Toolkit is never installed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+debian=(build-essential cmake libcsv-dev libjansson-dev)
+[[ $(uname -m) != aarch64 ]] || debian+=(libsleef-dev) # x86-64 has glibc's libmvec
+for_tests=(libgtest-dev libgmock-dev libboost-context-dev)
+python=()
+case ${1-} in
+build) ;;
+test) debian+=("${for_tests[@]}") ;;
+lint)
+    debian+=("${for_tests[@]}" git clang-format clang-tidy libomp-dev python3-venv)
+    python=(ruff mypy numpy)
+    ;;
+bench)
+    debian+=(r-cran-mclust python3-venv)
+    python=(numpy jax scikit-learn)
+    ;;
+*)
+    echo "usage: $0 build|test|lint|bench" >&2
+    exit 2
+    ;;
+esac
+
+# A program counts wherever it came from.
+is_installed() {
+    command -v "$1" >/dev/null ||
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+install_debian() {
+    local missing=() as_root=() package
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing and there is no sudo. As root, run:" >&2
+            echo "  apt-get update && apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    # One unreachable third-party source need not stop the installation.
+    "${as_root[@]}" apt-get -q update || echo "apt-get update failed; using the lists at hand" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -q -y --no-install-recommends install "${missing[@]}"
+}
+
+if command -v apt-get >/dev/null; then
+    install_debian "${debian[@]}"
+else
+    echo "This system has no apt-get, so nothing is installed for you. If the next step fails," >&2
+    echo "install its equivalents of these Debian packages: ${debian[*]}" >&2
+fi
+
+if ((${#python[@]})); then
+    .venv/bin/python -m pip --version &>/dev/null || python3 -m venv --clear .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check \
+        --constraint scripts/python-versions.txt "${python[@]}"
+fi

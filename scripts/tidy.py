@@ -1,0 +1,61 @@
+"""Usage: tidy.py BUILD_FOLDER FILE...
+
+Runs clang-tidy on all cores over the given source files, with the build's compile commands.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def flags_of(command: str) -> list[str]:
+    """A compile command without its compiler, input and output."""
+    words = shlex.split(command)[1:]
+    for flag in ("-o", "-c"):
+        del words[words.index(flag) : words.index(flag) + 2]
+    return words
+
+
+def distinct_jobs(database: Path, sources: set[Path]) -> list[tuple[Path, list[str]]]:
+    """Kernel entry files are compiled once for each combination of several -D and -m flags. A
+    command is kept only if it has one of those that the file has not been checked with."""
+    seen: dict[Path, set[str]] = {}
+    jobs = []
+    for entry in json.loads(database.read_text()):
+        source, flags = Path(entry["file"]).resolve(), flags_of(entry["command"])
+        variant = {flag for flag in flags if flag.startswith(("-D", "-m"))}
+        if source in sources and not (source in seen and variant <= seen[source]):
+            seen.setdefault(source, set()).update(variant)
+            jobs.append((source, flags))
+    if unbuilt := sources - seen.keys():
+        sys.exit(f"no target compiles {', '.join(map(str, sorted(unbuilt)))}")
+    return jobs
+
+
+def tidy(job: tuple[Path, list[str]]) -> bool:
+    source, flags = job
+    # The flags were chosen for gcc.
+    lenient = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+    command = ["clang-tidy", "--quiet", str(source), "--", *flags, *lenient]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> None:
+    build, *files = map(Path, sys.argv[1:])
+    sources = {file.resolve() for file in files if file.suffix not in (".h", ".hpp", ".cuh")}
+    jobs = distinct_jobs(build / "compile_commands.json", sources)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(tidy, jobs))
+    print(f"clang-tidy: {sum(passed)} of {len(jobs)} compile commands are clean")
+    sys.exit(not all(passed))
+
+
+if __name__ == "__main__":
+    main()
