@@ -32,6 +32,17 @@ class SimTest : public testing::Test {
     }
 };
 
+class InBothOrders : public SimTest, public testing::WithParamInterface<cuda_sim_order> {
+    void SetUp() override {
+        SimTest::SetUp();
+        cuda_sim_set_order(GetParam());
+    }
+};
+
+inline auto both_orders() {
+    return testing::Values(CUDA_SIM_FORWARDS, CUDA_SIM_BACKWARDS);
+}
+
 template <class T, cudaError_t (*allocate)(void **, size_t), cudaError_t (*release)(void *)>
 class Array {
   public:

@@ -12,14 +12,8 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::IsNan;
 
-class Threads : public SimTest, public testing::WithParamInterface<cuda_sim_order> {
-    void SetUp() override {
-        SimTest::SetUp();
-        cuda_sim_set_order(GetParam());
-    }
-};
-
-INSTANTIATE_TEST_SUITE_P(CudaSim, Threads, testing::Values(CUDA_SIM_FORWARDS, CUDA_SIM_BACKWARDS));
+using Threads = InBothOrders;
+INSTANTIATE_TEST_SUITE_P(CudaSim, Threads, both_orders());
 
 __global__ void count_visits(int *visits) {
     const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;

@@ -2,9 +2,9 @@
 #ifndef CUDA_SIM_FIBRE_H
 #define CUDA_SIM_FIBRE_H
 
-#include <boost/context/detail/fcontext.hpp>
+#include "machine.h"
 
-#include <cstddef>
+#include <boost/context/detail/fcontext.hpp>
 
 namespace cuda_sim {
 
@@ -19,6 +19,10 @@ class Fibre {
 
     // Suspends this fibre, which must be the running one, until another switches to it.
     void switch_to(Fibre &next);
+
+    bool holds(const void *address) const {
+        return is_inside(address, stack_bottom, stack_bytes);
+    }
 
   private:
     static void start(boost::context::detail::transfer_t transfer);

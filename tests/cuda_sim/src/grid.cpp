@@ -107,6 +107,10 @@ void run_blocks(const Launch &launch) {
 
 } // namespace
 
+bool is_shared_memory(const void *address) {
+    return is_inside(address, emfit_shared_memory, sizeof emfit_shared_memory);
+}
+
 void run_grid(const Launch &launch) {
     blockDim = launch.block;
     gridDim = launch.grid;

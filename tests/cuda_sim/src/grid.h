@@ -29,6 +29,7 @@ inline uint3 position(uint64_t nth, dim3 extent) {
             static_cast<unsigned>(nth / extent.x / extent.y)};
 }
 
+bool is_shared_memory(const void *address);
 void run_grid(const Launch &launch);
 
 } // namespace cuda_sim

@@ -24,6 +24,10 @@ constexpr size_t round_up(size_t amount, size_t unit) {
     return (amount + unit - 1) / unit * unit;
 }
 
+inline bool is_inside(const void *address, const void *start, size_t bytes) {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < bytes;
+}
+
 struct Machine {
     Machine(); // reads the environment
 

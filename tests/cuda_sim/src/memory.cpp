@@ -44,8 +44,8 @@ Heap &heap() {
 }
 
 bool surrounds(const Allocation &allocation, const void *address) {
-    return address >= allocation.pages - guard_bytes &&
-           address < allocation.pages + allocation.page_bytes + guard_bytes;
+    return is_inside(address, allocation.pages - guard_bytes,
+                     allocation.page_bytes + 2 * guard_bytes);
 }
 
 // It takes no lock, as the faulting thread may hold it. The process is about to end anyway.

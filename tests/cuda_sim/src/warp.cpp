@@ -1,6 +1,7 @@
 #include "warp.h"
 
-#include <algorithm>
+#include "access_check.h"
+
 #include <string>
 
 uint3 threadIdx;
@@ -11,6 +12,7 @@ namespace {
 Fibre scheduler;
 Warp *running_warp = nullptr;
 Lane *running = nullptr;
+uint64_t last_interval = 0;
 
 unsigned bit(int lane) {
     return 1U << lane;
@@ -65,7 +67,7 @@ void Warp::start(const Launch &work, unsigned first_thread) {
         lanes[number].exited = false;
         present |= bit(number);
     }
-    ready = present;
+    pass_block_barrier();
 }
 
 void Warp::run_lanes() {
@@ -82,11 +84,13 @@ void Warp::run_lanes() {
 Fibre &Warp::next_fibre() {
     if (!ready) {
         running = nullptr;
+        stop_watching();
         return scheduler;
     }
     running = &lanes[launch->order == CUDA_SIM_FORWARDS ? lowest(ready) : highest(ready)];
     ready &= ~bit(running->number);
     threadIdx = running->index;
+    watch_lane(*running, *launch, interval);
     return running->fibre;
 }
 
@@ -146,6 +150,8 @@ void Warp::complete(unsigned group) {
         Lane &lane = lanes[lowest(rest)];
         lane.received = leader.meeting.bytes ? lanes[lane.source].offered : votes;
     }
+    if (leader.meeting.primitive == Primitive::syncwarp)
+        interval = ++last_interval;
     waiting &= ~group;
     ready |= group;
 }
@@ -169,6 +175,7 @@ void Warp::require_no_warp_level_wait() const {
 
 void Warp::pass_block_barrier() {
     ready = present;
+    interval = ++last_interval;
 }
 
 // ---- The primitives ----

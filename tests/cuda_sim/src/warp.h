@@ -5,8 +5,6 @@
 #include "fibre.h"
 #include "grid.h"
 
-#include <memory>
-
 namespace cuda_sim {
 
 // The call at which a lane waits.
@@ -60,6 +58,7 @@ class Warp {
     std::array<Lane, warpSize> lanes;
     unsigned present = 0; // a bit for each lane; a block's last warp may be short
     unsigned ready = 0, waiting = 0;
+    uint64_t interval = 0; // numbers the stretches between barriers, over all warps
 };
 
 } // namespace cuda_sim
