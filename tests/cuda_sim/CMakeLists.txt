@@ -4,8 +4,8 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
 add_library(cuda_sim STATIC
-  src/access_check.cpp src/access_hooks.cpp src/copies.cpp src/fibre.cpp src/grid.cpp
-  src/launch.cpp src/machine.cpp src/memory.cpp src/streams.cpp src/warp.cpp)
+  src/access_check.cpp src/copies.cpp src/fibre.cpp src/grid.cpp src/launch.cpp
+  src/machine.cpp src/memory.cpp src/streams.cpp src/warp.cpp)
 target_include_directories(cuda_sim PUBLIC include)
 target_link_libraries(cuda_sim PRIVATE
   Boost::context Threads::Threads ${CMAKE_DL_LIBS} emfit_warnings)
@@ -21,6 +21,7 @@ add_executable(cuda_sim_tests
 target_link_libraries(cuda_sim_tests PRIVATE cuda_sim emfit_test_support)
 
 if(NOT EMFIT_SANITIZE)
+  target_sources(cuda_sim PRIVATE src/access_hooks.cpp)
   target_compile_options(cuda_sim_access_check INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=thread;-g1>")
 

@@ -70,8 +70,8 @@ struct Site {
 // These suspend the calling thread until all the threads concerned have made the same call.
 uint64_t shuffle_bits(Primitive primitive, unsigned mask, uint64_t bits, int bytes, int selector,
                       int width, Site site);
-unsigned vote(Primitive primitive, unsigned mask, bool predicate, Site site);
-void barrier(Primitive primitive, unsigned mask, Site site);
+// Returns a bit for each lane whose predicate is true. A barrier is a vote that nobody reads.
+uint64_t vote(Primitive primitive, unsigned mask, bool predicate, Site site);
 
 template <class T>
 T shuffle(Primitive primitive, unsigned mask, T value, int selector, int width, Site site) {
@@ -113,11 +113,11 @@ void invoke(const void *kernel, [[maybe_unused]] const unsigned char *arguments)
 } // namespace cuda_sim
 
 inline void __syncthreads(cuda_sim::Site site = cuda_sim::Site::of_caller()) {
-    cuda_sim::barrier(cuda_sim::Primitive::syncthreads, ~0U, site);
+    cuda_sim::vote(cuda_sim::Primitive::syncthreads, ~0U, false, site);
 }
 
 inline void __syncwarp(unsigned mask = ~0U, cuda_sim::Site site = cuda_sim::Site::of_caller()) {
-    cuda_sim::barrier(cuda_sim::Primitive::syncwarp, mask, site);
+    cuda_sim::vote(cuda_sim::Primitive::syncwarp, mask, false, site);
 }
 
 template <class T>
@@ -134,7 +134,8 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_mask, int width = warpSize,
 
 inline unsigned __ballot_sync(unsigned mask, int predicate,
                               cuda_sim::Site site = cuda_sim::Site::of_caller()) {
-    return cuda_sim::vote(cuda_sim::Primitive::ballot, mask, predicate != 0, site);
+    return static_cast<unsigned>(
+        cuda_sim::vote(cuda_sim::Primitive::ballot, mask, predicate != 0, site));
 }
 
 inline int __any_sync(unsigned mask, int predicate,

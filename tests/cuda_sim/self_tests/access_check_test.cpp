@@ -26,7 +26,8 @@ TEST_P(AccessCheck, ShufflesAndVotesDoNot) {
 TEST_P(AccessCheck, LanesMayShareAStoreOnlyOfOneValue) {
     const DeviceArray<double> out(32);
     EXPECT_DEATH(run(all_lanes_store, warp, out.data(), false), "races: it changes");
-    EXPECT_DEATH(run(all_lanes_increment, warp, out.data()), "races: it reads");
+    // clang tells only of the store in a read-modify-write.
+    EXPECT_DEATH(run(all_lanes_increment, warp, out.data()), "races: it (reads|changes)");
     run(all_lanes_store, warp, out.data(), true);
     EXPECT_THAT(out.read(), testing::Each(5));
 }

@@ -95,7 +95,8 @@ void judge_last_store() {
 } // namespace
 
 void watch_lane(const Lane &lane, const Launch &launch, uint64_t interval) {
-    judge_last_store();
+    if (last_store.bytes) // spares unchecked kernels a call at each switch
+        judge_last_store();
     watched = &lane;
     watched_launch = &launch;
     watched_interval = interval;

@@ -5,8 +5,17 @@
 #include "machine.h"
 
 #include <boost/context/detail/fcontext.hpp>
+#include <sanitizer/asan_interface.h>
+
+#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
+#define WITH_SANITIZER(call) call
+#else
+#define WITH_SANITIZER(call)
+#endif
 
 namespace cuda_sim {
+
+namespace fcontext = boost::context::detail;
 
 class Fibre {
   public:
@@ -25,16 +34,31 @@ class Fibre {
     }
 
   private:
-    static void start(boost::context::detail::transfer_t transfer);
-    void arrive(boost::context::detail::transfer_t transfer);
+    static void start(fcontext::transfer_t transfer);
+    void arrive(fcontext::transfer_t transfer);
 
-    boost::context::detail::fcontext_t context = nullptr;
+    fcontext::fcontext_t context = nullptr;
     void (*entry)() = nullptr;
     Fibre *successor = nullptr;
     const void *stack_bottom = nullptr;
     size_t stack_bytes = 0;
-    void *fake_stack = nullptr; // AddressSanitizer's
+    [[maybe_unused]] void *fake_stack = nullptr; // AddressSanitizer's
 };
+
+// Inline, because the processor mispredicts each return that follows a switch.
+inline void Fibre::switch_to(Fibre &next) {
+    successor = &next;
+    WITH_SANITIZER(
+        __sanitizer_start_switch_fiber(&fake_stack, next.stack_bottom, next.stack_bytes));
+    arrive(fcontext::jump_fcontext(next.context, this));
+}
+
+inline void Fibre::arrive(fcontext::transfer_t transfer) {
+    Fibre &previous = *static_cast<Fibre *>(transfer.data);
+    previous.context = transfer.fctx;
+    WITH_SANITIZER(
+        __sanitizer_finish_switch_fiber(fake_stack, &previous.stack_bottom, &previous.stack_bytes));
+}
 
 } // namespace cuda_sim
 

@@ -45,12 +45,24 @@ bool is_same_call(const Meeting &a, const Meeting &b) {
            (a.site.file == b.site.file || strcmp(a.site.file, b.site.file) == 0);
 }
 
+[[noreturn]] void report_divergence(const Lane &leader, const Lane &other) {
+    report_misuse("divergent barrier in block (%u,%u,%u): %s, but %s%s", blockIdx.x, blockIdx.y,
+                  blockIdx.z, describe(leader).c_str(), describe(other).c_str(),
+                  other.exited || other.meeting.mask == leader.meeting.mask ? ""
+                                                                            : " with another mask");
+}
+
 void require_together(const Lane &leader, const Lane &other) {
     if (other.exited || !is_same_call(leader.meeting, other.meeting))
-        report_misuse(
-            "divergent barrier in block (%u,%u,%u): %s, but %s%s", blockIdx.x, blockIdx.y,
-            blockIdx.z, describe(leader).c_str(), describe(other).c_str(),
-            other.exited || other.meeting.mask == leader.meeting.mask ? "" : " with another mask");
+        report_divergence(leader, other);
+}
+
+// Returns the running lane's number.
+int announce(const Meeting &meeting) {
+    if (!running)
+        report_misuse("host code called a device function");
+    running->meeting = meeting;
+    return running->number;
 }
 
 } // namespace
@@ -103,16 +115,10 @@ bool Warp::step() {
     return true;
 }
 
-const Lane &Warp::running_lane() {
-    if (!running)
-        report_misuse("host code called a device function");
-    return *running;
-}
-
-uint64_t Warp::meet(const Meeting &meeting, uint64_t offered, int source) {
-    const unsigned own_bit = bit(running_lane().number);
+uint64_t Warp::meet(uint64_t offered, int source) {
     Lane &self = *running;
-    self.meeting = meeting;
+    const Meeting &meeting = self.meeting;
+    const unsigned own_bit = bit(self.number);
     self.offered = offered;
     self.source = source;
     if (!(meeting.mask & own_bit))
@@ -184,22 +190,17 @@ uint64_t shuffle_bits(Primitive primitive, unsigned mask, uint64_t bits, int byt
                       int width, Site site) {
     if (width < 1 || width > warpSize || (width & (width - 1)))
         report_misuse("a shuffle of width %d at %s:%d", width, site.file, site.line);
-    const int lane = Warp::running_lane().number;
+    const int lane = announce({primitive, mask, bytes, site});
     const int first = lane & -width;
     int source = primitive == Primitive::shfl ? first + (selector & (width - 1))
                                               : lane ^ (selector & (warpSize - 1));
     if (source >= first + width) // a lane may read earlier sections of the warp, but not later ones
         source = lane;
-    return Warp::meet({primitive, mask, bytes, site}, bits, source);
+    return Warp::meet(bits, source);
 }
 
-unsigned vote(Primitive primitive, unsigned mask, bool predicate, Site site) {
-    const int lane = Warp::running_lane().number;
-    return static_cast<unsigned>(Warp::meet({primitive, mask, 0, site}, predicate, lane));
-}
-
-void barrier(Primitive primitive, unsigned mask, Site site) {
-    vote(primitive, mask, false, site);
+uint64_t vote(Primitive primitive, unsigned mask, bool predicate, Site site) {
+    return Warp::meet(predicate, announce({primitive, mask, 0, site}));
 }
 
 } // namespace cuda_sim

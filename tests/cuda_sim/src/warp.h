@@ -44,9 +44,8 @@ class Warp {
     void require_no_warp_level_wait() const;
     void pass_block_barrier();
 
-    // For the running lane: waits at `meeting`, and returns what the call gives the lane.
-    static uint64_t meet(const Meeting &meeting, uint64_t offered, int source);
-    static const Lane &running_lane();
+    // For the running lane: waits at its meeting, and returns what the call gives the lane.
+    static uint64_t meet(uint64_t offered, int source);
     [[noreturn]] static void run_lanes();
 
   private:
