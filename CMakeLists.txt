@@ -31,7 +31,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/compiler_flags.cmake)
-include(cmake/library.cmake OPTIONAL)
+include(cmake/library.cmake)
 
 if(EMFIT_TESTS)
   enable_testing()

@@ -1,0 +1,117 @@
+# The library: the host code, and each model's kernels compiled for every target and precision.
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
+file(READ ${model_list} model_list_text)
+string(REGEX MATCHALL " MODEL\\([a-z_]+" EMFIT_MODELS "${model_list_text}")
+list(TRANSFORM EMFIT_MODELS REPLACE " MODEL\\(" "")
+
+# Vector exp and log. Both libraries use the same names.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(instruction_sets avx512 avx2 baseline)
+  set(flags_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  set(flags_avx2 -mavx2 -mfma)
+  set(EMFIT_VECTOR_MATH mvec)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(instruction_sets neon baseline)
+  set(flags_baseline -DEMFIT_BASELINE)
+  find_library(EMFIT_VECTOR_MATH NAMES mvec sleefgnuabi)
+  if(NOT EMFIT_VECTOR_MATH)
+    message(FATAL_ERROR "NEON needs SLEEF (Debian: libsleef-dev) or glibc 2.38")
+  endif()
+else()
+  set(instruction_sets baseline)
+  set(EMFIT_VECTOR_MATH "")
+endif()
+
+# The settings of everything that is compiled from kernels/ or the library's part of host/.
+add_library(emfit_internal INTERFACE)
+target_include_directories(emfit_internal INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(emfit_internal INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_compile_options(emfit_internal INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-fvisibility=hidden;-fno-math-errno;-fno-plt>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fvisibility=hidden>")
+target_link_libraries(emfit_internal INTERFACE emfit_warnings)
+
+# Compiles `source` for each model and precision, and appends the objects to the list `objects`.
+# The kernels are named emfit_MODEL_SET_PRECISION.
+function(emfit_add_kernels objects)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;SET;SOURCE" "OPTIONS;LIBRARIES")
+  foreach(model ${EMFIT_MODELS})
+    foreach(precision 64 32)
+      set(target emfit_${model}_${arg_TARGET}_${precision})
+      add_library(${target} OBJECT ${PROJECT_SOURCE_DIR}/${arg_SOURCE})
+      target_compile_definitions(${target} PRIVATE
+        EMFIT_MODEL=${model} EMFIT_PRECISION=${precision}
+        EMFIT_KERNELS=emfit_${model}_${arg_SET}_${precision})
+      target_compile_options(${target} PRIVATE ${arg_OPTIONS})
+      target_link_libraries(${target} PRIVATE emfit_internal ${arg_LIBRARIES})
+      list(APPEND ${objects} $<TARGET_OBJECTS:${target}>)
+    endforeach()
+  endforeach()
+  set(${objects} ${${objects}} PARENT_SCOPE)
+endfunction()
+
+function(emfit_add_library name kind)
+  add_library(${name} ${kind} ${EMFIT_COMMON_OBJECTS} ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE OpenMP::OpenMP_C ${EMFIT_VECTOR_MATH} m)
+endfunction()
+
+list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/describe.c" OUTPUT_VARIABLE descriptions)
+add_library(emfit_host OBJECT
+  ${descriptions}
+  host/core/bindings.c host/core/columns.c host/core/context.c host/core/devices.c host/core/fit.c
+  host/core/held.c host/core/models.c host/core/option_table.c host/core/options.c
+  host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c
+  host/core/start_text.c host/core/words.c
+  host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c
+  host/backends/staging.c)
+target_link_libraries(emfit_host PRIVATE emfit_internal OpenMP::OpenMP_C)
+
+set(EMFIT_COMMON_OBJECTS $<TARGET_OBJECTS:emfit_host>)
+foreach(set ${instruction_sets})
+  emfit_add_kernels(EMFIT_COMMON_OBJECTS TARGET ${set} SET ${set} SOURCE kernels/cpu/entry.c
+    OPTIONS ${flags_${set}} -ffp-contract=fast)
+endforeach()
+
+set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_memory.c)
+list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
+
+if(EMFIT_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 11.7 REQUIRED)
+  add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES})
+  # The static runtime looks for the driver only when it is first called.
+  set(cuda_runtime CUDA::cudart_static)
+  emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
+    OPTIONS -Xptxas=-warn-spills,-warn-lmem-usage)
+else()
+  add_library(emfit_cuda_host OBJECT host/backends/cuda_absent.c)
+endif()
+target_link_libraries(emfit_cuda_host PRIVATE emfit_internal ${cuda_runtime})
+
+foreach(kind STATIC SHARED)
+  string(TOLOWER emfit_${kind} target)
+  emfit_add_library(${target} ${kind} $<TARGET_OBJECTS:emfit_cuda_host> ${cuda_objects})
+  target_link_libraries(${target} PRIVATE ${cuda_runtime})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME emfit)
+endforeach()
+
+# The same CUDA sources, unchanged, on the test double.
+function(emfit_add_library_on_cudasim)
+  set(entry ${PROJECT_SOURCE_DIR}/kernels/cuda/entry.cu)
+  set_source_files_properties(${entry} PROPERTIES LANGUAGE CXX)
+  emfit_add_kernels(objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
+    OPTIONS -xc++ LIBRARIES cuda_sim)
+  add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES})
+  target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
+  emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${objects})
+  target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)
+endfunction()

@@ -1,0 +1,56 @@
+#include "host/backends/batch.h"
+
+#include <time.h>
+
+#include "host/core/context.h"
+
+size_t emfit_type_size(int type) {
+    return type == EMFIT_FLOAT32 || type == EMFIT_INT32 ? 4 : 8;
+}
+
+bool emfit_batch_on_device(const fit_batch *batch) {
+    for (int role = 0; role < ARRAY_COUNT; role++) {
+        if (batch->arrays[role].on_device)
+            return true;
+    }
+    return false;
+}
+
+int64_t emfit_rows_before(const fit_batch *batch, int64_t problem) {
+    return batch->offsets ? batch->offsets[problem] - batch->offsets[0] : problem * batch->job.rows;
+}
+
+void emfit_read_offsets(const batch_array *array, int64_t *offsets) {
+    const array_view *view = &array->view;
+    for (int64_t i = 0; i < array->length[0]; i++) {
+        const int64_t at = view->origin + i * view->stride[0];
+        offsets[i] = view->type == EMFIT_INT32 ? ((const int32_t *)view->data)[at]
+                                               : ((const int64_t *)view->data)[at];
+    }
+}
+
+fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk) {
+    fit_job job = batch->job;
+    job.problems = chunk.count;
+    job.first_problem += chunk.first;
+    for (int role = 0; role < ARRAY_COUNT; role++) {
+        job.arrays[role] = batch->arrays[role].view;
+        job.arrays[role].origin += chunk.first * job.arrays[role].stride[0];
+    }
+    return job;
+}
+
+double emfit_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void emfit_report_progress(fit_batch *batch, int64_t done) {
+    const emfit_context *context = batch->context;
+    if (!context->progress || batch->cancelled || done == batch->problems ||
+        emfit_seconds() < batch->next_report)
+        return;
+    batch->cancelled = context->progress(context->progress_user, done, batch->problems) != 0;
+    batch->next_report = emfit_seconds() + 0.8 * ROUND_SECONDS;
+}

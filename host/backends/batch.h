@@ -1,0 +1,50 @@
+/* One call's work as a back end receives it, and what both back ends do with it. */
+#ifndef EMFIT_BACKENDS_BATCH_H
+#define EMFIT_BACKENDS_BATCH_H
+
+#include <stddef.h>
+
+#include "emfit.h"
+#include "kernels/job.h"
+
+typedef struct {
+    array_view view;
+    int64_t length[VIEW_RANK]; /* the first is 1 if all problems share the array, or it is ragged */
+    bool on_device;
+} batch_array;
+
+typedef struct {
+    emfit_context *context;
+    int model, precision, threads;
+    int64_t problems, chunk;
+    const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
+    batch_array arrays[ARRAY_COUNT];
+    double flops_per_point;
+    fit_job job; /* with what to fit and the slot's layout filled in */
+
+    bool cancelled;
+    double next_report;
+} fit_batch;
+
+typedef struct {
+    int64_t first, count;
+} problem_range;
+
+size_t emfit_type_size(int type);
+bool emfit_batch_on_device(const fit_batch *batch);
+/* The rows in all the problems before that one. */
+int64_t emfit_rows_before(const fit_batch *batch, int64_t problem);
+/* Widens an array of offsets that the host can read. */
+void emfit_read_offsets(const batch_array *array, int64_t *offsets);
+
+/* The batch's job, with its arrays moved on to the chunk. */
+fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk);
+
+/* How long a back end should work between reports. */
+#define ROUND_SECONDS 0.05
+
+double emfit_seconds(void);
+/* Tells the caller, unless it was told a moment ago, and notes whether it cancels. */
+void emfit_report_progress(fit_batch *batch, int64_t done);
+
+#endif

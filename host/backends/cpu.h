@@ -1,0 +1,27 @@
+/* The CPU back end. */
+#ifndef EMFIT_BACKENDS_CPU_H
+#define EMFIT_BACKENDS_CPU_H
+
+#include "host/backends/batch.h"
+#include "host/core/models.h"
+#include "host/core/options.h"
+#include "kernels/cpu/kernels.h"
+
+typedef struct {
+    const char *name, *description;
+    const cpu_kernels *kernels[MODEL_COUNT][PRECISION_COUNT];
+} instruction_set;
+
+/* Those that this processor runs, best first; NULL past the last. */
+const instruction_set *emfit_cpu_at(int index);
+int emfit_cpu_default_threads(void);
+
+/* Kept from one fit to the next. */
+typedef struct {
+    char *memory;
+    size_t bytes;
+} cpu_workspace;
+
+emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace);
+
+#endif

@@ -1,0 +1,25 @@
+/* The CUDA back end, as the rest of the library sees it. A build without the CUDA Toolkit links
+ * cuda_absent.c in its place. */
+#ifndef EMFIT_BACKENDS_CUDA_H
+#define EMFIT_BACKENDS_CUDA_H
+
+#include "host/backends/batch.h"
+
+/* 0 when emfit_cuda_obstacle has something to say. */
+int emfit_cuda_count(void);
+void emfit_cuda_describe(int gpu, char *text, size_t size);
+
+/* The GPU that holds the batch's device arrays, else the `wanted` one, else (-1) the current one.
+ */
+emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu);
+/* Waits for the work on the context's stream. */
+emfit_error emfit_cuda_wait(emfit_context *context);
+emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets);
+
+/* Kept from one fit to the next. */
+typedef struct cuda_workspace cuda_workspace;
+
+emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace);
+void emfit_cuda_release(cuda_workspace *workspace);
+
+#endif

@@ -1,0 +1,40 @@
+/* The CUDA back end of a build without the CUDA Toolkit. */
+#include <stdio.h>
+
+#include "host/backends/cuda.h"
+#include "host/core/context.h"
+
+const char *emfit_cuda_obstacle(void) {
+    return "this build has no CUDA support";
+}
+
+int emfit_cuda_count(void) {
+    return 0;
+}
+
+emfit_error emfit_cuda_wait(emfit_context *context) {
+    return FAIL(context, EMFIT_ERROR_DEVICE, "%s", emfit_cuda_obstacle());
+}
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+void emfit_cuda_describe(int gpu, char *text, size_t size) {
+    snprintf(text, size, "%s", emfit_cuda_obstacle());
+}
+
+emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu) {
+    return emfit_cuda_wait(batch->context);
+}
+
+emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets) {
+    return emfit_cuda_wait(batch->context);
+}
+
+emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace) {
+    return emfit_cuda_wait(batch->context);
+}
+
+void emfit_cuda_release(cuda_workspace *workspace) {}
+
+// NOLINTEND(misc-unused-parameters)

@@ -1,0 +1,125 @@
+/* Finding GPUs, and the one on which a batch lives. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "host/backends/cuda_internal.h"
+
+enum { OLDEST_ARCHITECTURE = 8 };
+
+emfit_error emfit_cuda_check(emfit_context *context, cudaError_t result, const char *call) {
+    if (result == cudaSuccess)
+        return EMFIT_OK;
+    /* Or the caller's next check would find it. */
+    cudaGetLastError();
+    const bool memory = result == cudaErrorMemoryAllocation;
+    return FAIL(context, memory ? EMFIT_ERROR_MEMORY : EMFIT_ERROR_DEVICE, "CUDA failed in %s: %s",
+                call, cudaGetErrorString(result));
+}
+
+cudaError_t emfit_cuda_enter(int gpu, int *before) {
+    int current = -1;
+    const cudaError_t result = cudaGetDevice(&current);
+    *before = result == cudaSuccess && current != gpu ? current : -1;
+    return result == cudaSuccess ? cudaSetDevice(gpu) : result;
+}
+
+void emfit_cuda_leave(int before) {
+    if (before >= 0)
+        cudaSetDevice(before);
+}
+
+int emfit_cuda_count(void) {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess)
+        return count;
+    cudaGetLastError();
+    return 0;
+}
+
+const char *emfit_cuda_obstacle(void) {
+    int count = 0;
+    const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaSuccess)
+        return count > 0 ? NULL : "no GPU was found";
+    cudaGetLastError();
+    return result == cudaErrorInsufficientDriver
+               ? "the CUDA driver is missing, or older than this build needs"
+               : cudaGetErrorString(result);
+}
+
+void emfit_cuda_describe(int gpu, char *text, size_t size) {
+    struct cudaDeviceProp card;
+    const cudaError_t result = cudaGetDeviceProperties(&card, gpu);
+    if (result != cudaSuccess)
+        snprintf(text, size, "%s", cudaGetErrorString(cudaGetLastError()));
+    else
+        snprintf(text, size, "%.100s, sm_%d%d, %d multiprocessors, %zu MiB", card.name, card.major,
+                 card.minor, card.multiProcessorCount, card.totalGlobalMem >> 20);
+}
+
+/* Narrows `*gpu` to the one that holds the array. */
+static emfit_error locate(emfit_context *context, const batch_array *array, int *gpu) {
+    struct cudaPointerAttributes found;
+    CUDA_TRY(context, cudaPointerGetAttributes, &found, array->view.data);
+    if (found.type == cudaMemoryTypeManaged)
+        return EMFIT_OK;
+    if (array->on_device != (found.type == cudaMemoryTypeDevice))
+        return REFUSE(context, "an array marked %s is in %s memory",
+                      array->on_device ? "EMFIT_DEVICE" : "EMFIT_HOST",
+                      array->on_device ? "host" : "device");
+    if (array->on_device && *gpu >= 0 && *gpu != found.device)
+        return REFUSE(context, "an array is on cuda:%d, but the fit is on cuda:%d", found.device,
+                      *gpu);
+    *gpu = array->on_device ? found.device : *gpu;
+    return EMFIT_OK;
+}
+
+emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu) {
+    emfit_context *context = batch->context;
+    const char *obstacle = emfit_cuda_obstacle();
+    if (obstacle)
+        return FAIL(context, EMFIT_ERROR_DEVICE, "cannot use a GPU: %s", obstacle);
+    *gpu = wanted;
+    for (int role = 0; role < ARRAY_COUNT; role++) {
+        if (batch->arrays[role].view.data)
+            RETURN_IF_ERROR(locate(context, &batch->arrays[role], gpu));
+    }
+    if (*gpu < 0)
+        CUDA_TRY(context, cudaGetDevice, gpu);
+    int architecture;
+    CUDA_TRY(context, cudaDeviceGetAttribute, &architecture, cudaDevAttrComputeCapabilityMajor,
+             *gpu);
+    if (architecture < OLDEST_ARCHITECTURE)
+        return FAIL(context, EMFIT_ERROR_DEVICE, "cuda:%d is too old: emfit needs sm_%d0 or later",
+                    *gpu, OLDEST_ARCHITECTURE);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_cuda_wait(emfit_context *context) {
+    CUDA_TRY(context, cudaStreamSynchronize, context->stream);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets) {
+    int gpu, before;
+    RETURN_IF_ERROR(emfit_cuda_choose(batch, -1, &gpu));
+    /* The copy spans whatever lies between the offsets, in either direction. */
+    batch_array copy = batch->arrays[ARRAY_OFFSETS];
+    const int64_t reach = (copy.length[0] - 1) * copy.view.stride[0];
+    const int64_t size = (int64_t)emfit_type_size(copy.view.type);
+    const char *lowest = (const char *)copy.view.data + min_int64(reach, 0) * size;
+    const size_t bytes = (llabs(reach) + 1) * size;
+    copy.view.origin = -min_int64(reach, 0);
+    copy.view.data = malloc(bytes);
+    if (!copy.view.data)
+        return emfit_out_of_memory(batch->context);
+
+    cudaError_t result = emfit_cuda_enter(gpu, &before);
+    if (result == cudaSuccess)
+        result = cudaMemcpy(copy.view.data, lowest, bytes, cudaMemcpyDeviceToHost);
+    emfit_cuda_leave(before);
+    if (result == cudaSuccess)
+        emfit_read_offsets(&copy, offsets);
+    free(copy.view.data);
+    return emfit_cuda_check(batch->context, result, "cudaMemcpy");
+}

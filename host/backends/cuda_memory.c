@@ -1,0 +1,191 @@
+/* Decides how a batch uses a GPU's memory, and holds that memory between fits. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "host/backends/cuda_internal.h"
+#include "host/backends/staging.h"
+#include "host/core/models.h"
+
+#define DECLARE(model, unused)                                                                     \
+    extern const cuda_kernels emfit_##model##_cuda_64, emfit_##model##_cuda_32;
+FOR_EACH_MODEL(DECLARE, 0)
+
+#define ADDRESSES(model, unused) {&emfit_##model##_cuda_64, &emfit_##model##_cuda_32},
+static const cuda_kernels *const all_kernels[MODEL_COUNT][PRECISION_COUNT] = {
+    FOR_EACH_MODEL(ADDRESSES, 0)};
+
+enum { ROWS_PER_SLICE = 2048, MOST_SLICES = 4096 };
+
+void emfit_cuda_release(cuda_workspace *workspace) {
+    if (!workspace)
+        return;
+    int before;
+    emfit_cuda_enter(workspace->gpu, &before);
+    for (int buffer = 0; buffer < STAGING_BUFFERS; buffer++) {
+        if (workspace->uploaded[buffer])
+            cudaEventDestroy(workspace->uploaded[buffer]);
+        if (workspace->downloaded[buffer])
+            cudaEventDestroy(workspace->downloaded[buffer]);
+    }
+    if (workspace->copies)
+        cudaStreamDestroy(workspace->copies);
+    cudaFree(workspace->device);
+    cudaFreeHost(workspace->pinned);
+    emfit_cuda_leave(before);
+    free(workspace);
+}
+
+static emfit_error open_workspace(emfit_context *context, int gpu, cuda_workspace **kept) {
+    if (*kept && (*kept)->gpu != gpu) {
+        emfit_cuda_release(*kept);
+        *kept = NULL;
+    }
+    if (!*kept)
+        *kept = calloc(1, sizeof **kept);
+    cuda_workspace *workspace = *kept;
+    if (!workspace)
+        return emfit_out_of_memory(context);
+    workspace->gpu = gpu;
+    if (!workspace->copies)
+        CUDA_TRY(context, cudaStreamCreateWithFlags, &workspace->copies, cudaStreamNonBlocking);
+    for (int i = 0; i < 2 * STAGING_BUFFERS; i++) {
+        cudaEvent_t *event = (i % 2 ? workspace->uploaded : workspace->downloaded) + i / 2;
+        if (!*event)
+            CUDA_TRY(context, cudaEventCreateWithFlags, event, cudaEventDisableTiming);
+    }
+    return EMFIT_OK;
+}
+
+/* Puts in shared memory what leaves room for eight teams on a multiprocessor, and counts the teams
+ * that then run at once. */
+static emfit_error size_driver(const fit_batch *batch, int gpu, const cuda_kernels *kernels,
+                               int driver, driver_setup *setup) {
+    const int fewest_teams = 8;
+    emfit_context *context = batch->context;
+    const census problems = emfit_take_census(batch, (problem_range){0, batch->problems}, driver);
+    *setup = (driver_setup){
+        .pool = emfit_pool_for(batch, driver, problems, kernels->tile_stride, INT32_MAX)};
+    if (problems.problems == 0)
+        return EMFIT_OK;
+    int shared, multiprocessors, blocks;
+    CUDA_TRY(context, cudaDeviceGetAttribute, &shared, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+             gpu);
+    CUDA_TRY(context, cudaDeviceGetAttribute, &multiprocessors, cudaDevAttrMultiProcessorCount,
+             gpu);
+    slot_pool *pool = &setup->pool;
+    const size_t allowance = shared / fewest_teams;
+    setup->tile_in_shared = pool->tile_bytes <= allowance;
+    setup->shared_per_team = setup->tile_in_shared ? pool->tile_bytes : 0;
+    setup->work_in_shared =
+        driver == DRIVER_RESIDENT && setup->shared_per_team + pool->work_bytes <= allowance;
+    setup->shared_per_team += setup->work_in_shared ? pool->work_bytes : 0;
+
+    const void *kernel = kernels->address(driver == DRIVER_RESIDENT ? KERNEL_RESIDE : KERNEL_PASS);
+    CUDA_TRY(context, cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+             shared);
+    CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel,
+             TEAMS_PER_BLOCK * WARP_THREADS, TEAMS_PER_BLOCK * setup->shared_per_team);
+    setup->teams = (blocks > 0 ? blocks : 1) * multiprocessors * TEAMS_PER_BLOCK;
+    pool->slots = (int)min_int64(pool->slots, setup->teams);
+    return EMFIT_OK;
+}
+
+/* Gives up slots and teams until the pool fits in `room` or can shrink no more. Returns its size.
+ */
+static size_t fit_pool(driver_setup *setup, size_t room) {
+    slot_pool *pool = &setup->pool;
+    for (;;) {
+        const int64_t useful = min_int64(setup->teams, (int64_t)pool->slots * pool->slices);
+        const int blocks = (int)(useful + TEAMS_PER_BLOCK - 1) / TEAMS_PER_BLOCK;
+        pool->tiles = setup->tile_in_shared ? 0 : blocks * TEAMS_PER_BLOCK;
+        if (emfit_pool_bytes(pool) <= room || (pool->slots <= 1 && blocks <= 1))
+            return emfit_pool_bytes(pool);
+        if (pool->slots > 1)
+            pool->slots -= (pool->slots + 7) / 8;
+        else
+            setup->teams = (blocks + 1) / 2 * TEAMS_PER_BLOCK;
+    }
+}
+
+static size_t largest_problem_bytes(const fit_batch *batch) {
+    int64_t longest = 0;
+    for (int64_t problem = 1; batch->offsets && problem < batch->problems; problem++) {
+        const int64_t *offsets = batch->offsets;
+        if (offsets[problem + 1] - offsets[problem] > offsets[longest + 1] - offsets[longest])
+            longest = problem;
+    }
+    return emfit_staged_size(batch, (problem_range){longest, 1}).total_bytes;
+}
+
+/* A chunk should give every team several tasks, yet leave most of the memory to the slots. */
+static void size_buffers(const fit_batch *batch, size_t limit, cuda_setup *setup) {
+    const double least_bytes = 64 << 20, most_bytes = 1 << 30, tasks_per_team = 4;
+    const size_t whole = emfit_staged_size(batch, (problem_range){0, batch->problems}).total_bytes;
+    const double tasks = fmax((double)batch->problems,
+                              (double)emfit_rows_before(batch, batch->problems) / ROWS_PER_SLICE);
+    const double teams =
+        fmax(setup->drivers[DRIVER_RESIDENT].teams, setup->drivers[DRIVER_STEPPED].teams);
+    double wanted = fmax(least_bytes, (double)whole * tasks_per_team * teams / tasks);
+    wanted = fmin(fmin(wanted, (double)whole), fmin(most_bytes, (double)limit / 8));
+    setup->buffer_bytes = max_size(align_up((size_t)wanted), largest_problem_bytes(batch));
+    const bool one_chunk = emfit_next_chunk(batch, 0, setup->buffer_bytes).count == batch->problems;
+    setup->buffers = one_chunk ? 1 : STAGING_BUFFERS;
+}
+
+static emfit_error find_limit(emfit_context *context, const cuda_workspace *workspace,
+                              size_t *limit) {
+    const double share_of_free = 0.8, option = context->options.number[OPTION_DEVICE_MEMORY];
+    size_t available, total;
+    CUDA_TRY(context, cudaMemGetInfo, &available, &total);
+    const double reachable = (double)(available + workspace->device_bytes);
+    *limit = (size_t)(option > 0 ? fmin(reachable, option * (1 << 20)) : share_of_free * reachable);
+    return EMFIT_OK;
+}
+
+static emfit_error reserve(emfit_context *context, cuda_workspace *workspace, size_t device_bytes,
+                           size_t limit, size_t pinned_bytes) {
+    void *memory;
+    if (workspace->device_bytes < device_bytes || workspace->device_bytes > limit) {
+        cudaFree(workspace->device);
+        workspace->device = NULL;
+        workspace->device_bytes = 0;
+        CUDA_TRY(context, cudaMalloc, &memory, device_bytes);
+        workspace->device = memory;
+        workspace->device_bytes = device_bytes;
+    }
+    if (workspace->pinned_bytes < pinned_bytes) {
+        cudaFreeHost(workspace->pinned);
+        workspace->pinned = NULL;
+        workspace->pinned_bytes = 0;
+        CUDA_TRY(context, cudaMallocHost, &memory, pinned_bytes);
+        workspace->pinned = memory;
+        workspace->pinned_bytes = pinned_bytes;
+    }
+    return EMFIT_OK;
+}
+
+emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **workspace,
+                              cuda_setup *setup) {
+    RETURN_IF_ERROR(open_workspace(batch->context, gpu, workspace));
+    setup->kernels = all_kernels[batch->model][batch->precision];
+    batch->job.slicing =
+        emfit_slicing(&batch->job, setup->kernels->tile_points, ROWS_PER_SLICE, MOST_SLICES);
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
+    size_t limit;
+    RETURN_IF_ERROR(find_limit(batch->context, *workspace, &limit));
+    size_buffers(batch, limit, setup);
+
+    setup->header_bytes = align_up(
+        max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0));
+    const size_t staging = setup->header_bytes + setup->buffers * setup->buffer_bytes;
+    size_t pools = 0;
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        pools = max_size(pools,
+                         fit_pool(&setup->drivers[driver], limit > staging ? limit - staging : 0));
+    if (staging + pools > limit)
+        return FAIL(batch->context, EMFIT_ERROR_MEMORY,
+                    "the largest problem needs %zu MiB of device memory, and %zu MiB are at hand",
+                    ((staging + pools) >> 20) + 1, limit >> 20);
+    return reserve(batch->context, *workspace, staging + pools, limit, staging);
+}

@@ -1,0 +1,81 @@
+#include "host/backends/slots.h"
+
+#include <math.h>
+
+#include "host/core/options.h"
+
+slicing_rule emfit_slicing(const fit_job *job, int tile_points, double least_points,
+                           int most_slices) {
+    const double statistics_per_value = 8, most_statistics = 1 << 25, fewest_slices = 4;
+    const double statistics = job->layout.statistic_count;
+    const double points = fmax(least_points, statistics / statistics_per_value /
+                                                 (job->shape.features + EXTRA_COLUMNS));
+    return (slicing_rule){
+        .tile_points = tile_points,
+        .tiles_per_slice = (int)ceil(points / tile_points),
+        .most_slices = (int)fmax(fewest_slices, fmin(most_slices, most_statistics / statistics)),
+    };
+}
+
+census emfit_take_census(const fit_batch *batch, problem_range range, int driver) {
+    /* Without offsets, one problem stands for all. */
+    const int64_t alike = batch->offsets ? 1 : range.count;
+    census found = {0};
+    for (int64_t problem = range.first; problem < range.first + range.count; problem += alike) {
+        const int rows =
+            (int)(emfit_rows_before(batch, problem + 1) - emfit_rows_before(batch, problem));
+        if ((count_slices(batch->job.slicing, rows) > 1) != (driver == DRIVER_STEPPED))
+            continue;
+        found.problems += alike;
+        found.rows += alike * rows;
+        found.longest = rows > found.longest ? rows : found.longest;
+    }
+    return found;
+}
+
+slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, int tile_stride,
+                         int most_slots) {
+    const fit_job *job = &batch->job;
+    slot_pool pool = {.driver = driver, .slices = count_slices(job->slicing, problems.longest)};
+    pool.slots = (int)min_int64(most_slots, min_int64(problems.problems, batch->chunk));
+    pool.real_size = batch->precision == PRECISION_FLOAT32 ? sizeof(float) : sizeof(double);
+    const size_t column_bytes = tile_stride * pool.real_size;
+    pool.work_bytes = job->layout.work_size * sizeof(double);
+    pool.data_bytes = column_bytes * count_tiles(job->slicing, problems.longest) *
+                      (job->shape.features + EXTRA_COLUMNS);
+    pool.tile_bytes = column_bytes * job->layout.tile_columns;
+    if (driver == DRIVER_STEPPED && problems.longest > 0) {
+        pool.statistics_bytes = sizeof(double) * pool.slices * job->layout.statistic_count;
+        /* Every slot has room for the longest, so one giant must not be multiplied. */
+        pool.slots = (int)min_int64(pool.slots, 2 * problems.rows / problems.longest);
+    }
+    return pool;
+}
+
+enum { PART_QUEUE, PART_WORK, PART_STATISTICS, PART_DATA, PART_TILES, PART_COUNT };
+
+static size_t offset_of_part(const slot_pool *pool, int part) {
+    const size_t bytes[PART_COUNT] = {
+        sizeof(problem_queue), pool->slots * pool->work_bytes, pool->slots * pool->statistics_bytes,
+        pool->slots * pool->data_bytes, pool->tiles * pool->tile_bytes};
+    size_t offset = 0;
+    for (int before = 0; before < part; before++)
+        offset += align_up(bytes[before]);
+    return offset;
+}
+
+size_t emfit_pool_bytes(const slot_pool *pool) {
+    return offset_of_part(pool, PART_COUNT);
+}
+
+void emfit_pool_place(const slot_pool *pool, char *memory, fit_job *job) {
+    job->stepped = pool->driver == DRIVER_STEPPED;
+    job->slots = (int)min_int64(pool->slots, job->problems);
+    job->slices_per_slot = pool->slices;
+    job->data_size = (int64_t)(pool->data_bytes / pool->real_size);
+    job->queue = (problem_queue *)memory;
+    job->work = (double *)(memory + offset_of_part(pool, PART_WORK));
+    job->slice_statistics = (double *)(memory + offset_of_part(pool, PART_STATISTICS));
+    job->data = memory + offset_of_part(pool, PART_DATA);
+    job->tiles = memory + offset_of_part(pool, PART_TILES);
+}

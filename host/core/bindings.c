@@ -1,0 +1,160 @@
+/* Arrays bound by name: the names, and the checks that need no other array or option. */
+#include <stdio.h>
+#include <string.h>
+
+#include "host/core/plan.h"
+
+/* In the order of the ARRAY_ constants. */
+static const char *const plain_inputs = "values|sample_weight|offsets";
+static const char *const plain_outputs =
+    "status|reason|reason_feature|n|iterations|passes|loglik|bic|trace_loglik";
+
+/* Arrays that come one to a block are named by a prefix and the block. */
+static const struct {
+    const char *prefix;
+    int first_role;
+} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"", ARRAY_PARAMETER}};
+
+enum { FAMILY_COUNT = sizeof families / sizeof *families };
+
+static bool is_output_family(int family) {
+    return families[family].first_role >= FIRST_OUTPUT;
+}
+
+/* Returns the first role of the name's family and sets `block`; or its role and an empty `block`;
+ * or -1 if no shape of the model has such an array. */
+static int classify(const emfit_plan *plan, const char *name, bool is_output, text_span *block) {
+    *block = emfit_span("");
+    const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
+    if (plain >= 0)
+        return (is_output ? FIRST_OUTPUT : 0) + plain;
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        const size_t length = strlen(families[family].prefix);
+        if (is_output_family(family) != is_output ||
+            strncmp(name, families[family].prefix, length) != 0)
+            continue;
+        *block = emfit_span(name + length);
+        if (emfit_word_index(plan->model->block_names, *block) >= 0)
+            return families[family].first_role;
+    }
+    return -1;
+}
+
+static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
+    suggestion best = emfit_suggestion_for(emfit_span(name));
+    emfit_consider_list(&best, is_output ? plain_outputs : plain_inputs);
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        const char *rest = is_output_family(family) == is_output ? plan->model->block_names : NULL;
+        for (text_span block; emfit_next_item(&rest, '|', &block);) {
+            char candidate[LONGEST_ARRAY_NAME + 1];
+            snprintf(candidate, sizeof candidate, "%s%.*s", families[family].prefix, block.length,
+                     block.start);
+            emfit_consider(&best, emfit_span(candidate));
+        }
+    }
+    return REFUSE(plan->context, "%s has no %s '%.80s'%s", plan->model->info.name,
+                  is_output ? "output" : "input", name, best.advice);
+}
+
+emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output, int *role) {
+    text_span block_name;
+    *role = classify(plan, name, is_output, &block_name);
+    if (*role < 0)
+        return refuse_name(plan, name, is_output);
+    if (block_name.length == 0)
+        return EMFIT_OK;
+    const int block = emfit_block_find(&plan->resolved, block_name);
+    if (block < 0) {
+        const char *model = emfit_plan_model(plan);
+        return REFUSE(plan->context, "%s: the model '%s' has no block %s", name, model ? model : "",
+                      block_name.start);
+    }
+    *role += block;
+    return EMFIT_OK;
+}
+
+static emfit_error check_extent(emfit_context *context, const char *name, const emfit_array *array,
+                                bool is_output) {
+    const double most_elements = 0x1p58;
+    double elements = 1, reach = 0;
+    for (int axis = 0; axis < array->rank; axis++) {
+        const double length = (double)array->shape[axis], stride = (double)array->strides[axis];
+        if (length < 0)
+            return REFUSE(context, "%s: axis %d has a negative length", name, axis);
+        elements *= length;
+        reach += length > 1 ? (length - 1) * (stride < 0 ? -stride : stride) : 0;
+    }
+    if (elements == 0)
+        return EMFIT_OK;
+    if (elements > most_elements || reach > most_elements)
+        return REFUSE(context, "%s: the shape or strides are too large for any memory", name);
+    for (int axis = 0; is_output && axis < array->rank; axis++) {
+        if (array->shape[axis] > 1 && array->strides[axis] == 0)
+            return REFUSE(context, "%s: axis %d of an output has stride 0", name, axis);
+    }
+    if (!array->data)
+        return REFUSE(context, "%s: the data pointer is NULL", name);
+    if ((uintptr_t)array->data % emfit_type_size(array->type) != 0)
+        return REFUSE(context, "%s: the data are not aligned for their type", name);
+    return EMFIT_OK;
+}
+
+static emfit_error check_description(emfit_context *context, const char *name,
+                                     const emfit_array *array, bool is_output) {
+    if (array->size != sizeof *array)
+        return REFUSE(context, "%s: the field size is %zu, not sizeof(emfit_array)", name,
+                      array->size);
+    if (array->type < EMFIT_FLOAT64 || array->type > EMFIT_INT32)
+        return REFUSE(context, "%s: the type must be real or integer", name);
+    if (array->memory != EMFIT_HOST && array->memory != EMFIT_DEVICE)
+        return REFUSE(context, "%s: the memory must be EMFIT_HOST or EMFIT_DEVICE", name);
+    if (array->rank < 0 || array->rank > EMFIT_MAX_RANK)
+        return REFUSE(context, "%s: the rank must be from 0 to %d", name, EMFIT_MAX_RANK);
+    return check_extent(context, name, array, is_output);
+}
+
+/* With "" this finds an unused binding. */
+static int find_binding(const emfit_plan *plan, const char *name) {
+    for (int i = 0; i < MOST_BINDINGS; i++) {
+        if (strcmp(plan->bindings[i].name, name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+const emfit_array *emfit_bound(const emfit_plan *plan, const char *name) {
+    const int found = find_binding(plan, name);
+    return found < 0 ? NULL : &plan->bindings[found].array;
+}
+
+static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *array,
+                        bool is_output) {
+    if (!plan)
+        return EMFIT_ERROR_ARGUMENT;
+    if (!name)
+        return REFUSE(plan->context, "the array's name is NULL");
+    text_span block;
+    const int role = classify(plan, name, is_output, &block);
+    if (role < 0)
+        return refuse_name(plan, name, is_output);
+    if (array)
+        RETURN_IF_ERROR(check_description(plan->context, name, array, is_output));
+
+    const int found = find_binding(plan, name);
+    binding *entry = &plan->bindings[found < 0 ? find_binding(plan, "") : found];
+    snprintf(entry->name, sizeof entry->name, "%s", array ? name : "");
+    entry->is_output = is_output;
+    if (array)
+        entry->array = *array;
+    if (role == ARRAY_VALUES || role == ARRAY_OFFSETS)
+        emfit_plan_unresolve(plan);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_plan_input(emfit_plan *plan, const char *name, const emfit_array *array) {
+    return bind(plan, name, array, false);
+}
+
+emfit_error emfit_plan_output(emfit_plan *plan, const char *name, const emfit_array *array) {
+    return bind(plan, name, array, true);
+}

@@ -1,0 +1,22 @@
+/* Device names, and the choice that `auto` makes. */
+#ifndef EMFIT_CORE_DEVICES_H
+#define EMFIT_CORE_DEVICES_H
+
+#include "emfit.h"
+#include "host/backends/batch.h"
+
+typedef struct {
+    enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } kind;
+    /* Of the instruction set or the GPU. For a GPU, -1 leaves it to the arrays or the caller's
+     * current device. */
+    int index;
+} device_choice;
+
+/* Refuses a device that this machine lacks. A NULL name is "auto". */
+emfit_error emfit_device_parse(emfit_context *context, const char *name, device_choice *device);
+void emfit_device_name(device_choice device, char *name, size_t size);
+
+/* Turns what the context asks for into one device that can run the batch. */
+emfit_error emfit_device_settle(const fit_batch *batch, device_choice *device);
+
+#endif

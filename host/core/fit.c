@@ -1,0 +1,142 @@
+/* emfit_fit: makes a batch of a plan, and hands it to a back end. */
+#include <stdlib.h>
+
+#include "host/core/plan.h"
+#include "kernels/algorithms/partition/layout.h"
+#include "kernels/state.h"
+
+static int take(int *used, double doubles) {
+    const int offset = *used;
+    *used += (int)doubles;
+    return offset;
+}
+
+static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes) {
+    /* Two cache lines, so that threads never share one, even through prefetching. */
+    const int alignment = 16;
+    slot_layout layout = {.parameter_count = (int)sizes->parameters,
+                          .statistic_count = (int)sizes->statistics,
+                          .tile_columns = sizes->scratch_columns};
+    int used = (sizeof(fit_state) + sizeof(double) - 1) / sizeof(double);
+    layout.centre = take(&used, shape.features);
+    layout.scale = take(&used, shape.features);
+    layout.spread = take(&used, shape.features);
+    layout.order = take(&used, shape.components);
+    layout.current = take(&used, sizes->parameters);
+    layout.trial = take(&used, sizes->parameters);
+    layout.spare = take(&used, sizes->parameters);
+    layout.best = take(&used, sizes->parameters);
+    layout.statistics = take(&used, sizes->statistics);
+    layout.partition = take(&used, partition_work_size(shape));
+    layout.model = take(&used, sizes->work);
+    layout.work_size = (used + alignment - 1) / alignment * alignment;
+    return layout;
+}
+
+static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch *batch) {
+    RETURN_IF_ERROR(emfit_plan_resolve(plan));
+    const resolved_plan *resolved = &plan->resolved;
+    const double *number = plan->context->options.number;
+    if (first_problem < 0 || first_problem > MOST_PROBLEMS - resolved->problems)
+        return REFUSE(plan->context, "first_problem: problems are numbered from 0 to under 2^40");
+    *batch = (fit_batch){
+        .context = plan->context,
+        .model = plan->model_index,
+        .precision = (int)plan->options.number[OPTION_PRECISION],
+        .problems = resolved->problems,
+        .threads =
+            number[OPTION_THREADS] > 0 ? (int)number[OPTION_THREADS] : emfit_cpu_default_threads(),
+        .chunk = number[OPTION_CHUNK] > 0 ? (int64_t)number[OPTION_CHUNK] : MOST_PROBLEMS,
+        .job = {.shape = resolved->shape,
+                .block_count = resolved->block_count,
+                .held = resolved->held,
+                .free_parameters = resolved->free_parameters,
+                .first_problem = first_problem,
+                .rows = resolved->ragged ? 0 : (int)resolved->rows},
+    };
+    fit_job *job = &batch->job;
+    for (int block = 0; block < resolved->block_count; block++)
+        job->blocks[block] = resolved->blocks[block].shape;
+    RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
+    RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
+    const model_sizes sizes = plan->model->measure(job->shape, &job->settings);
+    job->layout = lay_out_slot(job->shape, &sizes);
+    batch->flops_per_point = sizes.flops_per_point;
+    return EMFIT_OK;
+}
+
+static emfit_error check_offsets(const fit_batch *batch, const int64_t *offsets) {
+    const long long rows = batch->arrays[ARRAY_VALUES].length[1];
+    for (long long i = 0; i <= batch->problems; i++) {
+        const long long offset = offsets[i], before = i ? offsets[i - 1] : offset;
+        if (offset < 0 || offset > rows)
+            return REFUSE(batch->context, "offsets: entry %lld is %lld, outside the %lld rows", i,
+                          offset, rows);
+        if (offset < before)
+            return REFUSE(batch->context, "offsets: entry %lld is %lld, below the one before it", i,
+                          offset);
+        if (offset - before > MOST_ROWS)
+            return REFUSE(batch->context, "offsets: problem %lld has %lld rows; the limit is %d",
+                          i - 1, offset - before, MOST_ROWS);
+    }
+    return EMFIT_OK;
+}
+
+/* The host cuts the batch into chunks, so it takes its own copy of the offsets, wherever they are.
+ */
+static emfit_error adopt_offsets(fit_batch *batch, int64_t **copy) {
+    batch_array *offsets = &batch->arrays[ARRAY_OFFSETS];
+    if (!offsets->view.data)
+        return EMFIT_OK;
+    *copy = calloc(batch->problems + 1, sizeof **copy);
+    if (!*copy)
+        return emfit_out_of_memory(batch->context);
+    if (offsets->on_device)
+        RETURN_IF_ERROR(emfit_cuda_fetch_offsets(batch, *copy));
+    else
+        emfit_read_offsets(offsets, *copy);
+    RETURN_IF_ERROR(check_offsets(batch, *copy));
+    offsets->view = (array_view){.data = *copy, .stride = {1}, .type = EMFIT_INT64};
+    offsets->on_device = false;
+    batch->offsets = *copy;
+    return EMFIT_OK;
+}
+
+static emfit_error run_batch(emfit_plan *plan, fit_batch *batch) {
+    device_choice device;
+    RETURN_IF_ERROR(emfit_device_settle(batch, &device));
+    emfit_error error = EMFIT_OK;
+    emfit_report_progress(batch, 0);
+    if (device.kind == DEVICE_CUDA) {
+        error = emfit_cuda_run(batch, device.index, &plan->cuda);
+        const bool may_use_cpu =
+            plan->context->device.kind == DEVICE_AUTO && !emfit_batch_on_device(batch);
+        if (error == EMFIT_ERROR_MEMORY && may_use_cpu)
+            device = (device_choice){DEVICE_CPU, 0};
+    }
+    if (device.kind == DEVICE_CPU)
+        error = emfit_cpu_run(batch, device.index, &plan->cpu);
+    emfit_device_name(device, plan->device, sizeof plan->device);
+    RETURN_IF_ERROR(error);
+    if (batch->cancelled)
+        return FAIL(plan->context, EMFIT_ERROR_CANCELLED, "the fit was cancelled");
+    if (plan->context->progress)
+        plan->context->progress(plan->context->progress_user, batch->problems, batch->problems);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
+    if (!plan)
+        return EMFIT_ERROR_ARGUMENT;
+    fit_batch batch;
+    RETURN_IF_ERROR(make_batch(plan, first_problem, &batch));
+    /* The work on the caller's stream may still be writing the inputs, even those on the host. */
+    if (plan->context->stream)
+        RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
+    int64_t *offsets = NULL;
+    emfit_error error = adopt_offsets(&batch, &offsets);
+    if (!error)
+        error = run_batch(plan, &batch);
+    free(offsets);
+    return error;
+}

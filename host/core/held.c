@@ -1,0 +1,102 @@
+/* Reads the option `fix` into a flag for each parameter, and counts the free ones. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/core/plan.h"
+
+static unsigned char *flag_of(const emfit_plan *plan, int block, int column) {
+    const resolved_plan *resolved = &plan->resolved;
+    const block_index index = emfit_column_index(&resolved->blocks[block], column);
+    return resolved->held + plan->model->locate(resolved->shape, block, index);
+}
+
+static int count_held(const emfit_plan *plan, int block, int first, int count) {
+    int held = 0;
+    for (int column = first; column < first + count; column++)
+        held += *flag_of(plan, block, column);
+    return held;
+}
+
+typedef struct {
+    int block, first, count;
+} column_range;
+
+/* The columns that `name` means: "mean", "mean_2" or "mean_2_cd4". None if it is not a name. */
+static column_range find_columns(emfit_plan *plan, text_span name) {
+    const char *end = name.start + name.length, *joint = memchr(name.start, '_', name.length);
+    const text_span stem = {name.start, (int)((joint ? joint : end) - name.start)};
+    const column_range none = {0, 0, 0};
+    const int found = emfit_block_find(&plan->resolved, stem);
+    if (found < 0)
+        return none;
+    const block_description *block = &plan->resolved.blocks[found];
+    const int components = block->shape.length[0], each = emfit_columns_per_component(block);
+    if (!joint)
+        return (column_range){found, 0, components * each};
+
+    char *after;
+    const long component = strtol(joint + 1, &after, 10);
+    if (component < 1 || component > components)
+        return none;
+    const int first = (int)(component - 1) * each;
+    if (after == end)
+        return (column_range){found, first, each};
+    for (int column = first; column < first + each; column++) {
+        if (emfit_span_is(name, emfit_column_name(plan, block, emfit_column_index(block, column))))
+            return (column_range){found, column, 1};
+    }
+    return none;
+}
+
+static emfit_error refuse_name(emfit_plan *plan, text_span name) {
+    suggestion best = emfit_suggestion_for(name);
+    for (int block = 0; block < plan->resolved.block_count; block++)
+        emfit_consider(&best, emfit_span(plan->resolved.blocks[block].name));
+    return REFUSE(plan->context, "option fix: '%.*s' is no block or parameter of this model%s",
+                  name.length, name.start, best.advice);
+}
+
+static emfit_error check_matrices(emfit_plan *plan, int index) {
+    const block_description *block = &plan->resolved.blocks[index];
+    const int each = emfit_columns_per_component(block);
+    for (int k = 0; block->symmetric && k < block->shape.length[0]; k++) {
+        if (count_held(plan, index, k * each, each) % each != 0)
+            return REFUSE(plan->context, "option fix: a matrix is held only as a whole, as %s_%d",
+                          block->name, k + 1);
+    }
+    return EMFIT_OK;
+}
+
+static void count_free_parameters(emfit_plan *plan) {
+    resolved_plan *resolved = &plan->resolved;
+    resolved->free_parameters = resolved->parameter_count;
+    for (int i = 0; resolved->held && i < resolved->parameter_count; i++)
+        resolved->free_parameters -= resolved->held[i];
+    for (int block = 0; block < resolved->block_count; block++) {
+        const int size = block_size(&resolved->blocks[block].shape);
+        if (resolved->blocks[block].sums_to_one &&
+            (!resolved->held || count_held(plan, block, 0, size) < size))
+            resolved->free_parameters--;
+    }
+}
+
+emfit_error emfit_held_read(emfit_plan *plan) {
+    resolved_plan *resolved = &plan->resolved;
+    const char *rest = emfit_option_text(&plan->options, OPTION_FIX);
+    if (*rest) {
+        resolved->held = calloc(resolved->parameter_count, 1);
+        if (!resolved->held)
+            return emfit_out_of_memory(plan->context);
+    }
+    for (text_span name; resolved->held && emfit_next_item(&rest, ',', &name);) {
+        const column_range range = find_columns(plan, name);
+        if (range.count == 0)
+            return refuse_name(plan, name);
+        for (int column = range.first; column < range.first + range.count; column++)
+            *flag_of(plan, range.block, column) = 1;
+    }
+    for (int block = 0; resolved->held && block < resolved->block_count; block++)
+        RETURN_IF_ERROR(check_matrices(plan, block));
+    count_free_parameters(plan);
+    return EMFIT_OK;
+}

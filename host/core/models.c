@@ -1,0 +1,21 @@
+#include "host/core/models.h"
+
+#include <string.h>
+
+#define DECLARE(name, unused) extern const model_description emfit_model_##name;
+FOR_EACH_MODEL(DECLARE, 0)
+
+#define ADDRESS(name, unused) &emfit_model_##name,
+const model_description *const emfit_models[MODEL_COUNT] = {FOR_EACH_MODEL(ADDRESS, 0)};
+
+int emfit_model_find(const char *name) {
+    for (int model = 0; name && model < MODEL_COUNT; model++) {
+        if (strcmp(name, emfit_models[model]->info.name) == 0)
+            return model;
+    }
+    return -1;
+}
+
+const emfit_model_info *emfit_model_at(int index) {
+    return index >= 0 && index < MODEL_COUNT ? &emfit_models[index]->info : NULL;
+}

@@ -1,0 +1,88 @@
+#include <float.h>
+#include <string.h>
+
+#include "host/core/models.h"
+#include "host/core/options.h"
+#include "host/core/words.h"
+
+#define INTEGER(minimum, maximum, words) EMFIT_OPTION_INTEGER, minimum, maximum, words, "N"
+#define REAL(placeholder, words) EMFIT_OPTION_REAL, 0, DBL_MAX, words, placeholder
+#define CHOICE(words) EMFIT_OPTION_CHOICE, 0, 0, words, words
+#define TEXT(placeholder) EMFIT_OPTION_TEXT, 0, 0, NULL, placeholder
+
+/* The limits on restarts and iterations are those of the random numbers' counter. */
+const emfit_option_info emfit_options[OPTION_COUNT] = {
+    [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, NULL), "2",
+                  "components; a start can give their number instead"},
+    [OPTION_COVARIANCE] = {"covariance", EMFIT_SCOPE_PLAN, CHOICE("full|diag|tied|spherical"),
+                           "full", "the form of the components' covariances"},
+    [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
+                           "added to every variance, in the data's units squared"},
+    [OPTION_ALGORITHM] = {"algorithm", EMFIT_SCOPE_PLAN, CHOICE("auto|em|sage|nem"), "auto",
+                          "auto is EM with SQUAREM; the others run as published"},
+    [OPTION_ACCELERATE] = {"accelerate", EMFIT_SCOPE_PLAN, CHOICE("auto|squarem|none"), "auto",
+                           "add SQUAREM to a named algorithm, or take it from auto"},
+    [OPTION_NOISE] = {"noise", EMFIT_SCOPE_PLAN, REAL("S", "auto"), "auto",
+                      "NEM: the first step's noise, in the data's units; auto is half their "
+                      "standard deviation"},
+    [OPTION_COOLING] = {"cooling", EMFIT_SCOPE_PLAN, REAL("TAU", NULL), "2",
+                        "NEM: step i has noise times i^-TAU"},
+    [OPTION_NOISE_STEPS] = {"noise_steps", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, "all"), "3",
+                            "NEM: noisy steps before plain EM takes over, or all"},
+    [OPTION_NOISE_KIND] = {"noise_kind", EMFIT_SCOPE_PLAN,
+                           CHOICE("truncated|screened|blind|multiplicative"), "truncated",
+                           "NEM: how the noise is made to meet its condition"},
+    [OPTION_START] = {"start", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
+                      "starting values, as \"mean=-2,2 variance=1\""},
+    [OPTION_FIX] = {"fix", EMFIT_SCOPE_PLAN, TEXT("NAME,..."), "",
+                    "blocks or single parameters to hold at their start"},
+    [OPTION_RESTARTS] = {"restarts", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, "auto"), "auto",
+                         "starts per problem; auto is one when a start is given"},
+    [OPTION_SEED] = {"seed", EMFIT_SCOPE_PLAN, INTEGER(0, 9007199254740991.0, NULL), "1",
+                     "keys the random starts and the noise"},
+    [OPTION_STOP] = {"stop", EMFIT_SCOPE_PLAN, CHOICE("gain|step"), "gain",
+                     "stop on the log-likelihood still to gain per observation, or on the largest "
+                     "change of a parameter"},
+    [OPTION_TOL] = {"tol", EMFIT_SCOPE_PLAN, REAL("T", NULL), "1e-9",
+                    "the bound for stopping; 0 never stops early"},
+    [OPTION_MAX_ITER] = {"max_iter", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, NULL), "10000",
+                         "updates per start; 0 evaluates the start"},
+    [OPTION_PRECISION] = {"precision", EMFIT_SCOPE_PLAN, CHOICE("float64|float32"), "float64",
+                          "of the work on each observation"},
+    [OPTION_DEVICE] = {"device", EMFIT_SCOPE_CONTEXT, TEXT("auto|cpu[:ISA]|cuda[:N]"), "auto",
+                       "auto takes a GPU when there is one and the batch repays it"},
+    [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1024, "auto"), "auto",
+                        "CPU threads"},
+    [OPTION_CHUNK] = {"chunk", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e12, "auto"), "auto",
+                      "the most problems handed to the device at once"},
+    [OPTION_DEVICE_MEMORY] = {"device_memory", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e9, "auto"), "auto",
+                              "the most GPU memory to use, in MiB"},
+};
+
+bool emfit_option_applies(const model_description *model, option_id option) {
+    static const char *const of_every_model =
+        "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision";
+    const text_span name = emfit_span(emfit_options[option].name);
+    return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||
+           emfit_word_index(of_every_model, name) >= 0 ||
+           emfit_word_index(model->options, name) >= 0;
+}
+
+int emfit_option_find(const char *name) {
+    for (int option = 0; name && option < OPTION_COUNT; option++) {
+        if (strcmp(name, emfit_options[option].name) == 0)
+            return option;
+    }
+    return -1;
+}
+
+const emfit_option_info *emfit_option_at(const char *model, int index) {
+    const int found = emfit_model_find(model);
+    if (model && found < 0)
+        return NULL;
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        if ((!model || emfit_option_applies(emfit_models[found], option)) && index-- == 0)
+            return &emfit_options[option];
+    }
+    return NULL;
+}

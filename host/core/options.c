@@ -1,0 +1,91 @@
+#include "host/core/options.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/core/context.h"
+#include "host/core/words.h"
+
+/* A choice is the place of its word, and a text is 0. */
+static bool parse_value(const emfit_option_info *option, const char *text, double *number) {
+    const int word = emfit_word_index(option->words, emfit_span(text));
+    *number = option->type == EMFIT_OPTION_CHOICE ? word : 0;
+    if (option->type == EMFIT_OPTION_CHOICE || option->type == EMFIT_OPTION_TEXT)
+        return *number >= 0;
+    if (word >= 0) {
+        *number = OPTION_WORD;
+        return true;
+    }
+    const char *end = emfit_read_number(text, number);
+    return end && !*end && *number >= option->minimum && *number <= option->maximum &&
+           (option->type == EMFIT_OPTION_REAL || *number == floor(*number));
+}
+
+static emfit_error refuse_value(emfit_context *context, const emfit_option_info *option,
+                                const char *text) {
+    const char *joint = option->words ? ", or " : "", *words = option->words ? option->words : "";
+    if (option->type == EMFIT_OPTION_INTEGER)
+        return REFUSE(context, "option %s: '%.80s' is not a whole number from %.0f to %.0f%s%s",
+                      option->name, text, option->minimum, option->maximum, joint, words);
+    if (option->type == EMFIT_OPTION_REAL)
+        return REFUSE(context, "option %s: '%.80s' is not a number of 0 or more%s%s", option->name,
+                      text, joint, words);
+    suggestion best = emfit_suggestion_for(emfit_span(text));
+    emfit_consider_list(&best, words);
+    return REFUSE(context, "option %s: '%.80s' is not one of %s%s", option->name, text, words,
+                  best.advice);
+}
+
+static emfit_error refuse_name(emfit_context *context, const model_description *model,
+                               const char *name) {
+    suggestion best = emfit_suggestion_for(emfit_span(name));
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        if (!model || emfit_option_applies(model, option))
+            emfit_consider(&best, emfit_span(emfit_options[option].name));
+    }
+    return REFUSE(context, "%s has no option '%.80s'%s", model ? model->info.name : "a context",
+                  name, best.advice);
+}
+
+void emfit_options_init(option_values *values) {
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        values->text[option] = NULL;
+        parse_value(&emfit_options[option], emfit_options[option].fallback,
+                    &values->number[option]);
+    }
+}
+
+void emfit_options_free(option_values *values) {
+    for (int option = 0; option < OPTION_COUNT; option++)
+        free(values->text[option]);
+}
+
+emfit_error emfit_options_set(emfit_context *context, option_values *values,
+                              const model_description *model, const char *name, const char *text) {
+    if (!name)
+        return REFUSE(context, "the option's name is NULL");
+    const int id = emfit_option_find(name);
+    if (id < 0 || (model && !emfit_option_applies(model, id)))
+        return refuse_name(context, model, name);
+    const emfit_option_info *option = &emfit_options[id];
+    if (option->scope != (model ? EMFIT_SCOPE_PLAN : EMFIT_SCOPE_CONTEXT))
+        return REFUSE(context, "option %s: set it with %s", name,
+                      model ? "emfit_context_set" : "emfit_plan_set");
+
+    const char *meant = text ? text : option->fallback;
+    double number;
+    if (!parse_value(option, meant, &number))
+        return refuse_value(context, option, meant);
+    char *copy = text ? strdup(text) : NULL;
+    if (text && !copy)
+        return emfit_out_of_memory(context);
+    free(values->text[id]);
+    values->text[id] = copy;
+    values->number[id] = number;
+    return EMFIT_OK;
+}
+
+const char *emfit_option_text(const option_values *values, option_id option) {
+    return values->text[option] ? values->text[option] : emfit_options[option].fallback;
+}

@@ -1,0 +1,60 @@
+/* The one table of options, and the values that a context or a plan holds. */
+#ifndef EMFIT_CORE_OPTIONS_H
+#define EMFIT_CORE_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "emfit.h"
+#include "kernels/models/description.h"
+
+typedef enum {
+    OPTION_K,
+    OPTION_COVARIANCE,
+    OPTION_REGULARIZE,
+    OPTION_ALGORITHM,
+    OPTION_ACCELERATE,
+    OPTION_NOISE,
+    OPTION_COOLING,
+    OPTION_NOISE_STEPS,
+    OPTION_NOISE_KIND,
+    OPTION_START,
+    OPTION_FIX,
+    OPTION_RESTARTS,
+    OPTION_SEED,
+    OPTION_STOP,
+    OPTION_TOL,
+    OPTION_MAX_ITER,
+    OPTION_PRECISION,
+    OPTION_DEVICE,
+    OPTION_THREADS,
+    OPTION_CHUNK,
+    OPTION_DEVICE_MEMORY,
+    OPTION_COUNT
+} option_id;
+
+enum { ACCELERATE_AUTO, ACCELERATE_SQUAREM, ACCELERATE_NONE };
+enum { PRECISION_FLOAT64, PRECISION_FLOAT32, PRECISION_COUNT };
+
+/* The number that stands for a numeric option's word, "auto" or "all". */
+#define OPTION_WORD (-1)
+
+typedef struct {
+    char *text[OPTION_COUNT]; /* NULL until set */
+    double number[OPTION_COUNT];
+} option_values;
+
+extern const emfit_option_info emfit_options[OPTION_COUNT];
+
+/* Whether the model can use the option. */
+bool emfit_option_applies(const model_description *model, option_id option);
+/* The option's id, or -1. */
+int emfit_option_find(const char *name);
+
+void emfit_options_init(option_values *values);
+void emfit_options_free(option_values *values);
+/* Sets an option of a plan for `model`, or of a context when that is NULL. */
+emfit_error emfit_options_set(emfit_context *context, option_values *values,
+                              const model_description *model, const char *name, const char *text);
+const char *emfit_option_text(const option_values *values, option_id option);
+
+#endif

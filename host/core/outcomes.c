@@ -1,0 +1,39 @@
+/* Statuses and reasons in words. */
+#include "host/core/plan.h"
+
+const char *emfit_status_name(int status) {
+    static const char *const names[] = {"converged", "max_iter", "degenerate",
+                                        "bad_input", "failed",   "cancelled"};
+    return status >= 0 && status <= EMFIT_CANCELLED ? names[status] : NULL;
+}
+
+/* With a feature, its name and a colon come first. */
+static const char *const reasons[] = {
+    [EMFIT_REASON_NONE] = "",
+    [EMFIT_REASON_MAX_ITER] = "stopped at the limit on iterations",
+    [EMFIT_REASON_CANCELLED] = "cancelled before it finished",
+    [EMFIT_REASON_OVERFLOW] = "the log-likelihood overflowed",
+    [EMFIT_REASON_SPIKE] = "a component is a spike on a few points",
+    [EMFIT_REASON_SMALL_COMPONENT] = "a component holds too few points",
+    [EMFIT_REASON_SINGULAR] = "a covariance is singular: tied values or dependent columns",
+    [EMFIT_REASON_CONSTANT] = "the values are constant",
+    [EMFIT_REASON_BAD_START] = "the start is not valid: it must be finite, with positive weights "
+                               "and symmetric, positive definite covariances (equal, if tied)",
+    [EMFIT_REASON_TOO_FEW] = "fewer observations than components",
+    [EMFIT_REASON_RANGE] = "the spread is too large or too small to square in float64",
+    [EMFIT_REASON_INFINITE] = "a value is infinite",
+    [EMFIT_REASON_MISSING] = "a value is missing",
+    [EMFIT_REASON_BAD_WEIGHT] = "a sample weight is negative, missing or infinite",
+    [EMFIT_REASON_EMPTY] = "no observations",
+};
+
+const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {
+    if (reason < 0 || reason >= (int)(sizeof reasons / sizeof *reasons))
+        return "unknown reason";
+    if (!plan || reason == EMFIT_REASON_NONE || feature < 0)
+        return reasons[reason];
+    feature_label label;
+    const char *text = emfit_plan_print(plan, "column %s: %s",
+                                        emfit_feature_name(plan, feature, &label), reasons[reason]);
+    return text ? text : reasons[reason];
+}

@@ -1,0 +1,97 @@
+#ifndef EMFIT_CORE_PLAN_H
+#define EMFIT_CORE_PLAN_H
+
+#include "host/backends/cpu.h"
+#include "host/backends/cuda.h"
+#include "host/core/context.h"
+#include "host/core/words.h"
+
+enum { MOST_FEATURES = 4096, MOST_PARAMETERS = 1 << 25, MOST_ROWS = 1 << 30 };
+#define MOST_PROBLEMS (INT64_C(1) << 40)
+
+enum { LONGEST_ARRAY_NAME = 31, MOST_BINDINGS = 2 * ARRAY_COUNT };
+
+typedef struct {
+    char name[LONGEST_ARRAY_NAME + 1]; /* "" when unused */
+    bool is_output;
+    emfit_array array;
+} binding;
+
+/* What follows from the options and from the shape of `values`. */
+typedef struct {
+    bool valid;
+    int64_t problems, rows; /* all the rows if the batch is ragged, else each problem's */
+    bool ragged;
+    model_shape shape;
+    int block_count;
+    block_description blocks[MAX_BLOCKS];
+    int parameter_count, free_parameters;
+    double *start[MAX_BLOCKS]; /* from the option `start`, dense */
+    unsigned char *held;
+    char components_text[12];
+} resolved_plan;
+
+struct emfit_plan {
+    emfit_context *context;
+    int model_index;
+    const model_description *model;
+    option_values options;
+    binding bindings[MOST_BINDINGS];
+    char **feature_names;
+    int feature_name_count;
+
+    resolved_plan resolved;
+    char *text; /* the last one returned to the caller */
+    char device[32];
+    cpu_workspace cpu;
+    cuda_workspace *cuda;
+};
+
+/* plan.c */
+
+/* Replaces plan->text and returns it; NULL when memory runs out. */
+__attribute__((format(printf, 2, 3))) const char *emfit_plan_print(emfit_plan *plan,
+                                                                   const char *format, ...);
+typedef struct {
+    char text[16];
+} feature_label;
+/* The caller's name for the feature, or a default written into `label`. */
+const char *emfit_feature_name(const emfit_plan *plan, int feature, feature_label *label);
+
+/* bindings.c */
+
+const emfit_array *emfit_bound(const emfit_plan *plan, const char *name);
+/* Which of a job's arrays has that name. Needs a resolved plan. */
+emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output, int *role);
+
+/* resolve.c */
+
+emfit_error emfit_plan_resolve(emfit_plan *plan);
+void emfit_plan_unresolve(emfit_plan *plan);
+/* The block of that name, or -1. */
+int emfit_block_find(const resolved_plan *resolved, text_span name);
+/* Checks the rules between options. */
+emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings *settings);
+
+/* columns.c: a block's distinct parameters, component after component. */
+
+int emfit_columns_per_component(const block_description *block);
+/* The column's indices, with j <= l if the block is symmetric. */
+block_index emfit_column_index(const block_description *block, int column);
+/* Fills all but the name. */
+emfit_column emfit_column_place(const block_description *block, block_index index);
+const char *emfit_column_name(emfit_plan *plan, const block_description *block, block_index index);
+
+/* start_text.c and held.c */
+
+/* The most components that the option `start` lists, or 0. The blocks may be of any number. */
+emfit_error emfit_start_components(emfit_plan *plan, int *components);
+emfit_error emfit_start_read(emfit_plan *plan);
+emfit_error emfit_held_read(emfit_plan *plan);
+
+/* shapes.c */
+
+/* Checks every bound array against the plan, and describes it to the batch. */
+emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
+
+#endif

@@ -1,0 +1,157 @@
+/* The shape that each of a job's arrays has, and the match of the caller's arrays to them. */
+#include <stdio.h>
+
+#include "host/core/plan.h"
+
+typedef struct {
+    int rank;
+    int64_t length[VIEW_RANK];
+} array_shape;
+
+static bool is_trace(int role) {
+    return role == ARRAY_TRACE_LOGLIK || role >= ARRAY_TRACE;
+}
+
+static bool is_integer_output(int role) {
+    return role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS;
+}
+
+static bool is_integer_type(int type) {
+    return type == EMFIT_INT64 || type == EMFIT_INT32;
+}
+
+/* The block whose parameters the array holds, or -1. */
+static int block_of(int role) {
+    if (role >= ARRAY_PARAMETER)
+        return (role - ARRAY_PARAMETER) % MAX_BLOCKS;
+    return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
+}
+
+static array_shape shape_of(const resolved_plan *resolved, int role, int64_t trace_length) {
+    const int64_t row_sets = resolved->ragged ? 1 : resolved->problems;
+    if (role == ARRAY_VALUES)
+        return (array_shape){3, {row_sets, resolved->rows, resolved->shape.features}};
+    if (role == ARRAY_SAMPLE_WEIGHT)
+        return (array_shape){2, {row_sets, resolved->rows}};
+    array_shape shape = {1, {resolved->problems + (role == ARRAY_OFFSETS)}};
+    if (is_trace(role))
+        shape.length[shape.rank++] = trace_length;
+    const int block = block_of(role);
+    for (int axis = 0; block >= 0 && axis < resolved->blocks[block].rank; axis++)
+        shape.length[shape.rank++] = resolved->blocks[block].shape.length[axis];
+    return shape;
+}
+
+/* Axes of length 1 are passed over on both sides, and get stride 0. */
+static bool match(const emfit_array *array, array_shape shape, batch_array *matched) {
+    *matched = (batch_array){.view = {.data = array->data, .type = array->type},
+                             .on_device = array->memory == EMFIT_DEVICE};
+    int axis = 0;
+    for (int wanted = 0; wanted < VIEW_RANK; wanted++) {
+        matched->length[wanted] = wanted < shape.rank ? shape.length[wanted] : 1;
+        while (axis < array->rank && array->shape[axis] == 1)
+            axis++;
+        if (matched->length[wanted] == 1)
+            continue;
+        if (axis == array->rank || array->shape[axis] != matched->length[wanted])
+            return false;
+        matched->view.stride[wanted] = array->strides[axis++];
+    }
+    while (axis < array->rank && array->shape[axis] == 1)
+        axis++;
+    return axis == array->rank;
+}
+
+typedef struct {
+    char text[24 * EMFIT_MAX_RANK];
+} shape_text;
+
+static shape_text print_shape(int rank, const int64_t *length) {
+    shape_text shape = {"a scalar"};
+    for (int axis = 0, used = 0; axis < rank; axis++)
+        used += snprintf(shape.text + used, sizeof shape.text - used, "%s%lld", axis ? " x " : "",
+                         (long long)length[axis]);
+    return shape;
+}
+
+static double count_elements(int rank, const int64_t *length) {
+    double count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= (double)length[axis];
+    return count;
+}
+
+/* The first trace that is bound sets the length of all. */
+static void take_trace_length(const resolved_plan *resolved, const emfit_array *array, int role,
+                              fit_job *job) {
+    const array_shape one_row = shape_of(resolved, role, 1);
+    const double rows =
+        count_elements(array->rank, array->shape) / count_elements(one_row.rank, one_row.length);
+    if (job->trace_length == 0 && rows >= 1 && rows <= INT32_MAX)
+        job->trace_length = (int)rows;
+}
+
+static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch *batch) {
+    const emfit_array *array = &bound->array;
+    int role;
+    RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
+    if (batch->arrays[role].view.data)
+        return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
+    if (role == ARRAY_OFFSETS && !is_integer_type(array->type))
+        return REFUSE(plan->context, "offsets: the type must be an integer");
+    if (bound->is_output && !is_integer_output(role) && is_integer_type(array->type))
+        return REFUSE(plan->context, "%s: the type must be float64 or float32", bound->name);
+    if (is_trace(role) && batch->problems == 0)
+        return EMFIT_OK;
+    if (is_trace(role))
+        take_trace_length(&plan->resolved, array, role, &batch->job);
+
+    const array_shape shape = shape_of(&plan->resolved, role, batch->job.trace_length);
+    array_shape shared = shape;
+    shared.length[0] = 1;
+    const bool may_be_shared = !bound->is_output && role != ARRAY_OFFSETS;
+    if (match(array, shape, &batch->arrays[role]) ||
+        (may_be_shared && match(array, shared, &batch->arrays[role])))
+        return EMFIT_OK;
+    return REFUSE(plan->context, "%s: the shape is %s; it must be %s", bound->name,
+                  print_shape(array->rank, array->shape).text,
+                  print_shape(shape.rank, shape.length).text);
+}
+
+emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
+    for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
+        if (*bound->name)
+            RETURN_IF_ERROR(bind_array(plan, bound, batch));
+    }
+    for (int block = 0; block < plan->resolved.block_count; block++) {
+        batch_array *start = &batch->arrays[ARRAY_START + block];
+        if (!start->view.data && plan->resolved.start[block]) {
+            array_shape shape = shape_of(&plan->resolved, ARRAY_START + block, 0);
+            shape.length[0] = 1;
+            const emfit_array written =
+                emfit_dense(plan->resolved.start[block], EMFIT_FLOAT64, shape.rank, shape.length);
+            match(&written, shape, start);
+        }
+        batch->job.given_blocks |= (start->view.data != NULL) << block;
+    }
+    return EMFIT_OK;
+}
+
+emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_array *array) {
+    if (!plan)
+        return EMFIT_ERROR_ARGUMENT;
+    if (!output || !array)
+        return REFUSE(plan->context, "emfit_plan_describe: the name or the array is NULL");
+    if (array->size != sizeof *array)
+        return REFUSE(plan->context, "%.80s: set the field size to sizeof(emfit_array)", output);
+    RETURN_IF_ERROR(emfit_plan_resolve(plan));
+    int role;
+    RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
+    const array_shape shape =
+        shape_of(&plan->resolved, role, (int64_t)plan->options.number[OPTION_MAX_ITER] + 1);
+    const emfit_type type = role == ARRAY_PASSES      ? EMFIT_INT64
+                            : is_integer_output(role) ? EMFIT_INT32
+                                                      : EMFIT_FLOAT64;
+    *array = emfit_dense(NULL, type, shape.rank, shape.length);
+    return EMFIT_OK;
+}

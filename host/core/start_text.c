@@ -1,0 +1,110 @@
+/* Reads the option `start`: "name=v,v name=v". */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/core/plan.h"
+
+static const char *const blanks = " \t\r\n";
+
+/* One "name=v,v" of the text. */
+typedef struct {
+    int block, count;
+    const char *values;
+} start_entry;
+
+static const char *skip_blanks(const char *text) {
+    return text + strspn(text, blanks);
+}
+
+/* Reads the number at *text and moves to the next of its list; `*more` says whether there is one.
+ */
+static bool take_number(const char **text, double *value, bool *more) {
+    const char *end = emfit_read_number(*text, value);
+    if (!end || (*end && *end != ',' && !strchr(blanks, *end)))
+        return false;
+    end = skip_blanks(end);
+    *more = *end == ',';
+    *text = skip_blanks(end + *more);
+    return true;
+}
+
+static emfit_error refuse_block(emfit_plan *plan, text_span name) {
+    const resolved_plan *resolved = &plan->resolved;
+    suggestion best = emfit_suggestion_for(name);
+    const char *names = emfit_plan_print(plan, "%s", "");
+    for (int block = 0; names && block < resolved->block_count; block++) {
+        emfit_consider(&best, emfit_span(resolved->blocks[block].name));
+        names = emfit_plan_print(plan, "%s%s%s", names, block ? ", " : "",
+                                 resolved->blocks[block].name);
+    }
+    return REFUSE(plan->context, "option start: '%.*s' is not one of %s%s", name.length, name.start,
+                  names ? names : "the blocks", best.advice);
+}
+
+static emfit_error take_entry(emfit_plan *plan, const char **text, start_entry *entry) {
+    const text_span name = {*text, (int)strcspn(*text, "= \t\r\n")};
+    const char *rest = skip_blanks(name.start + name.length);
+    if (*rest != '=')
+        return REFUSE(plan->context, "option start: expected name=value,value at '%.40s'", *text);
+    *entry = (start_entry){emfit_block_find(&plan->resolved, name), 0, skip_blanks(rest + 1)};
+    if (entry->block < 0)
+        return refuse_block(plan, name);
+    *text = entry->values;
+    for (bool more = true; more; entry->count++) {
+        double value;
+        if (!take_number(text, &value, &more))
+            return REFUSE(plan->context, "option start: %.*s needs a finite number at '%.40s'",
+                          name.length, name.start, *text);
+    }
+    return EMFIT_OK;
+}
+
+static const char *start_text(const emfit_plan *plan) {
+    return skip_blanks(emfit_option_text(&plan->options, OPTION_START));
+}
+
+emfit_error emfit_start_components(emfit_plan *plan, int *components) {
+    *components = 0;
+    for (const char *text = start_text(plan); *text;) {
+        start_entry entry;
+        RETURN_IF_ERROR(take_entry(plan, &text, &entry));
+        const int listed =
+            entry.count / emfit_columns_per_component(&plan->resolved.blocks[entry.block]);
+        *components = listed > *components ? listed : *components;
+    }
+    return EMFIT_OK;
+}
+
+static emfit_error store_entry(emfit_plan *plan, const start_entry *entry) {
+    const block_description *block = &plan->resolved.blocks[entry->block];
+    const int components = block->shape.length[0], each = emfit_columns_per_component(block);
+    if (plan->resolved.start[entry->block])
+        return REFUSE(plan->context, "option start: %s is given twice", block->name);
+    if (entry->count != each && entry->count != components * each)
+        return REFUSE(plan->context,
+                      "option start: %s has %d values; give %d for %d components, or %d for all",
+                      block->name, entry->count, components * each, components, each);
+    double *dense = malloc(block_size(&block->shape) * sizeof *dense);
+    if (!dense)
+        return emfit_out_of_memory(plan->context);
+    plan->resolved.start[entry->block] = dense;
+
+    const char *text = entry->values;
+    for (int i = 0; i < components * each; i++) {
+        const emfit_column column = emfit_column_place(block, emfit_column_index(block, i));
+        bool more = false;
+        take_number(&text, &dense[column.offset], &more);
+        dense[column.mirror] = dense[column.offset];
+        text = more ? text : entry->values;
+    }
+    return EMFIT_OK;
+}
+
+emfit_error emfit_start_read(emfit_plan *plan) {
+    for (const char *text = start_text(plan); *text;) {
+        start_entry entry;
+        RETURN_IF_ERROR(take_entry(plan, &text, &entry));
+        RETURN_IF_ERROR(store_entry(plan, &entry));
+    }
+    return EMFIT_OK;
+}

@@ -1,0 +1,129 @@
+/* The iterations of one start, as a state machine: given the statistics of a pass at `trial`, it
+ * names the next point to evaluate, or stops. EM, SAGE and NEM differ only in the model's substeps.
+ *
+ * `current` is the last point that was evaluated and accepted. A run ends with it however it ends,
+ * so the objective always belongs to the parameters. Each function returns the next stage. */
+#ifndef EMFIT_ALGORITHMS_ITERATE_H
+#define EMFIT_ALGORITHMS_ITERATE_H
+
+#include "kernels/algorithms/nem.h"
+#include "kernels/algorithms/squarem.h"
+#include "kernels/algorithms/stopping.h"
+#include "kernels/engine/exchange.h"
+
+TEAM_INLINE int stop_run(run_state *run, fit_fault fault) {
+    run->outcome.fault = fault;
+    return STAGE_JUDGE;
+}
+
+TEAM_INLINE void record_trace(const fit_slot *slot, const fit_state *state) {
+    const run_outcome *outcome = &state->run.outcome;
+    if (state->replaying && outcome->iterations < slot->job->trace_length)
+        export_parameters(slot, state, SLOT_ARRAY(slot, current), outcome, outcome->iterations);
+}
+
+/* Called when `trial` holds the whole start. */
+TEAM_FUNCTION int begin_iterating(const fit_slot *slot, fit_state *state) {
+    team_copy(SLOT_ARRAY(slot, current), SLOT_ARRAY(slot, trial),
+              slot->job->layout.parameter_count);
+    squarem_begin(&state->run.squarem);
+    state->run.outcome.objective = NAN;
+    state->run.noise_cooling = nem_cooling(&slot->job->settings, 0);
+    record_trace(slot, state);
+    return STAGE_PREPARE;
+}
+
+TEAM_INLINE bool is_leaping(const run_state *run) {
+    return run->squarem.phase == SQUAREM_LEAP && run->substep == 0;
+}
+
+TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
+    run_state *run = &state->run;
+    const fit_fault fault = model_prepare(slot, run);
+    if (!fault)
+        return STAGE_ITERATE;
+    if (is_leaping(run)) {
+        squarem_fall_back(slot, &run->squarem);
+        return STAGE_PREPARE;
+    }
+    const bool at_given_start = !run->outcome.start && !run->updates && !run->substep;
+    if (at_given_start && model_blames_given(slot->job))
+        return stop_run(run, fault_of(EMFIT_REASON_BAD_START, fault_feature(fault)));
+    return stop_run(run, fault);
+}
+
+/* Noise that will end puts off every test, so that the fit still reaches the maximum. */
+TEAM_INLINE bool may_stop(const fit_settings *settings, const run_state *run) {
+    return run->noise_cooling == 0 || settings->noise_steps == ENDLESS_NOISE;
+}
+
+TEAM_INLINE bool has_converged(const fit_settings *settings, fit_state *state) {
+    run_state *run = &state->run;
+    if (settings->stop == STOP_STEP)
+        return run->step_was_small;
+    if (settings->tolerance == 0 || !may_stop(settings, run) || run->squarem.phase != SQUAREM_BASE)
+        return false;
+    const double objective = run->outcome.objective;
+    return gains_are_spent(&run->gains, objective, settings->tolerance * state->observations,
+                           objective_rounding(state, objective),
+                           settings->regularize == 0 && run->noise_cooling == 0);
+}
+
+/* Takes in the objective at `trial`. Returns STAGE_ITERATE if the update should go ahead. */
+TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
+    const fit_settings *settings = &slot->job->settings;
+    run_state *run = &state->run;
+    const double objective = model_objective(slot), before = run->outcome.objective;
+    const bool rejected =
+        is_leaping(run) &&
+        !(is_finite(objective) && objective >= before - objective_rounding(state, before));
+    if (!rejected && !is_finite(objective))
+        return stop_run(run, fault_of(EMFIT_REASON_OVERFLOW, -1));
+    if (!rejected) {
+        team_copy(SLOT_ARRAY(slot, current), SLOT_ARRAY(slot, trial),
+                  slot->job->layout.parameter_count);
+        model_remember(slot);
+        run->outcome.objective = objective;
+    }
+    run->outcome.iterations = run->updates;
+    record_trace(slot, state);
+
+    if (has_converged(settings, state))
+        return stop_run(run, 0);
+    if (run->updates == settings->max_iterations)
+        return stop_run(run, fault_of(EMFIT_REASON_MAX_ITER, -1));
+    if (!rejected)
+        return STAGE_ITERATE;
+    squarem_fall_back(slot, &run->squarem);
+    run->updates++;
+    return STAGE_PREPARE;
+}
+
+TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
+    const fit_settings *settings = &slot->job->settings;
+    if (settings->stop == STOP_STEP && may_stop(settings, run))
+        run->step_was_small = model_step_size(slot) < settings->tolerance;
+    if (run->step_was_small)
+        run->squarem.phase = SQUAREM_BASE;
+    else if (settings->squarem && run->noise_cooling == 0)
+        squarem_after_update(slot, &run->squarem);
+    run->substep = 0;
+    run->noise_cooling = nem_cooling(settings, ++run->updates);
+}
+
+TEAM_FUNCTION int iterate(const fit_slot *slot, fit_state *state) {
+    run_state *run = &state->run;
+    if (!state->replaying)
+        state->passes++;
+    const int stage = run->substep == 0 ? evaluate(slot, state) : STAGE_ITERATE;
+    if (stage != STAGE_ITERATE)
+        return stage;
+    const fit_fault fault = model_update(slot, state);
+    if (fault)
+        return stop_run(run, fault);
+    if (++run->substep == model_substeps(slot->job, run))
+        finish_update(slot, run);
+    return STAGE_PREPARE;
+}
+
+#endif

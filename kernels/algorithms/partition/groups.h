@@ -1,0 +1,41 @@
+/* What the steps of partition.h share. */
+#ifndef EMFIT_ALGORITHMS_GROUPS_H
+#define EMFIT_ALGORITHMS_GROUPS_H
+
+#include "kernels/algorithms/partition/layout.h"
+#include "kernels/engine/slot.h"
+#include "kernels/math/distances.h"
+
+enum { PARTITION_AXIS, PARTITION_CUTS, PARTITION_SEED, PARTITION_CENTRES, PARTITION_DONE };
+
+typedef struct {
+    cut_search *searches;
+    real *centres, *axis, *ones;
+} partition_arrays;
+
+TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
+    const model_shape shape = slot->job->shape;
+    partition_arrays arrays;
+    arrays.searches = (cut_search *)SLOT_ARRAY(slot, partition);
+    arrays.centres = (real *)(arrays.searches + shape.components);
+    arrays.axis = arrays.centres + shape.components * shape.features;
+    arrays.ones = arrays.axis + shape.features;
+    return arrays;
+}
+
+TEAM_INLINE void partition_enter(partition_state *partition, int step) {
+    partition->step = step;
+    partition->count = 0;
+}
+
+/* Leaves minus the squared distance of each point from a centre in `out`. */
+TEAM_FUNCTION void closeness_to_centre(const fit_slot *slot, const data_tile *tile, int centre,
+                                       real *out) {
+    const partition_arrays arrays = partition_of(slot);
+    const int features = slot->job->shape.features;
+    const distance_task task = {tile->x,     tile->count, arrays.centres + centre * features,
+                                arrays.ones, 0,           out};
+    tile_distances(task, features, false);
+}
+
+#endif

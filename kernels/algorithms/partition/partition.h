@@ -1,0 +1,112 @@
+/* Splits a problem's points into groups, from which a model makes its start.
+ *
+ *   quantiles   groups of equal weight along the first principal axis
+ *   k-means++   centres drawn from the points (Arthur and Vassilvitskii), then Lloyd's steps
+ *
+ * Every step is a pass that only adds, so it runs sliced like any other. */
+#ifndef EMFIT_ALGORITHMS_PARTITION_H
+#define EMFIT_ALGORITHMS_PARTITION_H
+
+#include "kernels/algorithms/partition/quantiles.h"
+#include "kernels/algorithms/partition/seeding.h"
+#include "kernels/math/moments.h"
+#include "kernels/math/responsibility.h"
+
+/* Groups by quantiles, by k-means, or by nearness to `centres` when those are given. */
+TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, bool quantiles,
+                                   const double *centres) {
+    const model_shape shape = slot->job->shape;
+    const partition_arrays arrays = partition_of(slot);
+    TEAM_FOR (feature, shape.features)
+        arrays.ones[feature] = 1;
+    TEAM_FOR (i, shape.components * shape.features)
+        arrays.centres[i] = centres ? (real)centres[i] : 0;
+    team_sync();
+    partition->by_cuts = quantiles && !centres;
+    if (centres || shape.components == 1)
+        partition_enter(partition, PARTITION_DONE);
+    else if (quantiles)
+        quantiles_begin(slot, partition);
+    else
+        partition_enter(partition, PARTITION_SEED);
+}
+
+/* Fills a scratch column for each group: a point's weight in its own group's, 0 in the others. */
+TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state *partition,
+                                    const data_tile *tile) {
+    const int groups = slot->job->shape.components;
+    real *labels = scratch_column(slot, groups);
+    if (partition->by_cuts) {
+        label_by_cuts(slot, tile, labels);
+    } else {
+        for (int group = 0; group < groups; group++)
+            closeness_to_centre(slot, tile, group, scratch_column(slot, group));
+        LANES_FOR (i, tile->count) {
+            lanes closest;
+            lanes_store(labels + i, largest_column(slot->scratch + i, groups, &closest));
+        }
+    }
+    for (int group = 0; group < groups; group++) {
+        real *share = scratch_column(slot, group);
+        LANES_FOR (i, tile->count)
+            lanes_store(share + i, lanes_select(lanes_load(labels + i) == (real)group,
+                                                lanes_load(tile->weight + i), lanes_of(0)));
+    }
+}
+
+TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *partition,
+                                  const data_tile *tile, double *totals) {
+    const model_shape shape = slot->job->shape;
+    if (partition->step == PARTITION_AXIS) {
+        axis_tile(slot, tile, totals);
+    } else if (partition->step == PARTITION_CUTS) {
+        cuts_tile(slot, tile, totals);
+    } else if (partition->step == PARTITION_SEED) {
+        seeding_tile(slot, partition->count, tile, totals);
+    } else {
+        partition_shares(slot, partition, tile);
+        for (int group = 0; group < shape.components; group++) {
+            const moment_task task = {tile->x, scratch_column(slot, group), tile->count,
+                                      partition_of(slot).centres + group * shape.features,
+                                      totals + group * partition_group_statistics(shape)};
+            tile_moments(task, shape.features, false);
+        }
+    }
+}
+
+/* Moves each centre to its group's mean, and returns the longest move. */
+TEAM_FUNCTION double move_centres(const fit_slot *slot) {
+    const model_shape shape = slot->job->shape;
+    double longest = 0;
+    TEAM_FOR (group, shape.components) {
+        const double *totals =
+            SLOT_ARRAY(slot, statistics) + group * partition_group_statistics(shape);
+        real *centre = partition_of(slot).centres + group * shape.features;
+        for (int a = 0; a < shape.features && totals[0] > 0; a++) {
+            const double move = totals[1 + a] / totals[0];
+            centre[a] += (real)move;
+            longest = max_double(longest, fabs(move));
+        }
+    }
+    team_sync();
+    return team_max(longest);
+}
+
+/* Takes the statistics of the pass just made, and names the next step. */
+TEAM_FUNCTION void partition_advance(const fit_slot *slot, fit_state *state) {
+    const int most_lloyd_steps = 3;
+    const double settled_move = 0.01;
+    partition_state *partition = &state->partition;
+    if (partition->step == PARTITION_AXIS) {
+        axis_advance(slot, partition);
+    } else if (partition->step == PARTITION_CUTS) {
+        cuts_advance(slot, state);
+    } else if (partition->step == PARTITION_SEED) {
+        seeding_advance(slot, state);
+    } else if (move_centres(slot) < settled_move || partition->by_cuts ||
+               ++partition->count == most_lloyd_steps) {
+        partition_enter(partition, PARTITION_DONE);
+    }
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* Stopping by the gain still to come. A small gain alone proves nothing when convergence is slow,
+ * so successive gains are extrapolated as a geometric series (Aitken). */
+#ifndef EMFIT_ALGORITHMS_STOPPING_H
+#define EMFIT_ALGORITHMS_STOPPING_H
+
+#include "kernels/state.h"
+
+/* How far rounding can move the objective. Errors in single observations average out; those in the
+ * parameters, which are double, do not. */
+TEAM_INLINE double objective_rounding(const fit_state *state, double objective) {
+    const double size = state->observations + fabs(objective);
+    return size * (8 * DBL_EPSILON + REAL_EPSILON / sqrt((double)state->rows));
+}
+
+/* Records the next objective, and says whether less than `tolerance` remains to gain. The estimate
+ * must hold twice running, because gains can be erratic. A method that is `monotone` loses only to
+ * rounding. */
+TEAM_INLINE bool gains_are_spent(gain_history *history, double objective, double tolerance,
+                                 double rounding, bool monotone) {
+    const double gain = objective - history->objective, before = history->gain;
+    const int gains_seen = history->checks++;
+    history->objective = objective;
+    history->gain = gain;
+    if (gains_seen == 0)
+        return false;
+
+    bool small = (monotone ? gain : fabs(gain)) <= rounding;
+    if (gains_seen > 1) {
+        const bool going_in_circles = fabs(gain + before) <= rounding;
+        /* |gain| / (1 - ratio) < tolerance, which no ratio of 1 or more can meet. */
+        const bool tail_is_small = fabs(gain * before) < tolerance * (fabs(before) - fabs(gain));
+        small = small || going_in_circles || tail_is_small;
+    }
+    history->passes_running = small ? history->passes_running + 1 : 0;
+    return history->passes_running >= 2;
+}
+
+#endif

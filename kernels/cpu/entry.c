@@ -1,0 +1,29 @@
+/* Compiled once for each model, instruction set and precision. */
+#include "kernels/cpu/kernels.h"
+#include "kernels/team/cpu.h"
+
+#include "kernels/models/chosen.h"
+
+#include "kernels/engine/engine.h"
+
+static bool reside(const fit_job *job, int slot, int team) {
+    const fit_slot own = slot_at(job, slot, team);
+    return engine_reside(&own);
+}
+
+static void pass(const fit_job *job, int slot, int slice, int team) {
+    const fit_slot own = slot_at(job, slot, team);
+    engine_pass(&own, slice);
+}
+
+static void merge(const fit_job *job, int slot, int first, int end) {
+    const fit_slot own = slot_at(job, slot, 0);
+    engine_merge(&own, first, end);
+}
+
+static void advance(const fit_job *job, int slot) {
+    const fit_slot own = slot_at(job, slot, 0);
+    engine_advance(&own);
+}
+
+const cpu_kernels EMFIT_KERNELS = {TILE_POINTS, TILE_STRIDE, reside, pass, merge, advance};

@@ -1,0 +1,101 @@
+/* Compiled once for each model and precision. */
+#include "kernels/cuda/kernels.h"
+#include "kernels/team/cuda.h"
+
+#include <string.h>
+
+#include "kernels/models/chosen.h"
+
+#include "kernels/engine/engine.h"
+
+extern __shared__ double emfit_shared_memory[];
+
+#define KERNEL static __global__ __launch_bounds__(TEAMS_PER_BLOCK *WARP_THREADS) void
+#define JOB const __grid_constant__ fit_job job
+
+TEAM_INLINE int team_in_block() {
+    return (int)(threadIdx.x / WARP_THREADS);
+}
+
+TEAM_INLINE int team_in_grid() {
+    return (int)blockIdx.x * TEAMS_PER_BLOCK + team_in_block();
+}
+
+#define FOR_OWN_TASKS(count)                                                                       \
+    for (int64_t task = team_in_grid(); task < (count); task += gridDim.x * TEAMS_PER_BLOCK)
+
+TEAM_INLINE int shared_tile_size(const fit_job &job) {
+    const int doubles_per_column = TILE_STRIDE * sizeof(real) / sizeof(double);
+    return job.tile_in_shared ? job.layout.tile_columns * doubles_per_column : 0;
+}
+
+TEAM_INLINE double *team_shared_memory(const fit_job &job) {
+    const int work_size = job.work_in_shared ? job.layout.work_size : 0;
+    return emfit_shared_memory + team_in_block() * (shared_tile_size(job) + work_size);
+}
+
+TEAM_INLINE fit_slot slot_with_tile(const fit_job &job, int index) {
+    fit_slot slot = slot_at(&job, index, job.tile_in_shared ? 0 : team_in_grid());
+    if (job.tile_in_shared)
+        slot.scratch = (real *)team_shared_memory(job);
+    return slot;
+}
+
+/* The work holds several types, so it moves as bytes. */
+TEAM_INLINE void move_work(double *to, const double *from, int size) {
+    TEAM_FOR (i, size)
+        memcpy(to + i, from + i, sizeof(double));
+    team_sync();
+}
+
+KERNEL reside(JOB) {
+    if (team_in_grid() >= job.slots)
+        return;
+    fit_slot slot = slot_with_tile(job, team_in_grid());
+    if (job.work_in_shared) {
+        double *shared = team_shared_memory(job) + shared_tile_size(job);
+        move_work(shared, slot.work, job.layout.work_size);
+        slot.work = shared;
+    }
+    engine_reside(&slot);
+    if (job.work_in_shared)
+        move_work(slot_at(&job, slot.index, 0).work, slot.work, job.layout.work_size);
+}
+
+KERNEL pass(JOB) {
+    FOR_OWN_TASKS((int64_t)job.slots * job.slices_per_slot) {
+        const fit_slot slot = slot_with_tile(job, (int)(task / job.slices_per_slot));
+        engine_pass(&slot, (int)(task % job.slices_per_slot));
+    }
+}
+
+KERNEL merge(JOB) {
+    FOR_OWN_TASKS((int64_t)job.slots * job.layout.statistic_count) {
+        const fit_slot slot = slot_at(&job, (int)(task / job.layout.statistic_count), 0);
+        const int statistic = (int)(task % job.layout.statistic_count);
+        engine_merge(&slot, statistic, statistic + 1);
+    }
+}
+
+KERNEL advance(JOB) {
+    FOR_OWN_TASKS(job.slots) {
+        const fit_slot slot = slot_at(&job, (int)task, 0);
+        engine_advance(&slot);
+    }
+}
+
+static void (*const kernels[KERNEL_COUNT])(fit_job) = {reside, pass, merge, advance};
+
+static const void *address(int kernel) {
+    return (const void *)kernels[kernel];
+}
+
+static cudaError_t launch(int kernel, const fit_job *job, int teams, size_t shared_per_team,
+                          cudaStream_t stream) {
+    void *arguments[] = {(void *)job};
+    return cudaLaunchKernel(kernels[kernel], dim3((teams + TEAMS_PER_BLOCK - 1) / TEAMS_PER_BLOCK),
+                            dim3(TEAMS_PER_BLOCK * WARP_THREADS), arguments,
+                            TEAMS_PER_BLOCK * shared_per_team, stream);
+}
+
+extern "C" const cuda_kernels EMFIT_KERNELS = {TILE_POINTS, TILE_STRIDE, address, launch};

@@ -1,0 +1,22 @@
+/* One model's CUDA kernels for one precision. */
+#ifndef EMFIT_CUDA_KERNELS_H
+#define EMFIT_CUDA_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/job.h"
+
+enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_COUNT };
+
+enum { WARP_THREADS = 32, TEAMS_PER_BLOCK = 2 };
+
+typedef struct {
+    int tile_points, tile_stride;
+    const void *(*address)(int kernel);
+    /* Starts at least `teams` teams. KERNEL_RESIDE needs one for each slot; the others take any
+     * number. A team's shared memory holds its tile and then its slot's work, as the job says. */
+    cudaError_t (*launch)(int kernel, const fit_job *job, int teams, size_t shared_per_team,
+                          cudaStream_t stream);
+} cuda_kernels;
+
+#endif

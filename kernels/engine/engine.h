@@ -1,0 +1,139 @@
+/* Takes a slot through its problems' stages. There are three moves:
+ *
+ *   engine_pass     sums one slice of the data, for whatever stage the slot is in
+ *   engine_merge    adds up the slices' sums
+ *   engine_advance  uses the sums, and works on until the slot needs another pass
+ *
+ * The stepped driver launches each over all slots. The resident driver, engine_reside, repeats them
+ * in one team, for problems of one slice. */
+#ifndef EMFIT_ENGINE_ENGINE_H
+#define EMFIT_ENGINE_ENGINE_H
+
+#include "kernels/algorithms/restarts.h"
+#include "kernels/engine/load.h"
+
+TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
+    const fit_state *state = slot_state(slot);
+    if (state->stage == STAGE_IDLE || slice >= state->slices || slot->job->cancelled)
+        return;
+    double *totals = slice_statistics(slot, slice);
+    TEAM_FOR (i, slot->job->layout.statistic_count)
+        totals[i] = 0;
+    team_sync();
+    const tile_range range = slice_tiles(state, slice);
+    for (int index = range.first; index < range.end; index++) {
+        const data_tile tile = tile_at(slot, state, index);
+        if (state->stage == STAGE_SURVEY)
+            survey_tile(slot, state, &tile, totals);
+        else if (state->stage == STAGE_LOAD)
+            load_tile(slot, state, &tile);
+        else
+            model_tile(slot, state, &tile, totals);
+    }
+    team_sync();
+}
+
+TEAM_FUNCTION void engine_merge(const fit_slot *slot, int first, int end) {
+    const fit_state *state = slot_state(slot);
+    if (state->stage == STAGE_IDLE || slot->job->cancelled)
+        return;
+    for (int statistic = first; statistic < end; statistic++) {
+        double sum = 0;
+        TEAM_FOR (slice, state->slices)
+            sum += slice_statistics(slot, slice)[statistic];
+        sum = team_sum(sum);
+        if (team_leads())
+            SLOT_ARRAY(slot, statistics)[statistic] = sum;
+    }
+}
+
+TEAM_INLINE int64_t first_row_of(const fit_job *job, int64_t problem) {
+    const array_view *offsets = &job->arrays[ARRAY_OFFSETS];
+    return offsets->data ? (int64_t)view_read(offsets, problem * offsets->stride[0]) : 0;
+}
+
+TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
+    const fit_job *job = slot->job;
+    const fit_state fresh = ALL_ZEROS;
+    *state = fresh;
+    state->problem = team_count_up(&job->queue->claimed);
+    if (state->problem >= job->problems)
+        return STAGE_IDLE;
+    state->first_row = first_row_of(job, state->problem);
+    state->rows = job->arrays[ARRAY_OFFSETS].data
+                      ? (int)(first_row_of(job, state->problem + 1) - state->first_row)
+                      : job->rows;
+    state->slices = count_slices(job->slicing, state->rows);
+    state->observations = state->rows;
+    if ((state->slices > 1) != job->stepped)
+        return STAGE_CLAIM;
+    if (job->cancelled)
+        return give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
+    if (survey_begin(slot, state))
+        return STAGE_SURVEY;
+    state->observations = 0;
+    return give_up(state, fault_of(EMFIT_REASON_EMPTY, -1));
+}
+
+TEAM_FUNCTION int admit_problem(const fit_slot *slot, fit_state *state) {
+    fit_fault fault = survey_conclude(slot, state);
+    if (!fault)
+        fault = model_check_data(slot, state);
+    if (fault)
+        return give_up(state, fault);
+    state->loglik_offset = model_loglik_offset(slot, state);
+    return STAGE_LOAD;
+}
+
+TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
+    switch (state->stage) {
+    case STAGE_SURVEY:
+        return admit_problem(slot, state);
+    case STAGE_LOAD:
+        return move_to_start(state, 0);
+    case STAGE_NEW_START:
+        return begin_start(slot, state);
+    case STAGE_START:
+        return model_start_advance(slot, state) ? begin_iterating(slot, state) : STAGE_START;
+    case STAGE_PREPARE:
+        return prepare_pass(slot, state);
+    case STAGE_ITERATE:
+        return iterate(slot, state);
+    case STAGE_JUDGE:
+        return judge_start(slot, state);
+    case STAGE_REPORT:
+        export_result(slot, state);
+        team_count_up(&slot->job->queue->finished);
+        return STAGE_CLAIM;
+    default:
+        return claim_problem(slot, state);
+    }
+}
+
+/* Every thread works on its own copy of the state, and they all change it alike. */
+TEAM_FUNCTION void engine_advance(const fit_slot *slot) {
+    fit_state state = *slot_state(slot);
+    if (slot->job->cancelled && state.stage != STAGE_IDLE)
+        state.stage = give_up(&state, fault_of(EMFIT_REASON_CANCELLED, -1));
+    do {
+        state.stage = next_stage(slot, &state);
+        team_sync();
+    } while (state.stage >= FIRST_STAGE_WITHOUT_PASS);
+    if (team_leads())
+        *slot_state(slot) = state;
+    team_sync();
+}
+
+/* Returns when no problem is left, which it reports as false, or when the job's budget is spent. */
+TEAM_FUNCTION bool engine_reside(const fit_slot *slot) {
+    const fit_state *state = slot_state(slot);
+    int64_t spent = 0;
+    do {
+        engine_pass(slot, 0);
+        engine_advance(slot);
+        spent += max_int(state->rows, TILE_POINTS);
+    } while (state->stage != STAGE_IDLE && spent < slot->job->budget);
+    return state->stage != STAGE_IDLE;
+}
+
+#endif

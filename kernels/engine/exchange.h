@@ -1,0 +1,139 @@
+/* Moves parameters between the caller's arrays and a slot: starts in, results and traces out. */
+#ifndef EMFIT_ENGINE_EXCHANGE_H
+#define EMFIT_ENGINE_EXCHANGE_H
+
+#include "kernels/engine/model.h"
+
+/* `stride` points at the stride of the block's first axis. */
+TEAM_INLINE int64_t element_offset(const int64_t *stride, block_index index) {
+    return index.i * stride[0] + index.j * stride[1] + index.l * stride[2];
+}
+
+TEAM_INLINE double given_value(const fit_slot *slot, const fit_state *state, int block,
+                               block_index index) {
+    const array_view *view = &slot->job->arrays[ARRAY_START + block];
+    return view_read(view,
+                     state->problem * view->stride[0] + element_offset(view->stride + 1, index));
+}
+
+/* Reads the given blocks into `trial`. False if a value is not finite, or if two that are the same
+ * parameter differ by more than single-precision rounding. */
+TEAM_FUNCTION bool import_start(const fit_slot *slot, const fit_state *state) {
+    const fit_job *job = slot->job;
+    double *parameters = SLOT_ARRAY(slot, trial);
+    bool bad = false;
+    for (int round = 0; round < 2 * job->block_count; round++) {
+        const int block = round / 2;
+        const bool repeats = round % 2 == 1;
+        TEAM_FOR (element, job->given_blocks & 1 << block ? block_size(&job->blocks[block]) : 0) {
+            const block_index index = block_unravel(&job->blocks[block], element);
+            const parameter_place place = model_place(slot, block, index);
+            if (place.repeats != repeats)
+                continue;
+            const double value =
+                (given_value(slot, state, block, index) - place.shift) / place.scale;
+            if (!repeats)
+                parameters[place.index] = value;
+            bad = bad || !(fabs(value - parameters[place.index]) <= 1e-6 * fabs(value) + 1e-12);
+        }
+        team_sync();
+    }
+    return !team_any(bad);
+}
+
+TEAM_INLINE int *component_order(const fit_slot *slot) {
+    return (int *)SLOT_ARRAY(slot, order);
+}
+
+/* Sorts the components of `best`, unless the caller's start or held parameters have named them. */
+TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
+    const fit_job *job = slot->job;
+    const double *best = SLOT_ARRAY(slot, best);
+    bool unordered = false;
+    TEAM_FOR (k, job->shape.components)
+        unordered = unordered || !is_finite(model_sort_key(slot, best, k));
+    const bool keep = team_any(unordered) || job->held || (job->given_blocks && !state->best.start);
+    TEAM_FOR (k, job->shape.components) {
+        const double key = model_sort_key(slot, best, k);
+        int rank = keep ? k : 0;
+        for (int other = 0; !keep && other < job->shape.components; other++) {
+            const double other_key = model_sort_key(slot, best, other);
+            rank += other_key < key || (other_key == key && other < k);
+        }
+        component_order(slot)[rank] = k;
+    }
+    team_sync();
+}
+
+/* A parameter that never left the caller's start is returned as it came, free of the rounding that
+ * a change of units and back would add. */
+TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
+                                const double *parameters, const run_outcome *outcome, int block,
+                                block_index index) {
+    const fit_job *job = slot->job;
+    const int axes = job->blocks[block].component_axes, *order = component_order(slot);
+    const block_index source = {axes & 1 ? order[index.i] : index.i,
+                                axes & 2 ? order[index.j] : index.j,
+                                axes & 4 ? order[index.l] : index.l};
+    const parameter_place place = model_place(slot, block, source);
+    const bool unmoved = is_held(job, place.index) || (!outcome->start && !outcome->iterations);
+    if (unmoved && job->given_blocks & 1 << block && (place.shift != 0 || place.scale != 1))
+        return given_value(slot, state, block, source);
+    return place.shift + place.scale * parameters[place.index];
+}
+
+/* Writes the result, or with a `row` of 0 or more that row of the trace. NULL parameters are NaN.
+ */
+TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *state,
+                                     const double *parameters, const run_outcome *outcome,
+                                     int row) {
+    const fit_job *job = slot->job;
+    for (int block = 0; block < job->block_count; block++) {
+        const array_view *view = &job->arrays[(row < 0 ? ARRAY_PARAMETER : ARRAY_TRACE) + block];
+        const int64_t first = state->problem * view->stride[0] + max_int(row, 0) * view->stride[1];
+        TEAM_FOR (element, view->data ? block_size(&job->blocks[block]) : 0) {
+            const block_index index = block_unravel(&job->blocks[block], element);
+            view_write(view, first + element_offset(view->stride + (row < 0 ? 1 : 2), index),
+                       parameters ? result_value(slot, state, parameters, outcome, block, index)
+                                  : NAN);
+        }
+    }
+    const array_view *loglik = &job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK];
+    if (loglik->data && team_leads())
+        view_write(loglik, state->problem * loglik->stride[0] + max_int(row, 0) * loglik->stride[1],
+                   parameters ? outcome->objective + state->loglik_offset : NAN);
+    team_sync();
+}
+
+TEAM_INLINE void export_number(const fit_slot *slot, const fit_state *state, int array,
+                               double value) {
+    const array_view *view = &slot->job->arrays[array];
+    if (view->data)
+        view_write(view, state->problem * view->stride[0], value);
+}
+
+TEAM_INLINE bool has_parameters(const run_outcome *outcome) {
+    const int status = fault_status(outcome->fault);
+    return status != EMFIT_BAD_INPUT && status != EMFIT_CANCELLED;
+}
+
+TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
+    const run_outcome *best = &state->best;
+    const bool fitted = has_parameters(best);
+    export_parameters(slot, state, fitted ? SLOT_ARRAY(slot, best) : (double *)0, best, -1);
+    for (int row = fitted ? best->iterations + 1 : 0; row < slot->job->trace_length; row++)
+        export_parameters(slot, state, (double *)0, best, row);
+    if (!team_leads())
+        return;
+    const double loglik = fitted ? best->objective + state->loglik_offset : NAN;
+    export_number(slot, state, ARRAY_STATUS, fault_status(best->fault));
+    export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
+    export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));
+    export_number(slot, state, ARRAY_OBSERVATIONS, state->observations);
+    export_number(slot, state, ARRAY_ITERATIONS, best->iterations);
+    export_number(slot, state, ARRAY_PASSES, (double)state->passes);
+    export_number(slot, state, ARRAY_BIC,
+                  -2 * loglik + slot->job->free_parameters * log(state->observations));
+}
+
+#endif

@@ -1,0 +1,169 @@
+/* Brings a problem from the caller's arrays into its slot. The survey pass checks it and finds each
+ * feature's mean and spread; the load pass stores it centred and scaled. */
+#ifndef EMFIT_ENGINE_LOAD_H
+#define EMFIT_ENGINE_LOAD_H
+
+#include "kernels/engine/slot.h"
+
+/* The survey's statistics: these, then a first and a second moment for each feature. */
+enum { SURVEY_OBSERVATIONS, SURVEY_BAD_WEIGHTS, SURVEY_MOMENTS };
+
+/* One feature of a problem, or its sample weights, in the caller's memory. */
+typedef struct {
+    array_view view;
+    int64_t step;
+} input_column;
+
+TEAM_INLINE input_column column_of(const fit_slot *slot, const fit_state *state, int array,
+                                   int feature) {
+    input_column column = {slot->job->arrays[array], slot->job->arrays[array].stride[1]};
+    column.view.origin += state->problem * column.view.stride[0] + state->first_row * column.step +
+                          feature * column.view.stride[2];
+    return column;
+}
+
+TEAM_INLINE double value_at(const input_column *column, int row) {
+    return view_read(&column->view, row * column->step);
+}
+
+TEAM_INLINE double weight_at(const input_column *weights, int row) {
+    return weights->view.data ? value_at(weights, row) : 1;
+}
+
+/* The survey takes moments about the first row that counts. Being among the data, it costs few
+ * digits wherever they lie. Returns false when no row counts or can be read. */
+TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
+    if (state->rows == 0)
+        return false;
+    const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
+    int row = 0;
+    while (row < state->rows && weight_at(&weights, row) == 0)
+        row++;
+    if (row == state->rows)
+        return false;
+    TEAM_FOR (feature, slot->job->shape.features) {
+        const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+        SLOT_ARRAY(slot, centre)[feature] = value_at(&values, row);
+    }
+    team_sync();
+    return true;
+}
+
+TEAM_INLINE void add_pair(double *totals, double first, double second) {
+    first = team_sum(first);
+    second = team_sum(second);
+    if (team_leads()) {
+        totals[0] += first;
+        totals[1] += second;
+    }
+}
+
+TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
+                               double *totals) {
+    const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
+    double observations = team_leads() && !weights.view.data ? tile->rows : 0, bad = 0;
+    TEAM_FOR (i, weights.view.data ? tile->rows : 0) {
+        const double weight = value_at(&weights, tile->first_row + i);
+        observations += weight;
+        bad += weight >= 0 && is_finite(weight) ? 0 : 1;
+    }
+    add_pair(totals, observations, bad);
+
+    for (int feature = 0; feature < slot->job->shape.features; feature++) {
+        const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+        const double pivot = SLOT_ARRAY(slot, centre)[feature];
+        double first = 0, second = 0;
+        TEAM_FOR (i, tile->rows) {
+            const double weight = weight_at(&weights, tile->first_row + i);
+            const double deviation =
+                weight > 0 ? value_at(&values, tile->first_row + i) - pivot : 0;
+            first += weight * deviation;
+            second += weight * deviation * deviation;
+        }
+        add_pair(totals + SURVEY_MOMENTS + 2 * feature, first, second);
+    }
+}
+
+/* Why a feature has no usable variance; no fault when it is simply constant. */
+TEAM_FUNCTION fit_fault diagnose_feature(const fit_slot *slot, const fit_state *state,
+                                         int feature) {
+    const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
+    const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+    const double pivot = SLOT_ARRAY(slot, centre)[feature];
+    int reason = EMFIT_REASON_NONE;
+    TEAM_FOR (row, state->rows) {
+        const double value = value_at(&values, row);
+        if (weight_at(&weights, row) == 0)
+            continue;
+        if (!is_finite(value))
+            reason =
+                max_int(reason, fabs(value) > 0 ? EMFIT_REASON_INFINITE : EMFIT_REASON_MISSING);
+        else if (value != pivot)
+            reason = max_int(reason, EMFIT_REASON_RANGE);
+    }
+    reason = team_max_int(reason);
+    return reason ? fault_of(reason, feature) : 0;
+}
+
+TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
+    const int features = slot->job->shape.features;
+    const double *moments = SLOT_ARRAY(slot, statistics) + SURVEY_MOMENTS;
+    double *spread = SLOT_ARRAY(slot, spread), widest = 0;
+    TEAM_FOR (feature, features) {
+        const double shift = moments[2 * feature] / observations;
+        const double square = moments[2 * feature + 1] / observations;
+        SLOT_ARRAY(slot, centre)[feature] += shift;
+        spread[feature] = sqrt(max_double(square - shift * shift, square * DBL_EPSILON));
+        widest = max_double(widest, spread[feature]);
+    }
+    widest = team_max(widest);
+    TEAM_FOR (feature, features) {
+        const double scale = slot->job->settings.common_scale ? widest : spread[feature];
+        SLOT_ARRAY(slot, scale)[feature] = scale > 0 ? scale : 1;
+    }
+    team_sync();
+}
+
+TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) {
+    /* Leaves room below for the variance of a tight component. */
+    const double least_variance = 1e-270;
+    const double *totals = SLOT_ARRAY(slot, statistics);
+    if (totals[SURVEY_BAD_WEIGHTS] > 0 || !is_finite(totals[SURVEY_OBSERVATIONS]))
+        return fault_of(EMFIT_REASON_BAD_WEIGHT, -1);
+    state->observations = totals[SURVEY_OBSERVATIONS];
+    for (int feature = 0; feature < slot->job->shape.features; feature++) {
+        const double square = totals[SURVEY_MOMENTS + 2 * feature + 1] / state->observations;
+        if (square >= least_variance && is_finite(square))
+            continue;
+        const fit_fault fault = diagnose_feature(slot, state, feature);
+        if (fault)
+            return fault;
+    }
+    team_sync();
+    choose_scales(slot, state->observations);
+    return 0;
+}
+
+TEAM_FUNCTION void load_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile) {
+    const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
+    const int features = slot->job->shape.features;
+    /* The last group of rows may be part padding. */
+    for (int i = tile->count - TEAM_ROW_GROUP * TEAM_LANES; i < tile->count; i += TEAM_LANES) {
+        for (int column = 0; column <= features + COLUMN_WEIGHT; column++)
+            lanes_store(tile->x + column * TILE_STRIDE + i, lanes_of(0));
+    }
+    TEAM_FOR (i, tile->rows)
+        tile->weight[i] = (real)weight_at(&weights, tile->first_row + i);
+    for (int feature = 0; feature < features; feature++) {
+        const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+        const double centre = SLOT_ARRAY(slot, centre)[feature];
+        const double shrink = 1 / SLOT_ARRAY(slot, scale)[feature];
+        real *x = tile->x + feature * TILE_STRIDE;
+        TEAM_FOR (i, tile->rows) {
+            const bool counts = !weights.view.data || tile->weight[i] > 0;
+            x[i] = counts ? (real)((value_at(&values, tile->first_row + i) - centre) * shrink) : 0;
+        }
+    }
+}
+
+#endif

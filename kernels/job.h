@@ -1,0 +1,150 @@
+/* Everything that a kernel is told: the contract between the host and the kernels. It is passed to
+ * CUDA kernels by value, so it stays under 4 KB. */
+#ifndef EMFIT_JOB_H
+#define EMFIT_JOB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "kernels/view.h"
+
+enum { MAX_BLOCKS = 6, BLOCK_RANK = 3 };
+
+/* These follow the order of each option's words in the option table. */
+enum { ALGORITHM_AUTO, ALGORITHM_EM, ALGORITHM_SAGE, ALGORITHM_NEM };
+enum { COVARIANCE_FULL, COVARIANCE_DIAG, COVARIANCE_TIED, COVARIANCE_SPHERICAL };
+enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
+enum { STOP_GAIN, STOP_STEP };
+
+enum { ENDLESS_NOISE = INT32_MAX };
+
+typedef struct {
+    int features, components, covariance;
+} model_shape;
+
+/* A block is a named array of parameters, such as the means. Unused axes have length 1. */
+typedef struct {
+    int length[BLOCK_RANK];
+    int component_axes; /* a bit for each axis that counts components */
+} block_shape;
+
+typedef struct {
+    int algorithm;
+    bool squarem;
+    int stop;
+    double tolerance;
+    int max_iterations;
+    int starts;
+    uint64_t seed;
+    double regularize;
+    int noise_kind, noise_steps;
+    double noise; /* negative: in proportion to each feature's spread */
+    double cooling;
+    bool common_scale; /* the model allows only one scale for all features */
+} fit_settings;
+
+/* A slot is the memory of one problem in progress. Its `work` holds a fit_state and then these
+ * arrays, at offsets counted in doubles. It holds no pointers, so it can move to shared memory. */
+typedef struct {
+    int centre, scale, spread;       /* per feature */
+    int order;                       /* of the components in the result */
+    int current, trial, spare, best; /* parameter vectors */
+    int statistics, partition, model;
+    int work_size;
+
+    int parameter_count, statistic_count;
+    int tile_columns; /* of a team's scratch tile */
+} slot_layout;
+
+/* How a long problem is cut into slices, whose statistics are added in a fixed order. */
+typedef struct {
+    int tile_points, tiles_per_slice, most_slices;
+} slicing_rule;
+
+typedef struct {
+    unsigned long long claimed, finished;
+} problem_queue;
+
+/* The arrays of a call. The first axis of each is the problem. */
+enum {
+    ARRAY_VALUES,
+    ARRAY_SAMPLE_WEIGHT,
+    ARRAY_OFFSETS,
+    ARRAY_START,
+    FIRST_OUTPUT = ARRAY_START + MAX_BLOCKS,
+    ARRAY_STATUS = FIRST_OUTPUT,
+    ARRAY_REASON,
+    ARRAY_REASON_FEATURE,
+    ARRAY_OBSERVATIONS,
+    ARRAY_ITERATIONS,
+    ARRAY_PASSES,
+    ARRAY_LOGLIK,
+    ARRAY_BIC,
+    ARRAY_TRACE_LOGLIK,
+    ARRAY_PARAMETER,
+    ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
+    ARRAY_COUNT = ARRAY_TRACE + MAX_BLOCKS
+};
+
+typedef struct {
+    /* What to fit. */
+    model_shape shape;
+    fit_settings settings;
+    int block_count;
+    block_shape blocks[MAX_BLOCKS];
+    int given_blocks;          /* a bit for each block that has a start */
+    const unsigned char *held; /* a flag per parameter; NULL when none is held */
+    int free_parameters;
+    int trace_length;
+
+    /* One chunk of the batch. */
+    array_view arrays[ARRAY_COUNT];
+    int64_t problems, first_problem;
+    int rows; /* of each problem, when there are no offsets */
+
+    /* Where to work. A launch takes either the sliced problems or the others. */
+    slot_layout layout;
+    slicing_rule slicing;
+    bool stepped, cancelled;
+    int slots, slices_per_slot;
+    int64_t data_size; /* of one slot, in reals */
+    int64_t budget;    /* rows that a resident team passes over before it returns */
+    double *work, *slice_statistics;
+    void *data, *tiles;
+    problem_queue *queue;
+    bool work_in_shared, tile_in_shared;
+} fit_job;
+
+/* After the features, a slot's data has these columns. */
+enum { COLUMN_WEIGHT, COLUMN_DISTANCE, EXTRA_COLUMNS };
+
+SHARED_FUNCTION int count_tiles(slicing_rule rule, int rows) {
+    return (rows + rule.tile_points - 1) / rule.tile_points;
+}
+
+/* Depends on the problem alone, so that its result does too. */
+SHARED_FUNCTION int count_slices(slicing_rule rule, int rows) {
+    const int fewest_worth_launching = 4;
+    const int slices = count_tiles(rule, rows) / rule.tiles_per_slice;
+    if (slices < fewest_worth_launching)
+        return 1;
+    return slices < rule.most_slices ? slices : rule.most_slices;
+}
+
+SHARED_FUNCTION int block_size(const block_shape *block) {
+    return block->length[0] * block->length[1] * block->length[2];
+}
+
+typedef struct {
+    int i, j, l;
+} block_index;
+
+/* The indices of a block's element, counted row-major. */
+SHARED_FUNCTION block_index block_unravel(const block_shape *block, int element) {
+    const int row = element / block->length[2];
+    const block_index index = {row / block->length[1], row % block->length[1],
+                               element % block->length[2]};
+    return index;
+}
+
+#endif

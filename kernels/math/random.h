@@ -1,0 +1,53 @@
+/* Random numbers by Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each draw is a function of
+ * the seed and of what it is for, so no order of work can change it. */
+#ifndef EMFIT_MATH_RANDOM_H
+#define EMFIT_MATH_RANDOM_H
+
+typedef struct {
+    uint32_t word[4];
+} random_block;
+
+TEAM_INLINE random_block philox(random_block counter, uint64_t key) {
+    uint32_t low_key = (uint32_t)key, high_key = (uint32_t)(key >> 32);
+    const uint32_t *c = counter.word;
+#ifdef TEAM_HAS_CURAND
+    const uint4 out =
+        curand_Philox4x32_10(make_uint4(c[0], c[1], c[2], c[3]), make_uint2(low_key, high_key));
+    const random_block block = {{out.x, out.y, out.z, out.w}};
+    return block;
+#else
+    for (int round = 0; round < 10; round++) {
+        const uint64_t first = (uint64_t)0xD2511F53U * c[0], second = (uint64_t)0xCD9E8D57U * c[2];
+        const random_block next = {{(uint32_t)(second >> 32) ^ c[1] ^ low_key, (uint32_t)second,
+                                    (uint32_t)(first >> 32) ^ c[3] ^ high_key, (uint32_t)first}};
+        counter = next;
+        low_key += 0x9E3779B9U;
+        high_key += 0xBB67AE85U;
+    }
+    return counter;
+#endif
+}
+
+enum { PURPOSE_START, PURPOSE_NOISE };
+
+typedef struct {
+    uint64_t seed;
+    int purpose;     /* under 2^8 */
+    int64_t problem; /* under 2^40 */
+    int start;       /* under 2^12 */
+    int iteration;   /* under 2^24 */
+} random_stream;
+
+/* Strictly between 0 and 1. The feature is under 2^12. */
+TEAM_INLINE double random_uniform(const random_stream *stream, int observation, int feature) {
+    const random_block counter = {{
+        (uint32_t)observation,
+        (uint32_t)stream->problem,
+        (uint32_t)(stream->problem >> 32) << 24 | (uint32_t)stream->iteration,
+        (uint32_t)stream->purpose << 24 | (uint32_t)stream->start << 12 | (uint32_t)feature,
+    }};
+    const random_block bits = philox(counter, stream->seed);
+    return ((double)((uint64_t)bits.word[0] << 20 | bits.word[1] >> 12) + 0.5) * DBL_EPSILON;
+}
+
+#endif

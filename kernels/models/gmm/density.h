@@ -1,0 +1,90 @@
+/* From parameters to the coefficients that a pass reads. */
+#ifndef EMFIT_GMM_DENSITY_H
+#define EMFIT_GMM_DENSITY_H
+
+#include "kernels/math/cholesky.h"
+#include "kernels/math/normal.h"
+#include "kernels/models/gmm/arrays.h"
+
+/* Whether `variance`, what is left of a feature's `own` given the features before it, is lost in
+ * rounding: of the subtraction, or of values near `mean`, in the slot or as the caller gave them.
+ */
+TEAM_INLINE bool is_singular(const fit_slot *slot, int feature, double variance, double own,
+                             double mean) {
+    const double least_share = 32 * REAL_EPSILON + 1000 * DBL_EPSILON;
+    const double origin = SLOT_ARRAY(slot, centre)[feature] / SLOT_ARRAY(slot, scale)[feature];
+    const double resolution = 2 * (REAL_EPSILON * fabs(mean) + DBL_EPSILON * fabs(origin));
+    return !(variance > least_share * own + resolution * resolution + REAL_TINY);
+}
+
+TEAM_INLINE fit_fault singular_fault(const fit_slot *slot, int feature) {
+    const bool constant = SLOT_ARRAY(slot, spread)[feature] == 0;
+    if (slot->job->shape.covariance == COVARIANCE_SPHERICAL && slot->job->shape.features > 1)
+        return fault_of(EMFIT_REASON_SINGULAR, -1);
+    return fault_of(constant ? EMFIT_REASON_CONSTANT : EMFIT_REASON_SINGULAR, feature);
+}
+
+/* Leaves the inverse Cholesky factor of component k's covariance in `factor`. One thread. */
+TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gmm_sizes *sizes,
+                                    const double *parameters, int k, double *factor) {
+    for (int a = 0; a < sizes->features; a++) {
+        const double own = parameters[gmm_variance_at(sizes, k, a)];
+        const double pivot =
+            sizes->full ? cholesky_row(factor, parameters + gmm_spread_at(sizes, k), a) : own;
+        if (is_singular(slot, a, pivot, own, parameters[gmm_mean_at(sizes, k) + a]))
+            return singular_fault(slot, a);
+        factor[diagonal_index(sizes->full, a)] = 1 / sqrt(pivot);
+    }
+    if (sizes->full)
+        cholesky_invert(factor, sizes->features);
+    return 0;
+}
+
+/* log(weight * det(whitener)), with one logarithm unless the product would leave the range. */
+TEAM_INLINE double log_scale_of(const gmm_sizes *sizes, const real *whitener, double weight) {
+    double sum = 0, product = weight;
+    for (int a = 0; a < sizes->features; a++) {
+        product *= whitener[diagonal_index(sizes->full, a)];
+        if (product < 1e-100 || product > 1e100) {
+            sum += log(product);
+            product = 1;
+        }
+    }
+    return sum + log(product);
+}
+
+/* Makes the coefficients of `trial`. Only the spreads from `first` up to `end` have changed. */
+TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int end) {
+    const gmm_arrays gmm = gmm_arrays_of(slot);
+    const gmm_sizes *sizes = &gmm.sizes;
+    const double *parameters = SLOT_ARRAY(slot, trial);
+    fit_fault fault = 0;
+    TEAM_FOR (i, min_int(end, sizes->spreads) - first) {
+        const int k = first + i;
+        double *factor = gmm.factors + k * sizes->moments;
+        const fit_fault own = invert_spread(slot, sizes, parameters, k, factor);
+        for (int m = 0; m < sizes->moments && !own; m++)
+            whitener_of(&gmm, k)[m] = (real)(SQRT_HALF * factor[m]);
+        fault = max_int(fault, own);
+    }
+    /* SQUAREM magnifies the rounding in the weights' sum, which would pass for a gain. */
+    double total_weight = 0;
+    TEAM_FOR (k, sizes->components) {
+        total_weight += parameters[k];
+        if (!(parameters[k] > 0))
+            fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, -1));
+    }
+    total_weight = team_sum(total_weight);
+    fault = team_max_int(fault);
+    team_sync();
+    if (fault)
+        return fault;
+    TEAM_FOR (k, sizes->components)
+        gmm.log_scale[k] = log_scale_of(sizes, whitener_of(&gmm, k), parameters[k] / total_weight);
+    TEAM_FOR (i, sizes->components * sizes->features)
+        gmm.means[i] = (real)parameters[gmm_mean_at(sizes, 0) + i];
+    team_sync();
+    return 0;
+}
+
+#endif

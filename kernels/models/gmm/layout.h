@@ -1,0 +1,60 @@
+/* Where a Gaussian mixture keeps things, for the host and the kernels. */
+#ifndef EMFIT_GMM_LAYOUT_H
+#define EMFIT_GMM_LAYOUT_H
+
+#include "kernels/job.h"
+#include "kernels/math/packed.h"
+
+/* "Spread" is a covariance of any kind. */
+enum { GMM_WEIGHT, GMM_MEAN, GMM_SPREAD, GMM_BLOCKS };
+
+typedef struct {
+    int features, components;
+    bool full; /* the second moments are a matrix, not just its diagonal */
+    bool tied, spherical;
+    int moments;     /* second moments of one component */
+    int spread_size; /* parameters in one spread */
+    int spreads;     /* distinct spreads */
+} gmm_sizes;
+
+SHARED_FUNCTION gmm_sizes gmm_sizes_of(model_shape shape) {
+    gmm_sizes sizes;
+    sizes.features = shape.features;
+    sizes.components = shape.components;
+    sizes.tied = shape.covariance == COVARIANCE_TIED;
+    sizes.spherical = shape.covariance == COVARIANCE_SPHERICAL;
+    sizes.full = shape.features > 1 && (sizes.tied || shape.covariance == COVARIANCE_FULL);
+    sizes.moments = sizes.full ? packed_size(shape.features) : shape.features;
+    sizes.spread_size = sizes.spherical ? 1 : sizes.moments;
+    sizes.spreads = sizes.tied ? 1 : shape.components;
+    return sizes;
+}
+
+/* The parameter vector is the weights, the means, then the spreads. */
+SHARED_FUNCTION int gmm_mean_at(const gmm_sizes *sizes, int k) {
+    return sizes->components + k * sizes->features;
+}
+
+SHARED_FUNCTION int gmm_spread_at(const gmm_sizes *sizes, int k) {
+    return gmm_mean_at(sizes, sizes->components) + (sizes->tied ? 0 : k) * sizes->spread_size;
+}
+
+SHARED_FUNCTION int gmm_variance_at(const gmm_sizes *sizes, int k, int feature) {
+    return gmm_spread_at(sizes, k) + (sizes->spherical ? 0 : diagonal_index(sizes->full, feature));
+}
+
+SHARED_FUNCTION int gmm_locate(model_shape shape, int block, block_index index) {
+    const gmm_sizes sizes = gmm_sizes_of(shape);
+    if (block == GMM_WEIGHT)
+        return index.i;
+    if (block == GMM_MEAN)
+        return gmm_mean_at(&sizes, index.i) + index.j;
+    return gmm_spread_at(&sizes, index.i) + (sizes.full ? packed_index(index.j, index.l) : index.j);
+}
+
+/* The statistics are the log-likelihood, then each component's moments as in moments.h. */
+SHARED_FUNCTION int gmm_moments_at(const gmm_sizes *sizes, int k) {
+    return 1 + k * (1 + sizes->features + sizes->moments);
+}
+
+#endif

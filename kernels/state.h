@@ -1,0 +1,79 @@
+/* Where one problem's fit stands. All zeros is an idle slot. */
+#ifndef EMFIT_STATE_H
+#define EMFIT_STATE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* C11 has no empty initialiser, and C++ warns of a short one. */
+// clang-format off
+#ifdef __cplusplus
+#define ALL_ZEROS {}
+#else
+#define ALL_ZEROS {0}
+#endif
+// clang-format on
+
+/* Between launches a slot is idle or waits for a pass over its data. */
+enum {
+    STAGE_IDLE,
+    STAGE_SURVEY,
+    STAGE_LOAD,
+    STAGE_START,
+    STAGE_ITERATE,
+    FIRST_STAGE_WITHOUT_PASS,
+    STAGE_NEW_START = FIRST_STAGE_WITHOUT_PASS,
+    STAGE_PREPARE,
+    STAGE_JUDGE,
+    STAGE_REPORT,
+    STAGE_CLAIM
+};
+
+/* An emfit_reason and its feature in one number, so that a team agrees on one by taking the
+ * largest. Zero is none. */
+typedef int fit_fault;
+
+typedef struct {
+    int step, count;
+    bool by_cuts;
+} partition_state;
+
+typedef struct {
+    double objective, gain;
+    int checks, passes_running;
+} gain_history;
+
+typedef struct {
+    double longest_step;
+    int phase;
+    bool at_limit;
+} squarem_state;
+
+/* How a start ended. */
+typedef struct {
+    double objective;
+    int iterations, start;
+    fit_fault fault;
+} run_outcome;
+
+/* One start's iterations. `outcome` describes the parameter vector `current`. */
+typedef struct {
+    run_outcome outcome;
+    int updates, substep;
+    bool step_was_small;
+    double noise_cooling; /* 0 in a clean update */
+    gain_history gains;
+    squarem_state squarem;
+} run_state;
+
+typedef struct {
+    int stage, rows, slices;
+    bool replaying;
+    int64_t problem, first_row, passes;
+    double observations, loglik_offset;
+    partition_state partition;
+    run_state run;
+    run_outcome best;
+} fit_state;
+
+#endif

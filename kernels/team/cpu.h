@@ -1,0 +1,138 @@
+/* A team on the CPU: one thread, whose lanes are a SIMD vector. See team.h for the contract. */
+#ifndef EMFIT_TEAM_CPU_H
+#define EMFIT_TEAM_CPU_H
+
+#include "kernels/team/precision.h"
+
+#define TEAM_FUNCTION static inline
+#define TEAM_INLINE static inline __attribute__((always_inline))
+#define TEAM_UNROLL _Pragma("GCC unroll 8")
+
+/* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define VECTOR_MATH(f32, f64) BY_PRECISION(_ZGVeN16v_##f32, _ZGVeN8v_##f64)
+#define VECTOR_OP(op) BY_PRECISION(_mm512_##op##_ps, _mm512_##op##_pd)
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define VECTOR_MATH(f32, f64) BY_PRECISION(_ZGVdN8v_##f32, _ZGVdN4v_##f64)
+#define VECTOR_OP(op) BY_PRECISION(_mm256_##op##_ps, _mm256_##op##_pd)
+#elif defined(__x86_64__)
+#define VECTOR_BYTES 16
+#define VECTOR_MATH(f32, f64) BY_PRECISION(_ZGVbN4v_##f32, _ZGVbN2v_##f64)
+#define VECTOR_OP(op) BY_PRECISION(_mm_##op##_ps, _mm_##op##_pd)
+#elif defined(__aarch64__) && !defined(EMFIT_BASELINE)
+#define VECTOR_BYTES 16
+#define VECTOR_MATH(f32, f64) BY_PRECISION(_ZGVnN4v_##f32, _ZGVnN2v_##f64)
+#define VECTOR_OP(op) BY_PRECISION(v##op##q_f32, v##op##q_f64)
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#if EMFIT_PRECISION == 32
+#define BY_PRECISION(f32, f64) f32
+#else
+#define BY_PRECISION(f32, f64) f64
+#endif
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#define VECTOR_CALL
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define VECTOR_CALL __attribute__((aarch64_vector_pcs))
+#endif
+
+enum {
+    TEAM_THREADS = 1,
+    TEAM_LANES = VECTOR_BYTES / sizeof(real),
+    TEAM_ROW_GROUP = 2,
+    TILE_POINTS = 1024 / sizeof(real),
+    /* The extra cache line keeps a tile's columns out of each other's cache sets. */
+    TILE_STRIDE = TILE_POINTS + 64 / sizeof(real)
+};
+
+typedef real lanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef real_bits lane_mask __attribute__((vector_size(VECTOR_BYTES)));
+
+TEAM_INLINE lanes lanes_of(real value) {
+    const lanes zero = {0};
+    return value - zero;
+}
+
+TEAM_INLINE lanes lanes_load(const real *from) {
+    return *(const lanes *)from;
+}
+
+TEAM_INLINE void lanes_store(real *to, lanes value) {
+    *(lanes *)to = value;
+}
+
+TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
+    return (lanes)((mask & (lane_mask)chosen) | (~mask & (lane_mask)other));
+}
+
+#ifdef VECTOR_MATH
+VECTOR_CALL lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
+VECTOR_CALL lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
+#define lanes_exp VECTOR_MATH(expf, exp)
+#define lanes_log VECTOR_MATH(logf, log)
+#define lanes_max VECTOR_OP(max)
+#else
+TEAM_INLINE lanes lanes_apply(double (*function)(double), lanes value) {
+    for (int lane = 0; lane < TEAM_LANES; lane++)
+        value[lane] = (real)function(value[lane]);
+    return value;
+}
+#define lanes_exp(value) lanes_apply(exp, value)
+#define lanes_log(value) lanes_apply(log, value)
+
+TEAM_INLINE lanes lanes_max(lanes a, lanes b) {
+    return lanes_select(a > b, a, b);
+}
+#endif
+
+typedef real vector_piece __attribute__((vector_size(16)));
+
+TEAM_INLINE double lanes_sum(lanes value) {
+    const union {
+        lanes whole;
+        vector_piece pieces[VECTOR_BYTES / 16];
+    } split = {value};
+    vector_piece sum = split.pieces[0];
+    for (int piece = 1; piece < VECTOR_BYTES / 16; piece++)
+        sum += split.pieces[piece];
+    return BY_PRECISION((sum[0] + sum[2]) + (sum[1] + sum[3]), sum[0] + sum[1]);
+}
+
+TEAM_INLINE void team_add_each(double *totals, const lanes *values, int count) {
+    TEAM_UNROLL
+    for (int i = 0; i < count; i++)
+        totals[i] += lanes_sum(values[i]);
+}
+
+TEAM_INLINE int team_rank(void) {
+    return 0;
+}
+
+TEAM_INLINE void team_sync(void) {}
+
+TEAM_INLINE double team_sum(double value) {
+    return value;
+}
+
+TEAM_INLINE double team_max(double value) {
+    return value;
+}
+
+TEAM_INLINE int team_max_int(int value) {
+    return value;
+}
+
+TEAM_INLINE int64_t team_count_up(unsigned long long *counter) {
+    return (int64_t)__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+#include "kernels/team/team.h"
+
+#endif

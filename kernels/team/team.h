@@ -1,0 +1,69 @@
+/* A team fits one problem. cpu.h and cuda.h each define its primitives and then include this file.
+ *
+ * Work on observations uses `lanes`: TEAM_LANES of them side by side, with the usual operators.
+ * Comparing gives a `lane_mask`. A lane reads back its own stores without a barrier.
+ *   lanes_of, lanes_load, lanes_store, lanes_select, lanes_max, lanes_exp, lanes_log
+ *   team_add_each(totals, values, count)  totals[i] += the sum over lanes of values[i]; count <= 4
+ *
+ * Other work is shared among the team's TEAM_THREADS threads with TEAM_FOR. Outside such a loop all
+ * threads take the same branches.
+ *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
+ *   team_count_up(counter)                one atomic increment for the team; returns the old value
+ *   team_sync()                           orders memory between threads. Nothing else does
+ *
+ * A function that writes memory which other threads will read ends with team_sync().
+ *
+ * Observations come in tiles of TILE_POINTS, a column per feature, TILE_STRIDE apart. A tile's
+ * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES.
+ */
+#ifndef EMFIT_TEAM_TEAM_H
+#define EMFIT_TEAM_TEAM_H
+
+/* A loop's variable cannot be declared in parentheses. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TEAM_FOR(i, count) for (int i = team_rank(); i < (count); i += TEAM_THREADS)
+#define LANES_FOR(i, count) for (int i = 0; i < (count); i += TEAM_LANES)
+/* For a count that is constant once inlined, so that arrays indexed by `i` stay in registers. */
+#define UNROLLED_FOR(i, count) TEAM_UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+TEAM_INLINE bool team_leads(void) {
+    return team_rank() == 0;
+}
+
+TEAM_INLINE void team_add(double *total, lanes value) {
+    team_add_each(total, &value, 1);
+}
+
+TEAM_INLINE bool team_any(bool mine) {
+    return team_max_int(mine) != 0;
+}
+
+TEAM_INLINE void team_copy(double *to, const double *from, int count) {
+    TEAM_FOR (i, count)
+        to[i] = from[i];
+    team_sync();
+}
+
+TEAM_INLINE int min_int(int a, int b) {
+    return a < b ? a : b;
+}
+
+TEAM_INLINE int max_int(int a, int b) {
+    return a > b ? a : b;
+}
+
+/* Unlike fmin and fmax these compile to one instruction everywhere. */
+TEAM_INLINE double min_double(double a, double b) {
+    return a < b ? a : b;
+}
+
+TEAM_INLINE double max_double(double a, double b) {
+    return a > b ? a : b;
+}
+
+TEAM_INLINE bool is_finite(double value) {
+    return fabs(value) <= DBL_MAX;
+}
+
+#endif
