@@ -18,8 +18,7 @@ ARGS =
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-# CMake runs a make of its own, which should inherit none of this one's flags and variables.
-unexport MAKEFLAGS MAKELEVEL
+MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
 .PHONY: all demo test lint format bench gpu-stage gpu-check clean
