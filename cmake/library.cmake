@@ -109,7 +109,7 @@ function(emfit_add_library_on_cudasim)
   set(entry ${PROJECT_SOURCE_DIR}/kernels/cuda/entry.cu)
   set_source_files_properties(${entry} PROPERTIES LANGUAGE CXX)
   emfit_add_kernels(objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
-    OPTIONS -xc++ LIBRARIES cuda_sim)
+    OPTIONS -xc++ LIBRARIES cuda_sim_access_check)
   add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES})
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
   emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${objects})

@@ -5,15 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* C11 has no empty initialiser, and C++ warns of a short one. */
-// clang-format off
-#ifdef __cplusplus
-#define ALL_ZEROS {}
-#else
-#define ALL_ZEROS {0}
-#endif
-// clang-format on
-
 /* Between launches a slot is idle or waits for a pass over its data. */
 enum {
     STAGE_IDLE,

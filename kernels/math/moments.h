@@ -13,38 +13,77 @@ typedef struct {
     double *totals;
 } moment_task;
 
+/* Running sums for one block of features. */
+typedef struct {
+    lanes count, linear[FEATURE_BLOCK], square[FEATURE_BLOCK];
+    lanes product[FEATURE_BLOCK][FEATURE_BLOCK];
+} block_sums;
+
+/* Features `low` up to `high` of the block that begins at `first`, and with `full` their products
+ * with the block's earlier features. */
+typedef struct {
+    bool full, counted;
+    int first, low, high;
+} block_part;
+
+TEAM_INLINE void add_row(const moment_task *task, block_part part, const real *centre, int i,
+                         block_sums *sums) {
+    const lanes share = lanes_load(task->share + i);
+    lanes deviation[FEATURE_BLOCK];
+    sums->count += share;
+    UNROLLED_FOR (a, part.high) {
+        deviation[a] = lanes_load(task->x + (part.first + a) * TILE_STRIDE + i) - centre[a];
+        const lanes weighted = share * deviation[a];
+        sums->linear[a] += weighted;
+        sums->square[a] += weighted * deviation[a];
+        UNROLLED_FOR (b, part.full ? a : 0)
+            sums->product[a][b] += weighted * deviation[b];
+    }
+}
+
+/* The compiler drops the sums that this part does not report. */
+TEAM_INLINE void moment_part(const moment_task *task, int features, block_part part) {
+    real centre[FEATURE_BLOCK];
+    UNROLLED_FOR (a, part.high)
+        centre[a] = task->centre[part.first + a];
+    /* With few sums, each addition would wait for the last. Odd rows then get their own. */
+    const bool paired = TEAM_ROW_GROUP == 2 && part.high == 1;
+    block_sums sums = ALL_ZEROS, odd = ALL_ZEROS;
+    for (int i = 0; i < task->count; i += paired ? 2 * TEAM_LANES : TEAM_LANES) {
+        add_row(task, part, centre, i, &sums);
+        if (paired)
+            add_row(task, part, centre, i + TEAM_LANES, &odd);
+    }
+    if (paired) {
+        sums.count += odd.count;
+        sums.linear[0] += odd.linear[0];
+        sums.square[0] += odd.square[0];
+    }
+
+    const int first = part.first + part.low, height = part.high - part.low;
+    double *second = task->totals + 1 + features;
+    if (part.counted)
+        team_add(task->totals, sums.count);
+    team_add_each(task->totals + 1 + first, sums.linear + part.low, height);
+    if (!part.full)
+        team_add_each(second + first, sums.square + part.low, height);
+    UNROLLED_FOR (row, part.full ? height : 0) {
+        const int a = part.low + row;
+        sums.product[a][a] = sums.square[a];
+        team_add_each(second + packed_size(first + row) + part.first, sums.product[a], a + 1);
+    }
+}
+
 /* The moments within one block of features. The leading block also takes the count. */
 TEAM_INLINE void moment_block(const moment_task *task, int features, bool full, bool leading,
                               int first, int height) {
-    real centre[FEATURE_BLOCK];
-    UNROLLED_FOR (a, height)
-        centre[a] = task->centre[first + a];
-    lanes count = lanes_of(0), linear[FEATURE_BLOCK] = {count}, square[FEATURE_BLOCK] = {count};
-    lanes product[FEATURE_BLOCK][FEATURE_BLOCK] = {{count}};
-    const real *x = task->x + first * TILE_STRIDE;
-    LANES_FOR (i, task->count) {
-        const lanes share = lanes_load(task->share + i);
-        lanes deviation[FEATURE_BLOCK];
-        count += share;
-        UNROLLED_FOR (a, height) {
-            deviation[a] = lanes_load(x + a * TILE_STRIDE + i) - centre[a];
-            const lanes weighted = share * deviation[a];
-            linear[a] += weighted;
-            square[a] += weighted * deviation[a];
-            UNROLLED_FOR (b, full ? a : 0)
-                product[a][b] += weighted * deviation[b];
-        }
-    }
-    double *second = task->totals + 1 + features;
-    if (leading)
-        team_add(task->totals, count);
-    team_add_each(task->totals + 1 + first, linear, height);
-    if (!full)
-        team_add_each(second + first, square, height);
-    UNROLLED_FOR (a, full ? height : 0) {
-        product[a][a] = square[a];
-        team_add_each(second + packed_size(first + a) + first, product[a], a + 1);
-    }
+    /* A whole block's 15 sums and their operands do not fit in 16 registers. */
+    const bool halved = full && height == FEATURE_BLOCK && TEAM_REGISTERS <= 16;
+    const block_part front = {full, leading, first, 0, halved ? 2 : height};
+    const block_part back = {full, false, first, 2, height};
+    moment_part(task, features, front);
+    if (halved)
+        moment_part(task, features, back);
 }
 
 /* The second moments between a whole block of features and `width` earlier ones. */

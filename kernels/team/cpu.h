@@ -43,10 +43,17 @@
 #define VECTOR_CALL __attribute__((aarch64_vector_pcs))
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define VECTOR_REGISTERS 32
+#else
+#define VECTOR_REGISTERS 16
+#endif
+
 enum {
     TEAM_THREADS = 1,
     TEAM_LANES = VECTOR_BYTES / sizeof(real),
     TEAM_ROW_GROUP = 2,
+    TEAM_REGISTERS = VECTOR_REGISTERS,
     TILE_POINTS = 1024 / sizeof(real),
     /* The extra cache line keeps a tile's columns out of each other's cache sets. */
     TILE_STRIDE = TILE_POINTS + 64 / sizeof(real)

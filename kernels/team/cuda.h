@@ -21,6 +21,7 @@ enum {
     TEAM_THREADS = 32,
     TEAM_LANES = 32,
     TEAM_ROW_GROUP = 1,
+    TEAM_REGISTERS = 64,
     TILE_POINTS = 256,
     TILE_STRIDE = 256
 };

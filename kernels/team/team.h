@@ -27,6 +27,15 @@
 #define UNROLLED_FOR(i, count) TEAM_UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* C11 has no empty initialiser, and C++ warns of a short one. */
+// clang-format off
+#ifdef __cplusplus
+#define ALL_ZEROS {}
+#else
+#define ALL_ZEROS {0}
+#endif
+// clang-format on
+
 TEAM_INLINE bool team_leads(void) {
     return team_rank() == 0;
 }
