@@ -1,0 +1,51 @@
+/* A text cut into rows of cells, before any of them has a meaning. */
+#ifndef EMFIT_CLI_GRID_H
+#define EMFIT_CLI_GRID_H
+
+#include "support.h"
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} text_span;
+
+typedef struct {
+    size_t first_cell, width;
+    int64_t line;
+} grid_row;
+
+/* Cells are unquoted and trimmed. Rows with nothing in them are left out. */
+typedef struct {
+    char separator; /* ' ' stands for any run of blanks */
+    char *text;     /* holds the cells */
+    const char **cells;
+    grid_row *rows;
+    size_t cell_count, row_count;
+    const char *error; /* why reading stopped early, or NULL */
+    int64_t error_line;
+} grid;
+
+/* Leaves out the first `skipped_lines` lines. */
+grid grid_parse(text_span text, char separator, int64_t skipped_lines);
+void grid_free(grid *cells);
+
+/* "" past the end of the row. */
+static inline const char *grid_cell(const grid *cells, const grid_row *row, size_t column) {
+    return column < row->width ? cells->cells[row->first_cell + column] : "";
+}
+
+/* A row's width without its trailing empty cells. */
+size_t grid_extent(const grid *cells, const grid_row *row);
+
+typedef enum {
+    CELL_NUMBER,
+    CELL_COMMA_NUMBER, /* a number if its comma is a decimal mark */
+    CELL_MISSING,      /* NA and the like */
+    CELL_EMPTY,
+    CELL_TEXT
+} cell_kind;
+
+/* `*value` is NaN for all but the numbers. */
+cell_kind read_cell(const char *cell, double *value);
+
+#endif

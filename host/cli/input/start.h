@@ -1,0 +1,9 @@
+#ifndef EMFIT_CLI_START_H
+#define EMFIT_CLI_START_H
+
+#include "job.h"
+
+/* Sets the job's parameters and starts from its start file, and `k` too unless that was given. */
+void load_start_file(fit_job *job);
+
+#endif

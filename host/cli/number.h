@@ -1,0 +1,23 @@
+/* Exact conversions between doubles and text. They are C++17's, several times as fast as C's. */
+#ifndef EMFIT_CLI_NUMBER_H
+#define EMFIT_CLI_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+/* False unless the whole text is a number, with a point as its decimal mark. */
+bool number_parse(const char *text, double *value);
+/* Writes the shortest text that reads back as `value`, and returns its length. */
+size_t number_format(double value, char text[NUMBER_TEXT_SIZE]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,148 @@
+#include "output_file.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The results, their record and the trace. */
+enum { MAX_OUTPUTS = 3, MAX_LINKS = 40, BUFFER_BYTES = 1 << 16 };
+
+/* Global, because an error or a signal can end the command anywhere. */
+static output_file outputs[MAX_OUTPUTS];
+static size_t output_count;
+
+static _Noreturn void refuse(const output_file *output, exit_code code) {
+    fail(code, "cannot write %s: %s", output->name, strerror(errno));
+}
+
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_open_as(const struct stat *file, int descriptor) {
+    struct stat opened;
+    return fstat(descriptor, &opened) == 0 && same_file(file, &opened);
+}
+
+static void require_no_input(const output_file *output, const struct stat *file, name_list inputs) {
+    if (!S_ISREG(file->st_mode))
+        return;
+    for (size_t i = 0; i < inputs.count; i++) {
+        struct stat input;
+        if (strcmp(inputs.items[i], "-") == 0
+                ? is_open_as(file, STDIN_FILENO)
+                : stat(inputs.items[i], &input) == 0 && same_file(file, &input))
+            fail(EXIT_USAGE,
+                 "%s is also an input (%s), and would be overwritten; choose another "
+                 "output",
+                 output->name, inputs.items[i]);
+    }
+}
+
+static const char *folder_of(const char *path) {
+    return dirname(lasting_copy(path));
+}
+
+/* The absolute path that the name leads to, so that a link stays a link, even a dangling one. */
+static const char *resolve(const output_file *output) {
+    const char *path = output->name;
+    char found[PATH_MAX];
+    for (int links = 0; links < MAX_LINKS; links++) {
+        const ssize_t length = readlink(path, found, sizeof found - 1);
+        if (length < 0)
+            break;
+        found[length] = '\0';
+        path = *found == '/' ? lasting_copy(found) : lasting_text("%s/%s", folder_of(path), found);
+    }
+    errno = EISDIR;
+    if (path[strlen(path) - 1] == '/' || !realpath(folder_of(path), found))
+        refuse(output, EXIT_USAGE);
+    return lasting_text("%s/%s", found, basename(lasting_copy(path)));
+}
+
+static mode_t new_file_mode(void) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static FILE *open_temporary(output_file *output, const struct stat *existing) {
+    output->target = resolve(output);
+    if (existing && access(output->target, W_OK) != 0)
+        return NULL;
+    char *temporary = lasting_text("%s/.emfit-XXXXXX", folder_of(output->target));
+    const int descriptor = mkstemp(temporary);
+    if (descriptor < 0)
+        return NULL;
+    output->temporary = temporary;
+    /* Some file systems have no modes, which is no reason to stop. */
+    (void)fchmod(descriptor, existing ? existing->st_mode & 0777 : new_file_mode());
+    return fdopen(descriptor, "w");
+}
+
+static FILE *open_stream(output_file *output, const char *path, name_list inputs) {
+    const bool is_stdout = strcmp(path, "-") == 0;
+    struct stat file;
+    if ((is_stdout ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) != 0)
+        return errno == ENOENT ? open_temporary(output, NULL) : NULL;
+    require_no_input(output, &file, inputs);
+    if (is_stdout || (is_open_as(&file, STDOUT_FILENO) && strcmp(path, "/dev/null") != 0))
+        return stdout;
+    /* Renaming would cut these off from whoever holds them open. */
+    if (!S_ISREG(file.st_mode) || is_open_as(&file, STDERR_FILENO) ||
+        strcmp(folder_of(path), "/dev/fd") == 0)
+        return fopen(path, "a");
+    return open_temporary(output, &file);
+}
+
+output_file *output_open(const char *path, name_list inputs) {
+    output_file *output = &outputs[output_count++];
+    output->name = strcmp(path, "-") == 0 ? "standard output" : path;
+    output->stream = open_stream(output, path, inputs);
+    if (!output->stream)
+        refuse(output, EXIT_USAGE);
+    for (const output_file *other = outputs; other < output; other++)
+        if (other->stream == output->stream ||
+            (other->target && output->target && strcmp(other->target, output->target) == 0))
+            fail(EXIT_USAGE, "two outputs would go to %s; give each its own file", output->name);
+    setvbuf(output->stream, lasting_zeros(BUFFER_BYTES, 1), _IOFBF, BUFFER_BYTES);
+    return output;
+}
+
+void output_check(const output_file *output) {
+    if (ferror(output->stream))
+        refuse(output, EXIT_FAILED);
+}
+
+void output_commit_all(void) {
+    for (output_file *output = outputs; output < outputs + output_count; output++) {
+        output_check(output);
+        if ((output->stream == stdout ? fflush(stdout) : fclose(output->stream)) != 0)
+            refuse(output, EXIT_FAILED);
+    }
+    for (output_file *output = outputs; output < outputs + output_count; output++) {
+        if (output->temporary && rename(output->temporary, output->target) != 0)
+            refuse(output, EXIT_FAILED);
+        output->temporary = NULL;
+    }
+}
+
+void output_discard_all(void) {
+    for (size_t i = 0; i < output_count; i++)
+        if (outputs[i].temporary)
+            unlink(outputs[i].temporary);
+}
+
+void output_report_all(void) {
+    const char *names[MAX_OUTPUTS];
+    size_t count = 0;
+    for (size_t i = 0; i < output_count; i++)
+        if (outputs[i].target)
+            names[count++] = outputs[i].name;
+    for (size_t i = 0; i < count; i++)
+        fprintf(stderr, "%s%s%s", i == 0 ? "Wrote " : ", ", names[i], i + 1 == count ? "\n" : "");
+}

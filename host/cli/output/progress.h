@@ -1,0 +1,19 @@
+/* The progress bar, and what a signal does to a run. */
+#ifndef EMFIT_CLI_PROGRESS_H
+#define EMFIT_CLI_PROGRESS_H
+
+#include "support.h"
+
+#include <emfit.h>
+
+/* From now on Ctrl-C and its like remove unfinished outputs, and a closed pipe is a write error. */
+void handle_signals(void);
+double seconds_now(void);
+
+/* Describes the next fits, which cover `total` problems. A NULL label shows no bar. */
+void progress_configure(const char *label, size_t total);
+/* These enclose a call of emfit_fit, which a signal then cancels; progress_end then exits. */
+void progress_begin(emfit_context *context, size_t first_problem);
+void progress_end(void);
+
+#endif

@@ -1,0 +1,101 @@
+#include "results.h"
+
+#include "csv_writer.h"
+
+static void *bind_column(const fit_job *job, const char *name, emfit_type type) {
+    const size_t count = job->problems.problem_count;
+    void *data = lasting_zeros(count, type == EMFIT_INT32 ? sizeof(int32_t) : sizeof(double));
+    const emfit_array array = emfit_dense_1d(data, type, (int64_t)count);
+    check(job->context, emfit_plan_output(job->plan, name, &array));
+    return data;
+}
+
+static double *bind_block(const fit_job *job, const parameter_block *block) {
+    emfit_array array = block->whole;
+    array.data = lasting_zeros(job->problems.problem_count, block->size * sizeof(double));
+    check(job->context, emfit_plan_output(job->plan, block->name, &array));
+    return array.data;
+}
+
+static void unbind_outputs(const fit_job *job) {
+    static const char *const columns[] = {"status", "reason", "reason_feature", "iterations", "n",
+                                          "loglik", "bic"};
+    for (size_t i = 0; i < LENGTH(columns); i++)
+        check(job->context, emfit_plan_output(job->plan, columns[i], NULL));
+    for (size_t i = 0; i < job->parameters.block_count; i++)
+        check(job->context, emfit_plan_output(job->plan, job->parameters.blocks[i].name, NULL));
+}
+
+static const char *append_names(const char *text, const char *label, name_list names) {
+    return names.count ? lasting_text("%s %s=%s", text, label, join_names(names, ',', ", ")) : text;
+}
+
+static const char *describe_model(const fit_job *job) {
+    const batch *problems = &job->problems;
+    const column_request *request = &problems->request;
+    const char *text = emfit_plan_model(job->plan);
+    if (!text)
+        check(job->context, EMFIT_ERROR_ARGUMENT);
+    if (request->by_rows)
+        text = lasting_text("%s rows=yes", text);
+    if (!request->by_rows || request->values.count)
+        text = append_names(text, "columns", problems->columns);
+    return request->keys.count ? append_names(text, "by", problems->keys) : text;
+}
+
+fit_results fit_all(const fit_job *job) {
+    fit_results results = {
+        .count = job->problems.problem_count,
+        .status = bind_column(job, "status", EMFIT_INT32),
+        .reason = bind_column(job, "reason", EMFIT_INT32),
+        .reason_feature = bind_column(job, "reason_feature", EMFIT_INT32),
+        .iterations = bind_column(job, "iterations", EMFIT_INT32),
+        .n = bind_column(job, "n", EMFIT_FLOAT64),
+        .loglik = bind_column(job, "loglik", EMFIT_FLOAT64),
+        .bic = bind_column(job, "bic", EMFIT_FLOAT64),
+        .blocks = lasting_zeros(job->parameters.block_count, sizeof(double *)),
+    };
+    for (size_t i = 0; i < job->parameters.block_count; i++)
+        results.blocks[i] = bind_block(job, &job->parameters.blocks[i]);
+    fit_problems(job, 0, results.count);
+    unbind_outputs(job);
+    results.device = lasting_copy(emfit_plan_device(job->plan));
+    results.model = describe_model(job);
+    return results;
+}
+
+size_t count_status(const fit_results *results, int status) {
+    size_t count = 0;
+    for (size_t problem = 0; problem < results->count; problem++)
+        count += results->status[problem] == status;
+    return count;
+}
+
+const char *reason_of(const fit_job *job, const fit_results *results, size_t problem) {
+    return emfit_plan_reason(job->plan, results->reason[problem], results->reason_feature[problem]);
+}
+
+void write_results(const output_file *output, const fit_job *job, const fit_results *results) {
+    static const char *const leading[] = {"id", "status", "n", "iterations", "loglik", "bic"};
+    csv_writer writer = {.output = output};
+    for (size_t i = 0; i < LENGTH(leading); i++)
+        write_text(&writer, leading[i]);
+    write_parameter_names(&writer, &job->parameters);
+    write_text(&writer, "model");
+    write_text(&writer, "reason");
+    write_row_end(&writer);
+
+    for (size_t problem = 0; problem < results->count; problem++) {
+        char room[NUMBER_TEXT_SIZE];
+        write_text(&writer, batch_id(&job->problems, problem, room));
+        write_text(&writer, emfit_status_name(results->status[problem]));
+        write_number(&writer, results->n[problem]);
+        write_number(&writer, results->iterations[problem]);
+        write_number(&writer, results->loglik[problem]);
+        write_number(&writer, results->bic[problem]);
+        write_parameters(&writer, &job->parameters, results->blocks, problem);
+        write_text(&writer, results->model);
+        write_text(&writer, reason_of(job, results, problem));
+        write_row_end(&writer);
+    }
+}

@@ -1,0 +1,9 @@
+#ifndef EMFIT_CLI_SUMMARY_H
+#define EMFIT_CLI_SUMMARY_H
+
+#include "results.h"
+
+/* Says on standard error what was fitted, how it went, and what to do about failures. */
+void print_summary(const fit_job *job, const fit_results *results, double seconds);
+
+#endif

@@ -1,0 +1,29 @@
+/* A plan's parameters: the columns of a result, and the arrays that hold them. */
+#ifndef EMFIT_CLI_PARAMETERS_H
+#define EMFIT_CLI_PARAMETERS_H
+
+#include "support.h"
+
+#include <emfit.h>
+
+typedef struct {
+    const char *name;
+    emfit_array whole; /* as the plan describes it for the whole batch */
+    size_t size;       /* its elements in one problem */
+} parameter_block;
+
+typedef struct {
+    const char *name;
+    size_t block, offset, mirror;
+} parameter_column;
+
+typedef struct {
+    parameter_block *blocks;
+    parameter_column *columns;
+    size_t block_count, column_count;
+} parameter_set;
+
+/* The plan must have its values bound. The result lasts until the command exits. */
+parameter_set describe_parameters(const emfit_context *context, emfit_plan *plan);
+
+#endif

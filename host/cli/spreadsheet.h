@@ -1,0 +1,10 @@
+/* A spreadsheet runs a cell that begins with = + - or @ as a formula, unless an apostrophe comes
+ * first. A text that already begins with apostrophes and such a sign gets one more, so that the
+ * guard can always be taken off again. */
+#ifndef EMFIT_CLI_SPREADSHEET_H
+#define EMFIT_CLI_SPREADSHEET_H
+
+const char *guard_formula(const char *text);
+const char *unguard_formula(const char *text);
+
+#endif
