@@ -5,6 +5,7 @@ Runs clang-tidy on all cores over the given source files, with the build's compi
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -20,14 +21,20 @@ def flags_of(command: str) -> list[str]:
     return words
 
 
+def variant_of(flags: list[str]) -> set[str]:
+    """The instruction set, and each definition but the one that only names the kernels."""
+    instruction_set = " ".join(flag for flag in flags if flag.startswith("-m"))
+    return {instruction_set, *(flag for flag in flags if re.match("-D(?!EMFIT_KERNELS=)", flag))}
+
+
 def distinct_jobs(database: Path, sources: set[Path]) -> list[tuple[Path, list[str]]]:
-    """Kernel entry files are compiled once for each combination of several -D and -m flags. A
-    command is kept only if it has one of those that the file has not been checked with."""
+    """Kernel entry files are compiled for every combination of model, precision and instruction
+    set. A command is kept only if it has one of those that the file has not been checked with."""
     seen: dict[Path, set[str]] = {}
     jobs = []
     for entry in json.loads(database.read_text()):
         source, flags = Path(entry["file"]).resolve(), flags_of(entry["command"])
-        variant = {flag for flag in flags if flag.startswith(("-D", "-m"))}
+        variant = variant_of(flags)
         if source in sources and not (source in seen and variant <= seen[source]):
             seen.setdefault(source, set()).update(variant)
             jobs.append((source, flags))
