@@ -38,7 +38,7 @@ def loglik_gaps(settings: Settings, work: Workload, *options: object) -> np.ndar
 
 
 def agreement(settings: Settings) -> None:
-    work = WORKLOADS["small"]
+    work = WORKLOADS["small"]._replace(problems=200)
     fixed = ["--algorithm", "em", "--restarts", 1, "--tol", 0, "--max-iter", settings.iterations]
     gap = loglik_gaps(settings, work, *fixed).max()
     share = np.mean(loglik_gaps(settings, work) <= SAME_MAXIMUM)
