@@ -1,8 +1,9 @@
-/* Where one problem's fit stands. All zeros is an idle slot. */
+/* Where one problem's fit stands. All zeros is an idle slot.
+ *
+ * These structs have no padding, and so no bools: a GPU would give each spare byte a register. */
 #ifndef EMFIT_STATE_H
 #define EMFIT_STATE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Between launches a slot is idle or waits for a pass over its data. */
@@ -25,8 +26,7 @@ enum {
 typedef int fit_fault;
 
 typedef struct {
-    int step, count;
-    bool by_cuts;
+    int step, count, by_cuts;
 } partition_state;
 
 typedef struct {
@@ -36,8 +36,7 @@ typedef struct {
 
 typedef struct {
     double longest_step;
-    int phase;
-    bool at_limit;
+    int phase, at_limit;
 } squarem_state;
 
 /* How a start ended. */
@@ -45,24 +44,23 @@ typedef struct {
     double objective;
     int iterations, start;
     fit_fault fault;
+    int step_was_small; /* the last update was within the tolerance of the step rule */
 } run_outcome;
 
 /* One start's iterations. `outcome` describes the parameter vector `current`. */
 typedef struct {
     run_outcome outcome;
     int updates, substep;
-    bool step_was_small;
     double noise_cooling; /* 0 in a clean update */
     gain_history gains;
     squarem_state squarem;
 } run_state;
 
 typedef struct {
-    int stage, rows, slices;
-    bool replaying;
-    int64_t problem, first_row, passes;
-    double observations, loglik_offset;
+    int stage, rows, slices, replaying, passes;
     partition_state partition;
+    int64_t problem, first_row;
+    double observations, loglik_offset;
     run_state run;
     run_outcome best;
 } fit_state;

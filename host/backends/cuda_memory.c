@@ -80,11 +80,12 @@ static emfit_error size_driver(const fit_batch *batch, int gpu, const cuda_kerne
         driver == DRIVER_RESIDENT && setup->shared_per_team + pool->work_bytes <= allowance;
     setup->shared_per_team += setup->work_in_shared ? pool->work_bytes : 0;
 
-    const void *kernel = kernels->address(driver == DRIVER_RESIDENT ? KERNEL_RESIDE : KERNEL_PASS);
+    const void *kernel =
+        kernels->address(driver == DRIVER_RESIDENT ? KERNEL_RESIDE : KERNEL_PASS, &batch->job);
     CUDA_TRY(context, cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
              shared);
     CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel,
-             TEAMS_PER_BLOCK * WARP_THREADS, TEAMS_PER_BLOCK * setup->shared_per_team);
+             THREADS_PER_BLOCK, TEAMS_PER_BLOCK * setup->shared_per_team);
     setup->teams = (blocks > 0 ? blocks : 1) * multiprocessors * TEAMS_PER_BLOCK;
     pool->slots = (int)min_int64(pool->slots, setup->teams);
     return EMFIT_OK;

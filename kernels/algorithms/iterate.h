@@ -60,7 +60,7 @@ TEAM_INLINE bool may_stop(const fit_settings *settings, const run_state *run) {
 TEAM_INLINE bool has_converged(const fit_settings *settings, fit_state *state) {
     run_state *run = &state->run;
     if (settings->stop == STOP_STEP)
-        return run->step_was_small;
+        return run->outcome.step_was_small;
     if (settings->tolerance == 0 || !may_stop(settings, run) || run->squarem.phase != SQUAREM_BASE)
         return false;
     const double objective = run->outcome.objective;
@@ -102,8 +102,8 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
     const fit_settings *settings = &slot->job->settings;
     if (settings->stop == STOP_STEP && may_stop(settings, run))
-        run->step_was_small = model_step_size(slot) < settings->tolerance;
-    if (run->step_was_small)
+        run->outcome.step_was_small = model_step_size(slot) < settings->tolerance;
+    if (run->outcome.step_was_small)
         run->squarem.phase = SQUAREM_BASE;
     else if (settings->squarem && run->noise_cooling == 0)
         squarem_after_update(slot, &run->squarem);
@@ -113,7 +113,7 @@ TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
 
 TEAM_FUNCTION int iterate(const fit_slot *slot, fit_state *state) {
     run_state *run = &state->run;
-    if (!state->replaying)
+    if (!state->replaying && state->passes < INT32_MAX)
         state->passes++;
     const int stage = run->substep == 0 ? evaluate(slot, state) : STAGE_ITERATE;
     if (stage != STAGE_ITERATE)

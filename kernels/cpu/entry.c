@@ -6,9 +6,19 @@
 
 #include "kernels/engine/engine.h"
 
+__attribute__((flatten)) static bool reside_in_1d(fit_slot slot) {
+    return engine_reside(slot, 1);
+}
+
+__attribute__((flatten)) static bool reside_in_2d(fit_slot slot) {
+    return engine_reside(slot, 2);
+}
+
 static bool reside(const fit_job *job, int slot, int team) {
     const fit_slot own = slot_at(job, slot, team);
-    return engine_reside(&own);
+    if (job->shape.features == 1)
+        return reside_in_1d(own);
+    return job->shape.features == 2 ? reside_in_2d(own) : engine_reside(own, 0);
 }
 
 static void pass(const fit_job *job, int slot, int slice, int team) {

@@ -10,7 +10,9 @@
 
 extern __shared__ double emfit_shared_memory[];
 
-#define KERNEL static __global__ __launch_bounds__(TEAMS_PER_BLOCK *WARP_THREADS) void
+/* `teams` is how many must fit on a multiprocessor: the most at which the kernel does not spill. */
+#define KERNEL(teams)                                                                              \
+    static __global__ __launch_bounds__(THREADS_PER_BLOCK, (teams) / TEAMS_PER_BLOCK) void
 #define JOB const __grid_constant__ fit_job job
 
 TEAM_INLINE int team_in_block() {
@@ -48,7 +50,9 @@ TEAM_INLINE void move_work(double *to, const double *from, int size) {
     team_sync();
 }
 
-KERNEL reside(JOB) {
+template <int Features>
+KERNEL(Features > 0 ? 12 : 8)
+reside(JOB) {
     if (team_in_grid() >= job.slots)
         return;
     fit_slot slot = slot_with_tile(job, team_in_grid());
@@ -57,19 +61,19 @@ KERNEL reside(JOB) {
         move_work(shared, slot.work, job.layout.work_size);
         slot.work = shared;
     }
-    engine_reside(&slot);
+    engine_reside(slot, Features);
     if (job.work_in_shared)
         move_work(slot_at(&job, slot.index, 0).work, slot.work, job.layout.work_size);
 }
 
-KERNEL pass(JOB) {
+KERNEL(12) pass(JOB) {
     FOR_OWN_TASKS((int64_t)job.slots * job.slices_per_slot) {
         const fit_slot slot = slot_with_tile(job, (int)(task / job.slices_per_slot));
         engine_pass(&slot, (int)(task % job.slices_per_slot));
     }
 }
 
-KERNEL merge(JOB) {
+KERNEL(32) merge(JOB) {
     FOR_OWN_TASKS((int64_t)job.slots * job.layout.statistic_count) {
         const fit_slot slot = slot_at(&job, (int)(task / job.layout.statistic_count), 0);
         const int statistic = (int)(task % job.layout.statistic_count);
@@ -77,25 +81,32 @@ KERNEL merge(JOB) {
     }
 }
 
-KERNEL advance(JOB) {
+KERNEL(8) advance(JOB) {
     FOR_OWN_TASKS(job.slots) {
         const fit_slot slot = slot_at(&job, (int)task, 0);
         engine_advance(&slot);
     }
 }
 
-static void (*const kernels[KERNEL_COUNT])(fit_job) = {reside, pass, merge, advance};
+typedef void (*kernel_function)(fit_job);
 
-static const void *address(int kernel) {
-    return (const void *)kernels[kernel];
+static kernel_function function_of(int kernel, const fit_job *job) {
+    const kernel_function general[KERNEL_COUNT] = {reside<0>, pass, merge, advance};
+    if (kernel == KERNEL_RESIDE && job->shape.features <= 2)
+        return job->shape.features == 1 ? reside<1> : reside<2>;
+    return general[kernel];
+}
+
+static const void *address(int kernel, const fit_job *job) {
+    return (const void *)function_of(kernel, job);
 }
 
 static cudaError_t launch(int kernel, const fit_job *job, int teams, size_t shared_per_team,
                           cudaStream_t stream) {
     void *arguments[] = {(void *)job};
-    return cudaLaunchKernel(kernels[kernel], dim3((teams + TEAMS_PER_BLOCK - 1) / TEAMS_PER_BLOCK),
-                            dim3(TEAMS_PER_BLOCK * WARP_THREADS), arguments,
-                            TEAMS_PER_BLOCK * shared_per_team, stream);
+    return cudaLaunchKernel(
+        function_of(kernel, job), dim3((teams + TEAMS_PER_BLOCK - 1) / TEAMS_PER_BLOCK),
+        dim3(THREADS_PER_BLOCK), arguments, TEAMS_PER_BLOCK * shared_per_team, stream);
 }
 
 extern "C" const cuda_kernels EMFIT_KERNELS = {TILE_POINTS, TILE_STRIDE, address, launch};

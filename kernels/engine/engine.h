@@ -124,8 +124,11 @@ TEAM_FUNCTION void engine_advance(const fit_slot *slot) {
     team_sync();
 }
 
-/* Returns when no problem is left, which it reports as false, or when the job's budget is spent. */
-TEAM_FUNCTION bool engine_reside(const fit_slot *slot) {
+/* Returns when no problem is left, which it reports as false, or when the job's budget is spent.
+ * `features` is the job's own, as a constant, or 0. */
+TEAM_INLINE bool engine_reside(fit_slot own, int features) {
+    own.shape.features = features ? features : own.shape.features;
+    const fit_slot *slot = &own;
     const fit_state *state = slot_state(slot);
     int64_t spent = 0;
     do {

@@ -50,13 +50,13 @@ TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     const fit_job *job = slot->job;
     const double *best = SLOT_ARRAY(slot, best);
     bool unordered = false;
-    TEAM_FOR (k, job->shape.components)
+    TEAM_FOR (k, slot->shape.components)
         unordered = unordered || !is_finite(model_sort_key(slot, best, k));
     const bool keep = team_any(unordered) || job->held || (job->given_blocks && !state->best.start);
-    TEAM_FOR (k, job->shape.components) {
+    TEAM_FOR (k, slot->shape.components) {
         const double key = model_sort_key(slot, best, k);
         int rank = keep ? k : 0;
-        for (int other = 0; !keep && other < job->shape.components; other++) {
+        for (int other = 0; !keep && other < slot->shape.components; other++) {
             const double other_key = model_sort_key(slot, best, other);
             rank += other_key < key || (other_key == key && other < k);
         }
@@ -131,7 +131,7 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));
     export_number(slot, state, ARRAY_OBSERVATIONS, state->observations);
     export_number(slot, state, ARRAY_ITERATIONS, best->iterations);
-    export_number(slot, state, ARRAY_PASSES, (double)state->passes);
+    export_number(slot, state, ARRAY_PASSES, state->passes);
     export_number(slot, state, ARRAY_BIC,
                   -2 * loglik + slot->job->free_parameters * log(state->observations));
 }

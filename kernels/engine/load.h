@@ -41,7 +41,7 @@ TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
         row++;
     if (row == state->rows)
         return false;
-    TEAM_FOR (feature, slot->job->shape.features) {
+    TEAM_FOR (feature, slot->shape.features) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         SLOT_ARRAY(slot, centre)[feature] = value_at(&values, row);
     }
@@ -69,7 +69,7 @@ TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, con
     }
     add_pair(totals, observations, bad);
 
-    for (int feature = 0; feature < slot->job->shape.features; feature++) {
+    for (int feature = 0; feature < slot->shape.features; feature++) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         const double pivot = SLOT_ARRAY(slot, centre)[feature];
         double first = 0, second = 0;
@@ -106,7 +106,7 @@ TEAM_FUNCTION fit_fault diagnose_feature(const fit_slot *slot, const fit_state *
 }
 
 TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
-    const int features = slot->job->shape.features;
+    const int features = slot->shape.features;
     const double *moments = SLOT_ARRAY(slot, statistics) + SURVEY_MOMENTS;
     double *spread = SLOT_ARRAY(slot, spread), widest = 0;
     TEAM_FOR (feature, features) {
@@ -131,7 +131,7 @@ TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) 
     if (totals[SURVEY_BAD_WEIGHTS] > 0 || !is_finite(totals[SURVEY_OBSERVATIONS]))
         return fault_of(EMFIT_REASON_BAD_WEIGHT, -1);
     state->observations = totals[SURVEY_OBSERVATIONS];
-    for (int feature = 0; feature < slot->job->shape.features; feature++) {
+    for (int feature = 0; feature < slot->shape.features; feature++) {
         const double square = totals[SURVEY_MOMENTS + 2 * feature + 1] / state->observations;
         if (square >= least_variance && is_finite(square))
             continue;
@@ -146,7 +146,7 @@ TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) 
 
 TEAM_FUNCTION void load_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile) {
     const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
-    const int features = slot->job->shape.features;
+    const int features = slot->shape.features;
     /* The last group of rows may be part padding. */
     for (int i = tile->count - TEAM_ROW_GROUP * TEAM_LANES; i < tile->count; i += TEAM_LANES) {
         for (int column = 0; column <= features + COLUMN_WEIGHT; column++)

@@ -7,6 +7,7 @@
 
 typedef struct {
     const fit_job *job;
+    model_shape shape; /* a copy, so that a specialised kernel can make part of it constant */
     int index;
     double *work;
     real *data;    /* the problem, centred and scaled, tile after tile */
@@ -15,7 +16,10 @@ typedef struct {
 
 /* The slot of that index, and the scratch tile of that team, where the host allocated them. */
 TEAM_INLINE fit_slot slot_at(const fit_job *job, int index, int team) {
-    const fit_slot slot = {job, index, job->work + (int64_t)index * job->layout.work_size,
+    const fit_slot slot = {job,
+                           job->shape,
+                           index,
+                           job->work + (int64_t)index * job->layout.work_size,
                            (real *)job->data + index * job->data_size,
                            (real *)job->tiles +
                                (int64_t)team * job->layout.tile_columns * TILE_STRIDE};
@@ -63,7 +67,7 @@ typedef struct {
 } data_tile;
 
 TEAM_INLINE data_tile tile_at(const fit_slot *slot, const fit_state *state, int index) {
-    const int features = slot->job->shape.features, group = TEAM_ROW_GROUP * TEAM_LANES;
+    const int features = slot->shape.features, group = TEAM_ROW_GROUP * TEAM_LANES;
     data_tile tile;
     tile.x = slot->data + (int64_t)index * (features + EXTRA_COLUMNS) * TILE_STRIDE;
     tile.weight = tile.x + (features + COLUMN_WEIGHT) * TILE_STRIDE;

@@ -7,6 +7,7 @@
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
 #define TEAM_UNROLL _Pragma("GCC unroll 8")
+#define TEAM_ROLLED
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
 #if defined(__AVX512F__)

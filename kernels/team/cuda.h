@@ -12,8 +12,11 @@
 #define TEAM_INLINE TEAM_FUNCTION
 #ifdef __CUDACC__
 #define TEAM_UNROLL _Pragma("unroll")
+/* These loops seldom run twice, so unrolling them would only cost registers. */
+#define TEAM_ROLLED _Pragma("unroll 1")
 #else
 #define TEAM_UNROLL
+#define TEAM_ROLLED
 #endif
 #define TEAM_HAS_CURAND
 

@@ -21,7 +21,7 @@
 
 /* A loop's variable cannot be declared in parentheses. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TEAM_FOR(i, count) for (int i = team_rank(); i < (count); i += TEAM_THREADS)
+#define TEAM_FOR(i, count) TEAM_ROLLED for (int i = team_rank(); i < (count); i += TEAM_THREADS)
 #define LANES_FOR(i, count) for (int i = 0; i < (count); i += TEAM_LANES)
 /* For a count that is constant once inlined, so that arrays indexed by `i` stay in registers. */
 #define UNROLLED_FOR(i, count) TEAM_UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)

@@ -14,7 +14,7 @@ typedef struct {
 } partition_arrays;
 
 TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     partition_arrays arrays;
     arrays.searches = (cut_search *)SLOT_ARRAY(slot, partition);
     arrays.centres = (real *)(arrays.searches + shape.components);
@@ -32,7 +32,7 @@ TEAM_INLINE void partition_enter(partition_state *partition, int step) {
 TEAM_FUNCTION void closeness_to_centre(const fit_slot *slot, const data_tile *tile, int centre,
                                        real *out) {
     const partition_arrays arrays = partition_of(slot);
-    const int features = slot->job->shape.features;
+    const int features = slot->shape.features;
     const distance_task task = {tile->x,     tile->count, arrays.centres + centre * features,
                                 arrays.ones, 0,           out};
     tile_distances(task, features, false);

@@ -15,7 +15,7 @@
 /* Groups by quantiles, by k-means, or by nearness to `centres` when those are given. */
 TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, bool quantiles,
                                    const double *centres) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     const partition_arrays arrays = partition_of(slot);
     TEAM_FOR (feature, shape.features)
         arrays.ones[feature] = 1;
@@ -34,7 +34,7 @@ TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partit
 /* Fills a scratch column for each group: a point's weight in its own group's, 0 in the others. */
 TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state *partition,
                                     const data_tile *tile) {
-    const int groups = slot->job->shape.components;
+    const int groups = slot->shape.components;
     real *labels = scratch_column(slot, groups);
     if (partition->by_cuts) {
         label_by_cuts(slot, tile, labels);
@@ -56,7 +56,7 @@ TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state 
 
 TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *partition,
                                   const data_tile *tile, double *totals) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     if (partition->step == PARTITION_AXIS) {
         axis_tile(slot, tile, totals);
     } else if (partition->step == PARTITION_CUTS) {
@@ -76,7 +76,7 @@ TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *p
 
 /* Moves each centre to its group's mean, and returns the longest move. */
 TEAM_FUNCTION double move_centres(const fit_slot *slot) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     double longest = 0;
     TEAM_FOR (group, shape.components) {
         const double *totals =

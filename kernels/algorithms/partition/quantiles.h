@@ -6,7 +6,7 @@
 #include "kernels/algorithms/partition/groups.h"
 
 TEAM_FUNCTION void quantiles_begin(const fit_slot *slot, partition_state *partition) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     const partition_arrays arrays = partition_of(slot);
     /* Uneven, since (1, 1) is an eigenvector of every 2 x 2 correlation matrix. */
     TEAM_FOR (feature, shape.features)
@@ -23,7 +23,7 @@ TEAM_FUNCTION void quantiles_begin(const fit_slot *slot, partition_state *partit
 
 /* Each point's place along the axis. */
 TEAM_FUNCTION const real *project_tile(const fit_slot *slot, const data_tile *tile) {
-    const int features = slot->job->shape.features;
+    const int features = slot->shape.features;
     if (features == 1)
         return tile->x;
     const real *axis = partition_of(slot).axis;
@@ -38,7 +38,7 @@ TEAM_FUNCTION const real *project_tile(const fit_slot *slot, const data_tile *ti
 
 TEAM_FUNCTION void axis_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     const real *place = project_tile(slot, tile);
-    for (int a = 0; a < slot->job->shape.features; a++) {
+    for (int a = 0; a < slot->shape.features; a++) {
         lanes sum = lanes_of(0);
         LANES_FOR (i, tile->count)
             sum += lanes_load(tile->weight + i) * lanes_load(place + i) *
@@ -48,7 +48,7 @@ TEAM_FUNCTION void axis_tile(const fit_slot *slot, const data_tile *tile, double
 }
 
 TEAM_FUNCTION void axis_advance(const fit_slot *slot, partition_state *partition) {
-    const int power_steps = 8, features = slot->job->shape.features;
+    const int power_steps = 8, features = slot->shape.features;
     const double *image = SLOT_ARRAY(slot, statistics);
     double length = 0;
     TEAM_FOR (a, features)
@@ -67,7 +67,7 @@ TEAM_INLINE double next_probe(const cut_search *search) {
 
 TEAM_FUNCTION void cuts_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     const real *place = project_tile(slot, tile);
-    for (int cut = 0; cut < slot->job->shape.components - 1; cut++) {
+    for (int cut = 0; cut < slot->shape.components - 1; cut++) {
         const real probe = (real)next_probe(partition_of(slot).searches + cut);
         lanes below = lanes_of(0);
         LANES_FOR (i, tile->count)
@@ -79,7 +79,7 @@ TEAM_FUNCTION void cuts_tile(const fit_slot *slot, const data_tile *tile, double
 
 TEAM_FUNCTION void cuts_advance(const fit_slot *slot, fit_state *state) {
     /* Ties can keep every cut from being close enough. */
-    const int most_bisections = 40, groups = slot->job->shape.components;
+    const int most_bisections = 40, groups = slot->shape.components;
     const double group_weight = state->observations / groups;
     const double close_enough = max_double(0.501, 0.0051 * group_weight);
     bool searching = false;
@@ -104,7 +104,7 @@ TEAM_FUNCTION void cuts_advance(const fit_slot *slot, fit_state *state) {
 TEAM_FUNCTION void label_by_cuts(const fit_slot *slot, const data_tile *tile, real *labels) {
     const real *place = project_tile(slot, tile);
     const cut_search *searches = partition_of(slot).searches;
-    const int cuts = slot->job->shape.components - 1;
+    const int cuts = slot->shape.components - 1;
     LANES_FOR (i, tile->count) {
         lanes label = lanes_of(0);
         for (int cut = 0; cut < cuts; cut++)

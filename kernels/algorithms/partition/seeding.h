@@ -46,7 +46,7 @@ TEAM_FUNCTION const real *find_point(const fit_slot *slot, const fit_state *stat
 }
 
 TEAM_FUNCTION void seeding_advance(const fit_slot *slot, fit_state *state) {
-    const model_shape shape = slot->job->shape;
+    const model_shape shape = slot->shape;
     const int centre = state->partition.count++;
     /* Without the problem's index, so that a data set gets the same fit wherever it stands. */
     const random_stream stream = {slot->job->settings.seed, PURPOSE_START, 0,

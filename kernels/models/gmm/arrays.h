@@ -19,7 +19,7 @@ typedef struct {
 
 TEAM_INLINE gmm_arrays gmm_arrays_of(const fit_slot *slot) {
     gmm_arrays gmm;
-    gmm.sizes = gmm_sizes_of(slot->job->shape);
+    gmm.sizes = gmm_sizes_of(slot->shape);
     const int k = gmm.sizes.components, d = gmm.sizes.features, moments = gmm.sizes.moments;
     gmm.counts = SLOT_ARRAY(slot, model);
     gmm.log_scale = gmm.counts + k;

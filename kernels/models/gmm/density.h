@@ -19,7 +19,7 @@ TEAM_INLINE bool is_singular(const fit_slot *slot, int feature, double variance,
 
 TEAM_INLINE fit_fault singular_fault(const fit_slot *slot, int feature) {
     const bool constant = SLOT_ARRAY(slot, spread)[feature] == 0;
-    if (slot->job->shape.covariance == COVARIANCE_SPHERICAL && slot->job->shape.features > 1)
+    if (slot->shape.covariance == COVARIANCE_SPHERICAL && slot->shape.features > 1)
         return fault_of(EMFIT_REASON_SINGULAR, -1);
     return fault_of(constant ? EMFIT_REASON_CONSTANT : EMFIT_REASON_SINGULAR, feature);
 }
