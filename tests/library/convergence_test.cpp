@@ -1,0 +1,166 @@
+// Stopping rules, acceleration and restarts.
+#include "support/devices.h"
+#include "support/reference.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace {
+
+DEVICE_SUITE(Convergence, all_devices());
+
+const Mixture two_humps = {Full, 2, 1, {0.4, 0.6}, {-1.5, 1.5}, {1, 1}};
+const Mixture wide_start = {Full, 2, 1, {0.5, 0.5}, {-0.4, 0.5}, {3, 2}};
+
+// SQUAREM's step length depends on the units of the parameters; these are the natural ones.
+Data standardised(const Data &data) {
+    const Mixture moments = reference::em_step(data, {Full, 1, 1, {1}, {0}, {1}});
+    const double scale = 1 / std::sqrt(moments.spread[0]);
+    return transformed(data, {-moments.mean[0] * scale}, {scale});
+}
+
+double largest_step(const Mixture &from, const Mixture &to) {
+    double largest = 0;
+    for (int j = 0; j < from.k; j++)
+        largest = std::max({largest, std::abs(to.weight[j] - from.weight[j]),
+                            std::abs(to.mean[j] - from.mean[j]),
+                            std::abs(std::sqrt(to.spread[j]) - std::sqrt(from.spread[j]))});
+    return largest;
+}
+
+TEST_P(Convergence, SquaremVisitsTheReferencesPoints) {
+    for (int seed = 1; seed <= sized(10, 2); seed++) {
+        const Data data = standardised(sample(two_humps, 150, seed));
+        const Fit fit = fixed("auto", 15).start(wide_start).trace(16).fit(data);
+        auto row = fit.trace.begin();
+        for (const Mixture &point : reference::squarem(data, wide_start, 5)) {
+            row = std::find_if(row, fit.trace.end(), [&](const Mixture &visited) {
+                return close_to(visited, point, 1e-7);
+            });
+            ASSERT_NE(row, fit.trace.end()) << "seed " << seed;
+        }
+    }
+}
+
+TEST_P(Convergence, EveryAlgorithmReachesTheSameMaximum) {
+    const Data data = sample(two_humps, 120, 1);
+    const double top = reference::loglik(data, reference::iterate("em", 3000, data, wide_start));
+    for (const std::string algorithm : {"em", "sage", "nem"})
+        for (const char *accelerate : {"none", "squarem"}) {
+            TRACE(algorithm << " with " << accelerate);
+            Plan fitter = plan("algorithm=" + algorithm + " accelerate=" + accelerate);
+            const Fit fit = fitter.start(wide_start).fit(data);
+            EXPECT_TRUE(converged(fit));
+            EXPECT_NEAR(fit.loglik, top, 1e-5);
+        }
+}
+
+TEST_P(Convergence, SquaremSavesMostOfEmsPassesAndSageSomeOfItsCycles) {
+    Batch batch;
+    for (int seed = 0; seed < sized(40, 2); seed++)
+        batch.push_back(sample(two_humps, sized(300, 100), seed));
+    const auto total_iterations = [&](const std::string &algorithm) {
+        int total = 0;
+        for (const Fit &fit : plan("algorithm=" + algorithm).start(wide_start).fit(batch))
+            total += fit.iterations;
+        return total;
+    };
+    const int em = total_iterations("em");
+    EXPECT_LT(total_iterations("auto"), 0.5 * em);
+    EXPECT_LT(total_iterations("sage"), em);
+}
+
+TEST_P(Convergence, TheStepRuleStopsAtTheFirstSmallStepInTheDatasUnits) {
+    for (const double unit : {0.01, 1.0, 30.0}) {
+        const Data data = transformed(sample(two_humps, 100, 2), {5}, {unit});
+        const Mixture start = transformed(wide_start, {5}, {unit});
+        int steps = 1;
+        Mixture from = start, to = reference::em_step(data, from);
+        for (; largest_step(from, to) >= 1e-2; steps++) {
+            from = to;
+            to = reference::em_step(data, from);
+        }
+        const Fit fit = plan("algorithm=em stop=step tol=1e-2").start(start).fit(data);
+        EXPECT_TRUE(converged(fit));
+        EXPECT_EQ(fit.iterations, steps) << "unit " << unit;
+        EXPECT_TRUE(fits_as(fit, data, to, 1e-9));
+    }
+}
+
+TEST_P(Convergence, TheGainRuleBoundsWhatIsLeftPerObservation) {
+    const Data data = sample(two_humps, 120, 1);
+    const double top = reference::loglik(data, reference::iterate("em", 3000, data, wide_start));
+    int fewer = 0;
+    for (const double tol : {1e-6, 1e-8, 1e-10}) {
+        const Fit fit = plan("algorithm=em").set("tol", tol).start(wide_start).fit(data);
+        EXPECT_LT(top - fit.loglik, 2 * tol * fit.n) << "tol " << tol;
+        EXPECT_GT(fit.iterations, fewer);
+        fewer = fit.iterations;
+    }
+}
+
+TEST_P(Convergence, ZeroToleranceRunsEveryUpdateEvenAtTheMaximum) {
+    const auto [data, start] = separated({Full, 2, 1, 30});
+    for (const char *algorithm : {"auto", "em", "sage", "nem"}) {
+        const Fit fit = fixed(algorithm, 40).start(start).fit(data);
+        EXPECT_EQ(fit.iterations, 40) << algorithm;
+        EXPECT_TRUE(ended(fit, EMFIT_MAX_ITER, EMFIT_REASON_MAX_ITER)) << algorithm;
+    }
+}
+
+TEST_P(Convergence, MaxIterEndsASlowFit) {
+    const Data data = sample(two_humps, 100, 1);
+    for (int limit = 1; limit <= 5; limit++) {
+        const Fit fit = plan().set("max_iter", limit).start(wide_start).fit(data);
+        EXPECT_TRUE(ended(fit, EMFIT_MAX_ITER, EMFIT_REASON_MAX_ITER));
+        EXPECT_EQ(fit.iterations, limit);
+        EXPECT_TRUE(self_consistent(fit, data));
+    }
+}
+
+TEST_P(Convergence, SinglePrecisionStopsAtWhatRoundingAllows) {
+    for (const Covariance covariance : all_covariances) {
+        const Data data = separated({covariance, 3, 2, 120}).data;
+        const Fit fit = plan("precision=float32").shape(covariance, 3).fit(data);
+        EXPECT_TRUE(converged(fit));
+        EXPECT_TRUE(close_to(fit, Plan("device=cpu").shape(covariance, 3).fit(data), 1e-3));
+    }
+}
+
+TEST_P(Convergence, MoreRestartsNeverFitWorseAndCountTheirPasses) {
+    const Data data = overlapping({Diag, 4, 2, 120}).data;
+    Fit fewer = fixed("em", 8).shape(Diag, 4).set("restarts=1").fit(data);
+    for (const int restarts : {2, 3, 6}) {
+        const Fit fit = fixed("em", 8).shape(Diag, 4).set("restarts", restarts).fit(data);
+        EXPECT_GE(fit.loglik, fewer.loglik);
+        EXPECT_GT(fit.passes, fewer.passes);
+        EXPECT_GE(fit.passes, 8 * restarts);
+        EXPECT_EQ(fit.iterations, 8);
+        fewer = fit;
+    }
+}
+
+TEST_P(Convergence, TheFirstStartIgnoresTheSeedAndTheOthersFollowIt) {
+    const Data data = overlapping({Diag, 5, 3, 150}).data;
+    const auto fit = [&](int restarts, int seed) {
+        return fixed("em", 2).shape(Diag, 5).set("restarts", restarts).set("seed", seed).fit(data);
+    };
+    EXPECT_TRUE(same_bits(fit(1, 1), fit(1, 2)));
+    EXPECT_TRUE(same_bits(fit(4, 2), fit(4, 2)));
+    EXPECT_FALSE(same_bits(fit(4, 1), fit(4, 2)));
+}
+
+TEST_P(Convergence, DefaultStartsFindSeparatedClusters) {
+    for (const Covariance covariance : all_covariances)
+        for (int k = 1; k <= sized(6, 3); k++) {
+            const Shape shape = {covariance, k, 1 + k % 3, 40 * k};
+            const auto [data, start] = separated(shape, k);
+            const Fit fit = plan().shape(covariance, k).fit(data);
+            EXPECT_TRUE(converged(fit)) << shape;
+            EXPECT_GT(fit.loglik,
+                      reference::loglik(data, reference::iterate("em", 20, data, start)) - 1e-4)
+                << shape;
+        }
+}
+
+} // namespace

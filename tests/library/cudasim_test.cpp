@@ -1,0 +1,248 @@
+// What only the test double can show: how the library uses the CUDA runtime, and survives it.
+#include "support/devices.h"
+#include "support/gpu_mirror.h"
+
+#include <cuda_sim.h>
+
+namespace {
+
+constexpr int64_t mebibyte = 1 << 20;
+
+class CudaRuntime : public testing::Test {
+  protected:
+    void SetUp() override {
+        cuda_sim_reset();
+    }
+
+    // Every plan and mirror of the test is gone by now.
+    void TearDown() override {
+        const cuda_sim_counters left = cuda_sim_read_counters();
+        EXPECT_EQ(left.device_allocations, 0);
+        EXPECT_EQ(left.pinned_allocations, 0);
+        EXPECT_EQ(left.streams, 0);
+        EXPECT_EQ(left.events, 0);
+        cuda_sim_reset();
+    }
+};
+
+// The least work that touches all the data: it evaluates a start.
+Plan evaluator(const Shape &shape, const std::string &options = "") {
+    Plan fitter("device=cuda:0 max_iter=0 " + options);
+    fitter.start(separated({shape.covariance, shape.k, shape.d, 0}).start);
+    return fitter;
+}
+
+constexpr Shape bulky = {Diag, 1, 4, 512}; // 16 KiB a problem
+constexpr Shape small = {Full, 2, 1, 24};
+
+int current_device() {
+    int device = -1;
+    require(cudaGetDevice(&device));
+    return device;
+}
+
+TEST_F(CudaRuntime, ThreadOrderChangesNoBit) {
+    for (const Covariance covariance : all_covariances)
+        for (const std::string algorithm : {"auto", "sage", "nem"}) {
+            const Shape shape = {covariance, 2, 1 + 2 * covariance, 0};
+            const bool with_long = covariance == Full;
+            const Batch batch = batch_of_lengths(shape, {30, with_long ? 8200 : 300, 90});
+            Plan fitter("device=cuda:0 restarts=2 max_iter=3 algorithm=" + algorithm);
+            cuda_sim_set_order(CUDA_SIM_FORWARDS);
+            const Fits forwards = fitter.shape(covariance, 2).trace(2).fit(batch);
+            cuda_sim_set_order(CUDA_SIM_BACKWARDS);
+            EXPECT_TRUE(same_bits(fitter.fit(batch), forwards)) << shape << " " << algorithm;
+        }
+}
+
+TEST_F(CudaRuntime, ChunksShrinkToFitABatchLargerThanTheDevice) {
+    const Batch batch = batch_of(bulky, 192);
+    const Fits expected = evaluator(bulky).fit(batch);
+    const int64_t roomy_launches = cuda_sim_read_counters().launches;
+    cuda_sim_clear_counters();
+    cuda_sim_set_device_memory(2 * mebibyte);
+    EXPECT_TRUE(same_bits(evaluator(bulky).fit(batch), expected));
+    EXPECT_GT(cuda_sim_read_counters().launches, roomy_launches);
+}
+
+TEST_F(CudaRuntime, DeviceMemoryBoundsThePeak) {
+    evaluator(bulky, "device_memory=1").fit(batch_of(bulky, 96));
+    EXPECT_LE(cuda_sim_read_counters().peak_device_bytes, mebibyte);
+}
+
+TEST_F(CudaRuntime, OneProblemTooLargeForTheDeviceIsAnErrorThatSaysSo) {
+    Plan fitter = evaluator(bulky, "device_memory=1");
+    fitter.bind(batch_of_lengths(bulky, {50000})).bind_outputs();
+    EXPECT_EQ(emfit_fit(fitter.get(), 0), EMFIT_ERROR_MEMORY);
+    EXPECT_TRUE(contains(fitter.message(), "memory"));
+    EXPECT_TRUE(all_finite(fitter.fit(batch_of(bulky, 1))[0].mixture));
+}
+
+TEST_F(CudaRuntime, WorkingMemoryDoesNotGrowWithObservationsTimesComponents) {
+    const auto peak = [](int n, int k) {
+        cuda_sim_clear_counters();
+        evaluator({Diag, k, 1, n}).fit(batch_of({Diag, k, 1, n}, 1));
+        return cuda_sim_read_counters().peak_device_bytes;
+    };
+    for (const int n : {2000, 10000}) {
+        const int64_t growth = (peak(2 * n, 18) - peak(n, 18)) - (peak(2 * n, 2) - peak(n, 2));
+        EXPECT_LT(growth, n * 16) << "a byte for each further responsibility, from n=" << n;
+    }
+}
+
+TEST_F(CudaRuntime, CopiesOverlapKernels) {
+    Plan fitter = evaluator(small, "chunk=2");
+    fitter.fit(batch_of(small, 12));
+    EXPECT_GE(cuda_sim_read_counters().overlapped_copies, 5);
+    EXPECT_EQ(cuda_sim_read_counters().pending_operations, 0);
+}
+
+TEST_F(CudaRuntime, ArraysOnTheDeviceStayThere) {
+    Plan fitter = evaluator(bulky);
+    GpuMirror mirror(fitter.trace(20).bind(batch_of(bulky, 32)).bind_outputs());
+    mirror.move_all();
+    cuda_sim_clear_counters();
+    fitter.run();
+    const cuda_sim_counters counters = cuda_sim_read_counters();
+    EXPECT_LT(counters.bytes_to_device + counters.bytes_to_host + counters.bytes_on_device, 8192);
+    EXPECT_EQ(counters.pending_operations, 0);
+}
+
+TEST_F(CudaRuntime, EveryKernelRunsOnTheCallersStream) {
+    const Stream stream = make_stream();
+    Plan fitter = evaluator(small, "chunk=2");
+    emfit_context_set_stream(fitter.context(), stream.get());
+    fitter.fit(batch_of_lengths(small, {20, 30, 8200, 40, 25}));
+    EXPECT_GT(cuda_sim_read_counters().launches, 0);
+    EXPECT_EQ(cuda_sim_launches_on_stream(stream.get()), cuda_sim_read_counters().launches);
+}
+
+TEST_F(CudaRuntime, ASecondFitAllocatesNothing) {
+    Plan fitter = evaluator(small);
+    fitter.fit(batch_of(small, 5));
+    cuda_sim_clear_counters();
+    fitter.run();
+    EXPECT_EQ(cuda_sim_read_counters().allocations, 0);
+}
+
+TEST_F(CudaRuntime, APlanMovesBetweenDevicesAndRestoresTheCurrentOne) {
+    const Batch batch = batch_of(small, 3);
+    require(cudaSetDevice(1));
+    {
+        Plan fitter = evaluator(small);
+        const Fits expected = fitter.fit(batch);
+        EXPECT_EQ(current_device(), 1);
+        EXPECT_EQ(cuda_sim_launches_on_device(1), 0);
+        require(cudaSetDevice(0));
+        EXPECT_TRUE(same_bits(fitter.set("device=cuda:1").fit(batch), expected));
+        EXPECT_GT(cuda_sim_launches_on_device(1), 0);
+        EXPECT_STREQ(emfit_plan_device(fitter.get()), "cuda:1");
+    }
+    EXPECT_EQ(current_device(), 0);
+}
+
+TEST_F(CudaRuntime, ArraysChooseTheirDeviceAndAreRefusedByAnother) {
+    Plan fitter = evaluator(small, "device=auto");
+    GpuMirror mirror(fitter.bind(batch_of(small, 2)).bind_outputs());
+    require(cudaSetDevice(1));
+    mirror.move("values");
+    require(cudaSetDevice(0));
+    fitter.run();
+    EXPECT_STREQ(emfit_plan_device(fitter.get()), "cuda:1");
+    EXPECT_TRUE(fit_refused(fitter.set("device=cuda:0"), "cuda:1"));
+    mirror.move("loglik");
+    EXPECT_TRUE(fit_refused(fitter.set("device=auto"), "cuda:0"));
+}
+
+TEST_F(CudaRuntime, AutoLeavesASmallBatchOnTheCpu) {
+    Plan fitter;
+    fitter.fit(batch_of(small, 10));
+    EXPECT_TRUE(contains(emfit_plan_device(fitter.get()), "cpu:"));
+    EXPECT_EQ(cuda_sim_read_counters().allocations, 0);
+}
+
+// The batch is a huge amount of work, so the fit is cancelled once it has a device.
+std::string device_chosen_for_a_huge_batch() {
+    Plan fitter("threads=1 tol=0 max_iter=10000000");
+    emfit_context_set_progress(
+        fitter.context(), [](void *, int64_t, int64_t) { return 1; }, nullptr);
+    EXPECT_EQ(emfit_fit(fitter.bind(batch_of(small, 2000)).get(), 0), EMFIT_ERROR_CANCELLED);
+    return emfit_plan_device(fitter.get());
+}
+
+TEST_F(CudaRuntime, AutoTakesAGpuForAHugeBatchUnlessThereIsNoDriver) {
+    EXPECT_EQ(device_chosen_for_a_huge_batch(), "cuda:0");
+    cuda_sim_set_device_count(0);
+    EXPECT_TRUE(contains(device_chosen_for_a_huge_batch(), "cpu:"));
+}
+
+TEST_F(CudaRuntime, DevicesAreListedOrTheObstacleIsNamed) {
+    const auto last_device = [] {
+        std::string name;
+        emfit_device_info info;
+        for (int index = 0; emfit_device_at(index, &info); index++)
+            name = info.name;
+        return name;
+    };
+    EXPECT_EQ(emfit_cuda_obstacle(), nullptr);
+    EXPECT_EQ(last_device(), "cuda:1");
+    cuda_sim_set_device_count(0);
+    ASSERT_NE(emfit_cuda_obstacle(), nullptr);
+    EXPECT_TRUE(contains(emfit_cuda_obstacle(), "driver"));
+    EXPECT_EQ(last_device(), "cpu:baseline");
+}
+
+TEST_F(CudaRuntime, AMissingGpuIsAnErrorAndNeverASilentFallback) {
+    for (const auto &[devices, name] :
+         {std::pair{2, "cuda:2"}, {2, "cuda:"}, {2, "cuda:-1"}, {2, "cuda:0x"}, {0, "cuda"}}) {
+        cuda_sim_set_device_count(devices);
+        Plan fitter;
+        fitter.bind(batch_of(small, 1)).bind_outputs();
+        EXPECT_TRUE(emfit_context_set(fitter.context(), "device", name) ||
+                    emfit_fit(fitter.get(), 0));
+        EXPECT_TRUE(contains(fitter.message(), "cuda"));
+    }
+}
+
+// Fails the first such call of a fit, then the second, and so on until none is left to fail.
+void fail_each_call(cuda_sim_operation operation, emfit_error expected_error) {
+    const Batch batch = batch_of_lengths(small, {20, 30, 8192, 25});
+    const Fits expected = evaluator(small).fit(batch);
+    for (int nth = 1;; nth++) {
+        TRACE("call " << nth);
+        require(cudaSetDevice(1));
+        Plan fitter = evaluator(small, "chunk=2");
+        fitter.bind(batch).bind_outputs();
+        cuda_sim_clear_counters();
+        cuda_sim_fail_nth(operation, nth);
+        const emfit_error error = emfit_fit(fitter.get(), 0);
+        cuda_sim_fail_nth(operation, 0);
+        if (cuda_sim_read_counters().injected_failures == 0) {
+            EXPECT_GT(nth, 1);
+            return;
+        }
+        EXPECT_EQ(error, expected_error);
+        EXPECT_NE(fitter.message(), "");
+        EXPECT_EQ(current_device(), 1);
+        EXPECT_EQ(cuda_sim_read_counters().pending_operations, 0);
+        ASSERT_TRUE(same_bits(fitter.fit(batch), expected));
+    }
+}
+
+TEST_F(CudaRuntime, AFailedAllocationLeavesThePlanUsable) {
+    fail_each_call(CUDA_SIM_ALLOCATION, EMFIT_ERROR_MEMORY);
+}
+
+TEST_F(CudaRuntime, AFailedStreamOrEventLeavesThePlanUsable) {
+    fail_each_call(CUDA_SIM_CREATION, EMFIT_ERROR_MEMORY);
+}
+
+TEST_F(CudaRuntime, AFailedCopyLeavesThePlanUsable) {
+    fail_each_call(CUDA_SIM_COPY, EMFIT_ERROR_DEVICE);
+}
+
+TEST_F(CudaRuntime, AFailedLaunchLeavesThePlanUsable) {
+    fail_each_call(CUDA_SIM_LAUNCH, EMFIT_ERROR_DEVICE);
+}
+
+} // namespace

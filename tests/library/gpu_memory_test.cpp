@@ -1,0 +1,129 @@
+// Arrays in device memory, and the caller's stream: on real GPUs and on the test double.
+#include "support/devices.h"
+#include "support/gpu_mirror.h"
+
+namespace {
+
+class GpuMemory : public DeviceTest {
+  protected:
+    void SetUp() override {
+        DeviceTest::SetUp();
+        require(cudaSetDevice(std::stoi(GetParam().name.substr(sizeof "cuda"))));
+    }
+
+    // Ragged and weighted, with starts and traces, so that it has an array of every kind.
+    static Plan with_every_array(std::vector<int> lengths = {30, 0, 75, 41, 20}) {
+        Batch batch;
+        std::vector<Mixture> starts;
+        for (const int n : lengths) {
+            const Problem problem = overlapping({Full, 2, 2, n}, n);
+            batch.push_back(with_weights(problem.data));
+            starts.push_back(problem.start);
+        }
+        Plan fitter = fixed("nem", 2);
+        fitter.set("chunk=2").starts(starts).trace(4).bind(batch).bind_outputs();
+        return fitter;
+    }
+};
+
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GpuMemory);
+INSTANTIATE_TEST_SUITE_P(, GpuMemory, testing::ValuesIn(gpu_devices()),
+                         testing::PrintToStringParamName());
+
+TEST_P(GpuMemory, SmokeEveryArrayOnTheDevice) {
+    const std::vector<int> lengths = {30, 0, 8200, 41};
+    Plan fitter = with_every_array(lengths);
+    GpuMirror mirror(fitter);
+    mirror.move_all();
+    EXPECT_TRUE(same_bits(mirror.run(), with_every_array(lengths).run()));
+}
+
+TEST_P(GpuMemory, AnyOneArrayOnTheDevice) {
+    Plan on_host = with_every_array();
+    const Fits expected = on_host.run();
+    for (const std::string &name : GpuMirror(on_host).names()) {
+        Plan fitter = with_every_array();
+        GpuMirror mirror(fitter);
+        mirror.move(name);
+        EXPECT_TRUE(same_bits(mirror.run(), expected)) << name;
+    }
+}
+
+TEST_P(GpuMemory, StridedArraysAreReadAndWrittenInPlace) {
+    const Batch batch = batch_of({Full, 2, 2, 40}, 3);
+    Plan fitter = fixed("em", 2);
+    const Fits expected = fitter.fit(batch);
+    GpuMirror mirror(fitter);
+    emfit_array last_first = mirror.upload(fitter.inputs.at("values"));
+    last_first.data = static_cast<double *>(last_first.data) + 2 * last_first.strides[0];
+    last_first.strides[0] *= -1;
+    Numbers loglik(6, -1);
+    const emfit_array host = emfit_dense_1d(loglik.data(), EMFIT_FLOAT64, 6);
+    emfit_array every_other = mirror.upload(host);
+    every_other.shape[0] = 3;
+    every_other.strides[0] = 2;
+    fitter.input("values", last_first).output("loglik", every_other).run();
+    GpuMirror::download(host, every_other.data);
+    EXPECT_TRUE(same_bits(
+        loglik, {expected[2].loglik, -1, expected[1].loglik, -1, expected[0].loglik, -1}));
+}
+
+TEST_P(GpuMemory, TheFitWaitsForWorkOnTheCallersStream) {
+    const Fits expected = with_every_array().run();
+    const Stream stream = make_stream();
+    for (const char *name : {"values", "offsets"}) {
+        Plan fitter = with_every_array();
+        GpuMirror mirror(fitter);
+        const emfit_array source = mirror.upload(fitter.inputs.at(name));
+        mirror.move_all();
+        void *target = fitter.inputs.at(name).data;
+        const size_t bytes = GpuMirror::bytes_of(source);
+        require(cudaMemsetAsync(target, 0xff, bytes, stream.get()));
+        require(cudaStreamSynchronize(stream.get()));
+        require(
+            cudaMemcpyAsync(target, source.data, bytes, cudaMemcpyDeviceToDevice, stream.get()));
+        emfit_context_set_stream(fitter.context(), stream.get());
+        EXPECT_TRUE(same_bits(mirror.run(), expected)) << name;
+    }
+}
+
+TEST_P(GpuMemory, AutoTakesTheGpuThatHoldsTheArrays) {
+    Plan fitter = with_every_array();
+    GpuMirror mirror(fitter);
+    mirror.move("values");
+    fitter.set("device=auto").run();
+    EXPECT_EQ(emfit_plan_device(fitter.get()), GetParam().name);
+}
+
+TEST_P(GpuMemory, TheCpuRefusesDeviceArrays) {
+    for (const char *name : {"values", "loglik"}) {
+        Plan fitter = with_every_array();
+        GpuMirror mirror(fitter);
+        mirror.move(name);
+        EXPECT_TRUE(fit_refused(fitter.set("device=cpu"), "device memory"));
+    }
+}
+
+TEST_P(GpuMemory, AHostArrayThatClaimsToBeOnTheDeviceIsRefused) {
+    Plan fitter = with_every_array();
+    emfit_array values = fitter.inputs.at("values");
+    values.memory = EMFIT_DEVICE;
+    EXPECT_TRUE(fit_refused(fitter.input("values", values), "host memory"));
+}
+
+TEST_P(GpuMemory, BadOffsetsOnTheDeviceAreRefused) {
+    Plan fitter = with_every_array();
+    static_cast<int64_t *>(fitter.inputs.at("offsets").data)[3] = 1000000;
+    GpuMirror mirror(fitter);
+    mirror.move_all();
+    EXPECT_TRUE(fit_refused(fitter, "offsets"));
+}
+
+TEST_P(GpuMemory, ABatchLargerThanTheMemoryAllowed) {
+    const Batch batch = batch_of({Full, 2, 2, 500}, 300);
+    Plan fitter = fixed("em", 0);
+    const Fits expected = fitter.start(separated({Full, 2, 2, 0}).start).fit(batch);
+    EXPECT_TRUE(same_bits(fitter.set("device_memory=2").fit(batch), expected));
+}
+
+} // namespace
