@@ -89,9 +89,16 @@ typedef struct {
     int64_t strides[EMFIT_MAX_RANK]; /* in elements; an input's may be zero, any may be negative */
 } emfit_array;
 
+/* Or GCC would warn that a helper reads a fresh output buffer. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__CUDACC__)
+#define EMFIT_HELPER static inline __attribute__((access(none, 1)))
+#else
+#define EMFIT_HELPER static inline
+#endif
+
 /* A dense row-major array in host memory. */
-static inline emfit_array emfit_dense(const void *data, emfit_type type, int rank,
-                                      const int64_t *shape) {
+EMFIT_HELPER emfit_array emfit_dense(const void *data, emfit_type type, int rank,
+                                     const int64_t *shape) {
     emfit_array array = {sizeof(emfit_array), (void *)data, type, EMFIT_HOST, rank, {0}, {0}};
     uint64_t stride = 1;
     for (int axis = rank <= EMFIT_MAX_RANK ? rank - 1 : -1; axis >= 0; axis--) {
@@ -102,18 +109,18 @@ static inline emfit_array emfit_dense(const void *data, emfit_type type, int ran
     return array;
 }
 
-static inline emfit_array emfit_dense_1d(const void *data, emfit_type type, int64_t length) {
+EMFIT_HELPER emfit_array emfit_dense_1d(const void *data, emfit_type type, int64_t length) {
     return emfit_dense(data, type, 1, &length);
 }
 
-static inline emfit_array emfit_dense_2d(const void *data, emfit_type type, int64_t rows,
-                                         int64_t columns) {
+EMFIT_HELPER emfit_array emfit_dense_2d(const void *data, emfit_type type, int64_t rows,
+                                        int64_t columns) {
     const int64_t shape[] = {rows, columns};
     return emfit_dense(data, type, 2, shape);
 }
 
-static inline emfit_array emfit_dense_3d(const void *data, emfit_type type, int64_t problems,
-                                         int64_t rows, int64_t columns) {
+EMFIT_HELPER emfit_array emfit_dense_3d(const void *data, emfit_type type, int64_t problems,
+                                        int64_t rows, int64_t columns) {
     const int64_t shape[] = {problems, rows, columns};
     return emfit_dense(data, type, 3, shape);
 }

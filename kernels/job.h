@@ -34,7 +34,7 @@ typedef struct {
     int stop;
     double tolerance;
     int max_iterations;
-    int starts;
+    int starts, most_starts; /* more are tried while none has ended sound */
     uint64_t seed;
     double regularize;
     int noise_kind, noise_steps;

@@ -26,7 +26,7 @@ enum {
 typedef int fit_fault;
 
 typedef struct {
-    int step, count, by_cuts;
+    int step, count, method;
 } partition_state;
 
 typedef struct {

@@ -8,12 +8,12 @@ size_t emfit_type_size(int type) {
     return type == EMFIT_FLOAT32 || type == EMFIT_INT32 ? 4 : 8;
 }
 
-bool emfit_batch_on_device(const fit_batch *batch) {
+const char *emfit_array_on_device(const fit_batch *batch) {
     for (int role = 0; role < ARRAY_COUNT; role++) {
         if (batch->arrays[role].on_device)
-            return true;
+            return batch->arrays[role].name;
     }
-    return false;
+    return NULL;
 }
 
 int64_t emfit_rows_before(const fit_batch *batch, int64_t problem) {
@@ -52,5 +52,8 @@ void emfit_report_progress(fit_batch *batch, int64_t done) {
         emfit_seconds() < batch->next_report)
         return;
     batch->cancelled = context->progress(context->progress_user, done, batch->problems) != 0;
+    /* What is left need only be marked, and small chunks would make that slow. */
+    if (batch->cancelled)
+        batch->chunk = batch->problems;
     batch->next_report = emfit_seconds() + 0.8 * ROUND_SECONDS;
 }

@@ -8,6 +8,7 @@
 #include "kernels/job.h"
 
 typedef struct {
+    const char *name;
     array_view view;
     int64_t length[VIEW_RANK]; /* the first is 1 if all problems share the array, or it is ragged */
     bool on_device;
@@ -31,7 +32,8 @@ typedef struct {
 } problem_range;
 
 size_t emfit_type_size(int type);
-bool emfit_batch_on_device(const fit_batch *batch);
+/* The name of an array in device memory, or NULL if there is none. */
+const char *emfit_array_on_device(const fit_batch *batch);
 /* The rows in all the problems before that one. */
 int64_t emfit_rows_before(const fit_batch *batch, int64_t problem);
 /* Widens an array of offsets that the host can read. */

@@ -64,12 +64,12 @@ static emfit_error locate(emfit_context *context, const batch_array *array, int 
     if (found.type == cudaMemoryTypeManaged)
         return EMFIT_OK;
     if (array->on_device != (found.type == cudaMemoryTypeDevice))
-        return REFUSE(context, "an array marked %s is in %s memory",
+        return REFUSE(context, "%s: it is marked %s but is in %s memory", array->name,
                       array->on_device ? "EMFIT_DEVICE" : "EMFIT_HOST",
                       array->on_device ? "host" : "device");
     if (array->on_device && *gpu >= 0 && *gpu != found.device)
-        return REFUSE(context, "an array is on cuda:%d, but the fit is on cuda:%d", found.device,
-                      *gpu);
+        return REFUSE(context, "%s: it is on cuda:%d, but the fit is on cuda:%d", array->name,
+                      found.device, *gpu);
     *gpu = array->on_device ? found.device : *gpu;
     return EMFIT_OK;
 }

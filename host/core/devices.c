@@ -103,11 +103,12 @@ static bool repays_a_gpu(const fit_batch *batch) {
 }
 
 emfit_error emfit_device_settle(const fit_batch *batch, device_choice *device) {
-    const bool needs_gpu = emfit_batch_on_device(batch);
+    const char *on_gpu = emfit_array_on_device(batch);
     *device = batch->context->device;
-    if (device->kind == DEVICE_CPU && needs_gpu)
-        return REFUSE(batch->context, "option device: the CPU cannot use arrays in device memory");
-    if (device->kind == DEVICE_CUDA || needs_gpu) {
+    if (device->kind == DEVICE_CPU && on_gpu)
+        return REFUSE(batch->context,
+                      "option device: the CPU cannot use %s, which is in device memory", on_gpu);
+    if (device->kind == DEVICE_CUDA || on_gpu) {
         const int wanted = device->kind == DEVICE_CUDA ? device->index : -1;
         device->kind = DEVICE_CUDA;
         return emfit_cuda_choose(batch, wanted, &device->index);

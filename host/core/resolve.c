@@ -125,6 +125,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .noise = number[OPTION_NOISE],
         .cooling = number[OPTION_COOLING],
     };
+    settings->most_starts = settings->starts;
     plan->model->complete_settings(plan->resolved.shape, settings);
     return EMFIT_OK;
 }

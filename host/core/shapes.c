@@ -110,9 +110,11 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     array_shape shared = shape;
     shared.length[0] = 1;
     const bool may_be_shared = !bound->is_output && role != ARRAY_OFFSETS;
-    if (match(array, shape, &batch->arrays[role]) ||
-        (may_be_shared && match(array, shared, &batch->arrays[role])))
+    batch_array *matched = &batch->arrays[role];
+    if (match(array, shape, matched) || (may_be_shared && match(array, shared, matched))) {
+        matched->name = bound->name;
         return EMFIT_OK;
+    }
     return REFUSE(plan->context, "%s: the shape is %s; it must be %s", bound->name,
                   print_shape(array->rank, array->shape).text,
                   print_shape(shape.rank, shape.length).text);
@@ -131,6 +133,7 @@ emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
             const emfit_array written =
                 emfit_dense(plan->resolved.start[block], EMFIT_FLOAT64, shape.rank, shape.length);
             match(&written, shape, start);
+            start->name = "start";
         }
         batch->job.given_blocks |= (start->view.data != NULL) << block;
     }

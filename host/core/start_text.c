@@ -68,9 +68,10 @@ emfit_error emfit_start_components(emfit_plan *plan, int *components) {
     for (const char *text = start_text(plan); *text;) {
         start_entry entry;
         RETURN_IF_ERROR(take_entry(plan, &text, &entry));
-        const int listed =
-            entry.count / emfit_columns_per_component(&plan->resolved.blocks[entry.block]);
-        *components = listed > *components ? listed : *components;
+        const block_description *block = &plan->resolved.blocks[entry.block];
+        const int listed = entry.count / emfit_columns_per_component(block);
+        if (listed > *components && (listed > 1 || block->tells_apart))
+            *components = listed;
     }
     return EMFIT_OK;
 }

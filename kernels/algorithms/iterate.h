@@ -46,8 +46,7 @@ TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
         squarem_fall_back(slot, &run->squarem);
         return STAGE_PREPARE;
     }
-    const bool at_given_start = !run->outcome.start && !run->updates && !run->substep;
-    if (at_given_start && model_blames_given(slot->job))
+    if (is_at_first_start(run) && model_blames_given(slot->job))
         return stop_run(run, fault_of(EMFIT_REASON_BAD_START, fault_feature(fault)));
     return stop_run(run, fault);
 }

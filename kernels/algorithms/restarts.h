@@ -63,7 +63,8 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
         team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current), job->layout.parameter_count);
         state->best = *outcome;
     }
-    if (outcome->start + 1 < job->settings.starts)
+    if (outcome->start + 1 <
+        (is_sound(&state->best) ? job->settings.starts : job->settings.most_starts))
         return move_to_start(state, outcome->start + 1);
 
     choose_order(slot, state);

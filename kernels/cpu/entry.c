@@ -6,11 +6,11 @@
 
 #include "kernels/engine/engine.h"
 
-__attribute__((flatten)) static bool reside_in_1d(fit_slot slot) {
+static bool reside_in_1d(fit_slot slot) {
     return engine_reside(slot, 1);
 }
 
-__attribute__((flatten)) static bool reside_in_2d(fit_slot slot) {
+static bool reside_in_2d(fit_slot slot) {
     return engine_reside(slot, 2);
 }
 

@@ -17,6 +17,10 @@ TEAM_INLINE int blocks_given_to(const fit_job *job, const fit_state *state) {
     return state->run.outcome.start == 0 ? job->given_blocks : 0;
 }
 
+TEAM_INLINE bool is_at_first_start(const run_state *run) {
+    return run->outcome.start == 0 && run->updates == 0 && run->substep == 0;
+}
+
 /* After the survey. The offset turns an objective into a log-likelihood in the caller's units. */
 TEAM_FUNCTION fit_fault model_check_data(const fit_slot *slot, const fit_state *state);
 TEAM_FUNCTION double model_loglik_offset(const fit_slot *slot, const fit_state *state);

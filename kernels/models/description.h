@@ -20,6 +20,7 @@ typedef struct {
     int feature_axes; /* a bit for each axis that counts features */
     bool symmetric;   /* in its last two axes, and held only as a whole matrix */
     bool sums_to_one;
+    bool tells_apart; /* components are alike if it is, so one value listed means one component */
 } block_description;
 
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
     /* Where a block's element lies in the parameter vector. Several may share a place. */
     int (*locate)(model_shape shape, int block, block_index index);
     model_sizes (*measure)(model_shape shape, const fit_settings *settings);
-    /* Sets what the model's shape decides, and the number of starts if that is still 0. */
+    /* Sets what the model's shape decides, and the numbers of starts if they are still 0. */
     void (*complete_settings)(model_shape shape, fit_settings *settings);
 } model_description;
 

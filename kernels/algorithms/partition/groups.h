@@ -6,11 +6,21 @@
 #include "kernels/engine/slot.h"
 #include "kernels/math/distances.h"
 
-enum { PARTITION_AXIS, PARTITION_CUTS, PARTITION_SEED, PARTITION_CENTRES, PARTITION_DONE };
+enum {
+    PARTITION_AXIS,
+    PARTITION_CUTS,
+    PARTITION_SEED,
+    PARTITION_CANDIDATES,
+    PARTITION_CENTRES,
+    PARTITION_DONE
+};
+
+enum { BY_QUANTILES, BY_GREEDY_KMEANS, BY_RANDOM_CENTRES, BY_GIVEN_CENTRES };
 
 typedef struct {
     cut_search *searches;
-    real *centres, *axis, *ones;
+    real *centres; /* of the groups, then the candidates for the next */
+    real *axis, *ones;
 } partition_arrays;
 
 TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
@@ -18,7 +28,8 @@ TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
     partition_arrays arrays;
     arrays.searches = (cut_search *)SLOT_ARRAY(slot, partition);
     arrays.centres = (real *)(arrays.searches + shape.components);
-    arrays.axis = arrays.centres + shape.components * shape.features;
+    arrays.axis =
+        arrays.centres + (shape.components + partition_candidates(shape)) * shape.features;
     arrays.ones = arrays.axis + shape.features;
     return arrays;
 }

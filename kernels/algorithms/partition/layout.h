@@ -9,10 +9,16 @@ typedef struct {
     double low, high, cut, error;
 } cut_search;
 
-/* In doubles: a search per group, then as reals the centres, an axis and a row of ones. */
+/* Points tried for each centre of greedy k-means++. */
+SHARED_FUNCTION int partition_candidates(model_shape shape) {
+    return shape.components < 8 ? 3 : 6;
+}
+
+/* In doubles: a search per group, then as reals the centres, the candidates, an axis and a row of
+ * ones. */
 SHARED_FUNCTION int partition_work_size(model_shape shape) {
     return shape.components * (int)(sizeof(cut_search) / sizeof(double)) +
-           (shape.components + 2) * shape.features;
+           (shape.components + partition_candidates(shape) + 2) * shape.features;
 }
 
 /* A group's count and its first and second moments. */

@@ -1,7 +1,8 @@
 /* Splits a problem's points into groups, from which a model makes its start.
  *
- *   quantiles   groups of equal weight along the first principal axis
- *   k-means++   centres drawn from the points (Arthur and Vassilvitskii), then Lloyd's steps
+ *   quantiles        groups of equal weight along the first principal axis
+ *   greedy k-means   greedy k-means++ centres (Arthur and Vassilvitskii), then Lloyd's steps
+ *   random centres   plain k-means++ centres, and one of Lloyd's steps
  *
  * Every step is a pass that only adds, so it runs sliced like any other. */
 #ifndef EMFIT_ALGORITHMS_PARTITION_H
@@ -12,8 +13,14 @@
 #include "kernels/math/moments.h"
 #include "kernels/math/responsibility.h"
 
-/* Groups by quantiles, by k-means, or by nearness to `centres` when those are given. */
-TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, bool quantiles,
+/* Greedy k-means finds well-separated clusters best, but gives much the same groups each time.
+ * Random centres reach the maxima that it never does. */
+TEAM_INLINE int method_for_start(int start) {
+    return start == 0 ? BY_QUANTILES : start % 3 != 2 ? BY_GREEDY_KMEANS : BY_RANDOM_CENTRES;
+}
+
+/* The groups for the start of that number, or those nearest to `centres` when these are given. */
+TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, int start,
                                    const double *centres) {
     const model_shape shape = slot->shape;
     const partition_arrays arrays = partition_of(slot);
@@ -22,10 +29,10 @@ TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partit
     TEAM_FOR (i, shape.components * shape.features)
         arrays.centres[i] = centres ? (real)centres[i] : 0;
     team_sync();
-    partition->by_cuts = quantiles && !centres;
+    partition->method = centres ? BY_GIVEN_CENTRES : method_for_start(start);
     if (centres || shape.components == 1)
         partition_enter(partition, PARTITION_DONE);
-    else if (quantiles)
+    else if (partition->method == BY_QUANTILES)
         quantiles_begin(slot, partition);
     else
         partition_enter(partition, PARTITION_SEED);
@@ -36,7 +43,7 @@ TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state 
                                     const data_tile *tile) {
     const int groups = slot->shape.components;
     real *labels = scratch_column(slot, groups);
-    if (partition->by_cuts) {
+    if (partition->method == BY_QUANTILES) {
         label_by_cuts(slot, tile, labels);
     } else {
         for (int group = 0; group < groups; group++)
@@ -63,6 +70,8 @@ TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *p
         cuts_tile(slot, tile, totals);
     } else if (partition->step == PARTITION_SEED) {
         seeding_tile(slot, partition->count, tile, totals);
+    } else if (partition->step == PARTITION_CANDIDATES) {
+        candidates_tile(slot, tile, totals);
     } else {
         partition_shares(slot, partition, tile);
         for (int group = 0; group < shape.components; group++) {
@@ -94,7 +103,7 @@ TEAM_FUNCTION double move_centres(const fit_slot *slot) {
 
 /* Takes the statistics of the pass just made, and names the next step. */
 TEAM_FUNCTION void partition_advance(const fit_slot *slot, fit_state *state) {
-    const int most_lloyd_steps = 3;
+    const int most_lloyd_steps = 10;
     const double settled_move = 0.01;
     partition_state *partition = &state->partition;
     if (partition->step == PARTITION_AXIS) {
@@ -103,7 +112,9 @@ TEAM_FUNCTION void partition_advance(const fit_slot *slot, fit_state *state) {
         cuts_advance(slot, state);
     } else if (partition->step == PARTITION_SEED) {
         seeding_advance(slot, state);
-    } else if (move_centres(slot) < settled_move || partition->by_cuts ||
+    } else if (partition->step == PARTITION_CANDIDATES) {
+        candidates_advance(slot, partition);
+    } else if (move_centres(slot) < settled_move || partition->method != BY_GREEDY_KMEANS ||
                ++partition->count == most_lloyd_steps) {
         partition_enter(partition, PARTITION_DONE);
     }

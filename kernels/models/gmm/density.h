@@ -24,14 +24,17 @@ TEAM_INLINE fit_fault singular_fault(const fit_slot *slot, int feature) {
     return fault_of(constant ? EMFIT_REASON_CONSTANT : EMFIT_REASON_SINGULAR, feature);
 }
 
-/* Leaves the inverse Cholesky factor of component k's covariance in `factor`. One thread. */
+/* Leaves the inverse Cholesky factor of component k's covariance in `factor`. One thread. Unless
+ * the mean lies `among_data`, its size says nothing of their rounding. */
 TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gmm_sizes *sizes,
-                                    const double *parameters, int k, double *factor) {
+                                    const double *parameters, int k, bool among_data,
+                                    double *factor) {
     for (int a = 0; a < sizes->features; a++) {
         const double own = parameters[gmm_variance_at(sizes, k, a)];
         const double pivot =
             sizes->full ? cholesky_row(factor, parameters + gmm_spread_at(sizes, k), a) : own;
-        if (is_singular(slot, a, pivot, own, parameters[gmm_mean_at(sizes, k) + a]))
+        if (is_singular(slot, a, pivot, own,
+                        among_data ? parameters[gmm_mean_at(sizes, k) + a] : 0))
             return singular_fault(slot, a);
         factor[diagonal_index(sizes->full, a)] = 1 / sqrt(pivot);
     }
@@ -54,7 +57,8 @@ TEAM_INLINE double log_scale_of(const gmm_sizes *sizes, const real *whitener, do
 }
 
 /* Makes the coefficients of `trial`. Only the spreads from `first` up to `end` have changed. */
-TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int end) {
+TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int end,
+                                          bool among_data) {
     const gmm_arrays gmm = gmm_arrays_of(slot);
     const gmm_sizes *sizes = &gmm.sizes;
     const double *parameters = SLOT_ARRAY(slot, trial);
@@ -62,7 +66,7 @@ TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int e
     TEAM_FOR (i, min_int(end, sizes->spreads) - first) {
         const int k = first + i;
         double *factor = gmm.factors + k * sizes->moments;
-        const fit_fault own = invert_spread(slot, sizes, parameters, k, factor);
+        const fit_fault own = invert_spread(slot, sizes, parameters, k, among_data, factor);
         for (int m = 0; m < sizes->moments && !own; m++)
             whitener_of(&gmm, k)[m] = (real)(SQRT_HALF * factor[m]);
         fault = max_int(fault, own);

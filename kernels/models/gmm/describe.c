@@ -6,8 +6,8 @@ static int describe_blocks(model_shape shape, block_description *blocks) {
     const gmm_sizes sizes = gmm_sizes_of(shape);
     blocks[GMM_WEIGHT] = (block_description){
         .name = "weight", .shape = {{k, 1, 1}, 1}, .rank = 1, .sums_to_one = true};
-    blocks[GMM_MEAN] =
-        (block_description){.name = "mean", .shape = {{k, d, 1}, 1}, .rank = 2, .feature_axes = 2};
+    blocks[GMM_MEAN] = (block_description){
+        .name = "mean", .shape = {{k, d, 1}, 1}, .rank = 2, .feature_axes = 2, .tells_apart = true};
     if (sizes.spherical)
         blocks[GMM_SPREAD] =
             (block_description){.name = "variance", .shape = {{k, 1, 1}, 1}, .rank = 1};
@@ -40,9 +40,11 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
 
 static void complete_settings(model_shape shape, fit_settings *settings) {
     settings->common_scale = shape.covariance == COVARIANCE_SPHERICAL;
+    if (settings->starts > 0)
+        return;
     /* More components have more local maxima. */
-    if (settings->starts == 0)
-        settings->starts = shape.components == 1 ? 1 : shape.components == 2 ? 3 : 8;
+    settings->starts = shape.components == 1 ? 1 : shape.components == 2 ? 3 : 8;
+    settings->most_starts = shape.components == 1 ? 1 : 16;
 }
 
 const model_description emfit_model_gmm = {

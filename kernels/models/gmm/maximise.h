@@ -30,6 +30,14 @@ TEAM_INLINE int count_free_coordinates(const fit_job *job, const gmm_sizes *size
     return count;
 }
 
+/* A matrix is held whole, but diagonal variances may be held one by one. */
+TEAM_INLINE bool spread_is_held(const fit_job *job, const gmm_sizes *sizes, int k) {
+    bool held = true;
+    for (int a = 0; held && a < sizes->features; a++)
+        held = is_held(job, gmm_variance_at(sizes, k, a));
+    return held;
+}
+
 /* The free weights share what the held ones leave. */
 TEAM_INLINE void maximise_weights(const m_step *m) {
     double held = 0, free_count = 0;
@@ -104,7 +112,7 @@ TEAM_INLINE fit_fault maximise_means(const m_step *m, double observations) {
         double *moments = moments_of(m, k);
         if (!m->step.starting && !(moments[0] > REAL_TINY * observations))
             emptied = emptied || count_free_coordinates(m->slot->job, sizes, k) > 0 ||
-                      (!sizes->tied && is_free(m, gmm_spread_at(sizes, k)));
+                      (!sizes->tied && !spread_is_held(m->slot->job, sizes, k));
         const double share = moments[0] > 0 ? 1 / moments[0] : 0;
         for (int a = 0; a < sizes->features; a++)
             moments[1 + a] *= share;
@@ -132,21 +140,24 @@ TEAM_INLINE void maximise_spread(const m_step *m, int k) {
     const gmm_sizes *sizes = &m->gmm.sizes;
     const double *moments = moments_of(m, k), *squares = moments + 1 + sizes->features;
     const double share = 1 / (moments[0] + m->prior_count);
-    double *spread = m->parameters + gmm_spread_at(sizes, k), mean_variance = 0;
+    const int first = gmm_spread_at(sizes, k);
+    double mean_variance = 0;
     for (int i = 0; i < sizes->moments; i++) {
         const double prior = m->step.starting ? m->prior_count * m->gmm.pooled[i] : 0;
         const double value = sizes->tied ? m->gmm.pooled[i] : (squares[i] + prior) * share;
         if (sizes->spherical)
             mean_variance += value / sizes->features;
-        else
-            spread[i] = value;
+        else if (is_free(m, first + i))
+            m->parameters[first + i] = value;
     }
-    if (sizes->spherical)
-        spread[0] = mean_variance;
+    if (sizes->spherical && is_free(m, first))
+        m->parameters[first] = mean_variance;
 
     const double ridge = m->slot->job->settings.regularize, *scale = SLOT_ARRAY(m->slot, scale);
-    for (int a = 0; ridge > 0 && a < (sizes->spherical ? 1 : sizes->features); a++)
-        spread[diagonal_index(sizes->full, a)] += ridge / scale[a] / scale[a];
+    for (int a = 0; ridge > 0 && a < (sizes->spherical ? 1 : sizes->features); a++) {
+        if (is_free(m, gmm_variance_at(sizes, k, a)))
+            m->parameters[gmm_variance_at(sizes, k, a)] += ridge / scale[a] / scale[a];
+    }
 }
 
 TEAM_FUNCTION fit_fault maximise(const fit_slot *slot, const gmm_step *step, double observations) {
@@ -160,10 +171,8 @@ TEAM_FUNCTION fit_fault maximise(const fit_slot *slot, const gmm_step *step, dou
         return fault;
     if (sizes->tied || step->starting)
         pool_sums_of_squares(&m, observations);
-    TEAM_FOR (i, min_int(step->end, sizes->spreads) - step->first) {
-        if (is_free(&m, gmm_spread_at(sizes, step->first + i)))
-            maximise_spread(&m, step->first + i);
-    }
+    TEAM_FOR (i, min_int(step->end, sizes->spreads) - step->first)
+        maximise_spread(&m, step->first + i);
     team_sync();
     return 0;
 }

@@ -57,12 +57,11 @@ TEAM_INLINE gmm_step step_of(const fit_slot *slot, const fit_state *state, const
     return step;
 }
 
-/* The first start cuts at quantiles, and the others use k-means++. */
 TEAM_FUNCTION void model_start_begin(const fit_slot *slot, fit_state *state) {
     const gmm_sizes sizes = gmm_sizes_of(slot->shape);
     const bool means_given = (blocks_given_to(slot->job, state) & 1 << GMM_MEAN) != 0;
     const double *means = SLOT_ARRAY(slot, trial) + gmm_mean_at(&sizes, 0);
-    partition_begin(slot, &state->partition, state->run.outcome.start == 0,
+    partition_begin(slot, &state->partition, state->run.outcome.start,
                     means_given ? means : (const double *)0);
 }
 
@@ -91,8 +90,9 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
         prepare_noise(slot);
         return 0;
     }
+    const bool at_given_means = is_at_first_start(run) && slot->job->given_blocks & 1 << GMM_MEAN;
     return prepare_densities(slot, max_int(changed, 0),
-                             changed < 0 ? slot->shape.components : changed + 1);
+                             changed < 0 ? slot->shape.components : changed + 1, !at_given_means);
 }
 
 TEAM_INLINE void expect(const fit_slot *slot, const gmm_arrays *gmm, const data_tile *tile,

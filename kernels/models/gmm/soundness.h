@@ -12,7 +12,7 @@
 #define SPIKE_VARIANCE_RATIO 1e-3
 
 TEAM_INLINE double fewest_points(const fit_job *job, const gmm_sizes *sizes, int k) {
-    if (is_held(job, gmm_spread_at(sizes, k)))
+    if (spread_is_held(job, sizes, k))
         return count_free_coordinates(job, sizes, k) > 0 ? 0.9 : 0;
     const bool own_matrix = sizes->full && !sizes->tied && job->settings.regularize == 0;
     return own_matrix ? sizes->features + 0.9 : 1.9;
@@ -57,8 +57,8 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
         double *factor = gmm.factors + k * sizes->moments;
         if (gmm.counts[k] < fewest_points(slot->job, sizes, k))
             fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, -1));
-        else if (gmm.counts[k] < SPIKE_COUNT && !is_held(slot->job, gmm_spread_at(sizes, k)) &&
-                 (invert_spread(slot, sizes, parameters, k, factor) || is_thin(&gmm, factor)))
+        else if (gmm.counts[k] < SPIKE_COUNT && !spread_is_held(slot->job, sizes, k) &&
+                 (invert_spread(slot, sizes, parameters, k, true, factor) || is_thin(&gmm, factor)))
             fault = max_int(fault, fault_of(EMFIT_REASON_SPIKE, -1));
     }
     team_sync();
