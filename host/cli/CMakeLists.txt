@@ -19,8 +19,8 @@ endfunction()
 
 add_library(emfit_cli OBJECT
   main.c arguments.c fit.c help.c job.c number.cpp parameters.c spreadsheet.c support.c
-  input/batch.c input/columns.c input/grid.c input/layout.c input/name_index.c input/npy.c
-  input/separator.c input/source.c input/start.c input/table.c
+  input/batch.c input/columns.c input/gather.c input/grid.c input/layout.c input/name_index.c
+  input/npy.c input/separator.c input/source.c input/start.c input/table.c
   output/csv_writer.c output/output_file.c output/progress.c output/record.c output/results.c
   output/summary.c output/trace.c)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)

@@ -36,38 +36,41 @@ const char *option_spelling(const char *name) {
     return spelling;
 }
 
-/* The long spellings of the command's options, then of the library's. */
-static name_list all_spellings(void) {
+/* The names of the command's options, then of the library's. */
+static name_list all_names(void) {
     size_t count = OWN_OPTION_COUNT;
     while (emfit_option_at(NULL, (int)(count - OWN_OPTION_COUNT)))
         count++;
-    name_list spellings = {lasting_zeros(count, sizeof(char *)), count};
+    name_list names = {lasting_zeros(count, sizeof(char *)), count};
     for (size_t i = 0; i < count; i++)
-        spellings.items[i] = option_spelling(
-            i < OWN_OPTION_COUNT ? own_options[i].name
-                                 : emfit_option_at(NULL, (int)(i - OWN_OPTION_COUNT))->name);
-    return spellings;
+        names.items[i] = i < OWN_OPTION_COUNT
+                             ? own_options[i].name
+                             : emfit_option_at(NULL, (int)(i - OWN_OPTION_COUNT))->name;
+    return names;
 }
 
-static size_t find_option(name_list spellings, const char *flag) {
+static size_t find_option(name_list names, const char *flag) {
     const char *short_form = strlen(flag) == 3 ? flag + 1 : flag; /* --k is -k */
-    for (size_t i = 0; i < spellings.count; i++) {
+    for (size_t i = 0; i < names.count; i++) {
         const bool by_letter = i < OWN_OPTION_COUNT && own_options[i].letter == flag[1];
-        if (by_letter || strcmp(short_form, spellings.items[i]) == 0)
+        if (by_letter || strcmp(short_form, option_spelling(names.items[i])) == 0)
             return i;
     }
-    const char *nearest = suggestion(flag, spellings.items, spellings.count);
-    fail(EXIT_USAGE, "unknown option %s%s", excerpt(flag),
-         *nearest ? nearest : "; emfit fit --help lists the options");
+    const char *nearest =
+        emfit_nearest_name(flag + strspn(flag, "-"), names.items, (int64_t)names.count);
+    if (nearest)
+        fail(EXIT_USAGE, "unknown option %s; did you mean %s?", excerpt(flag),
+             option_spelling(nearest));
+    fail(EXIT_USAGE, "unknown option %s; emfit fit --help lists the options", excerpt(flag));
 }
 
 /* Reads the option in words[0], and returns how many words it took. */
-static int parse_option(arguments *given, name_list spellings, int count, char **words) {
+static int parse_option(arguments *given, name_list names, int count, char **words) {
     const char *word = words[0];
     const size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
     const char *flag = lasting_text("%.*s", (int)length, word);
     const char *value = word[length] ? word + length + (word[length] == '=') : NULL;
-    const size_t index = find_option(spellings, flag);
+    const size_t index = find_option(names, flag);
 
     if (index < OWN_OPTION_COUNT && !own_options[index].placeholder) {
         if (value)
@@ -91,7 +94,7 @@ static int parse_option(arguments *given, name_list spellings, int count, char *
 arguments parse_arguments(int count, char **words) {
     arguments given = {.files.items = lasting_zeros((size_t)count, sizeof(char *)),
                        .settings = lasting_zeros((size_t)count, sizeof(setting))};
-    const name_list spellings = all_spellings();
+    const name_list names = all_names();
     bool options_ended = false;
     for (int i = 0; i < count;) {
         if (options_ended || words[i][0] != '-' || words[i][1] == '\0') {
@@ -103,7 +106,7 @@ arguments parse_arguments(int count, char **words) {
             options_ended = true;
             i++;
         } else {
-            i += parse_option(&given, spellings, count - i, words + i);
+            i += parse_option(&given, names, count - i, words + i);
         }
     }
     return given;

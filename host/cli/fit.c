@@ -93,6 +93,7 @@ static void load_problems(fit_job *job) {
         load_start_file(job);
     else
         job->parameters = describe_parameters(job->context, job->plan);
+    batch_name_array_columns(&job->problems);
 }
 
 static exit_code fit_and_write(fit_job *job) {

@@ -123,11 +123,11 @@ name_list split_names(const char *text) {
     return names;
 }
 
-const char *join_names(name_list names, char separator, const char *special) {
+const char *join_names(name_list names, char separator, const char *special, text_buffer *room) {
     size_t size = 1;
     for (size_t i = 0; i < names.count; i++)
         size += 2 * strlen(names.items[i]) + 1;
-    char *joined = lasting_characters(size), *end = joined;
+    char *end = room->text = reserve(room->text, &room->capacity, size, 1);
     for (size_t i = 0; i < names.count; i++) {
         if (i > 0)
             *end++ = separator;
@@ -137,7 +137,8 @@ const char *join_names(name_list names, char separator, const char *special) {
             *end++ = *at;
         }
     }
-    return joined;
+    *end = '\0';
+    return room->text;
 }
 
 const char *list_names(name_list names) {

@@ -39,8 +39,14 @@ typedef struct {
 
 /* Splits at commas and trims the items. A NULL text is an empty list. */
 name_list split_names(const char *text);
+/* Room for a text, reused from call to call. Empty when zeroed; its owner frees `text`. */
+typedef struct {
+    char *text;
+    size_t capacity;
+} text_buffer;
+
 /* Puts `separator` between the items, and a backslash before backslashes and any of `special`. */
-const char *join_names(name_list names, char separator, const char *special);
+const char *join_names(name_list names, char separator, const char *special, text_buffer *room);
 /* The names for a message, with the middle of a long list left out. */
 const char *list_names(name_list names);
 

@@ -20,7 +20,7 @@ typedef struct {
     const char **ids;
     size_t value_capacity, weight_capacity, offset_capacity, id_capacity;
 
-    name_list features; /* empty with --rows */
+    name_list features; /* empty with --rows, and for a lone array */
     size_t feature_count;
 
     /* What was read and what was not, from the first file that had rows. */
@@ -30,6 +30,9 @@ typedef struct {
 } batch;
 
 batch batch_read(const arguments *given);
+/* Gives a lone array's columns their names. It is left until the library has accepted their number,
+ * which could be vast. */
+void batch_name_array_columns(batch *problems);
 void batch_free(batch *problems);
 
 /* An id that is only a position is printed into `room`. */

@@ -2,6 +2,8 @@
 
 #include "csv_writer.h"
 
+#include <stdlib.h>
+
 static void *bind_column(const fit_job *job, const char *name, emfit_type type) {
     const size_t count = job->problems.problem_count;
     void *data = lasting_zeros(count, type == EMFIT_INT32 ? sizeof(int32_t) : sizeof(double));
@@ -27,7 +29,11 @@ static void unbind_outputs(const fit_job *job) {
 }
 
 static const char *append_names(const char *text, const char *label, name_list names) {
-    return names.count ? lasting_text("%s %s=%s", text, label, join_names(names, ',', ", ")) : text;
+    text_buffer room = {0};
+    if (names.count)
+        text = lasting_text("%s %s=%s", text, label, join_names(names, ',', ", ", &room));
+    free(room.text);
+    return text;
 }
 
 static const char *describe_model(const fit_job *job) {

@@ -1,0 +1,181 @@
+#include "gather.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Room to put a row's key together. */
+typedef struct {
+    name_list parts;
+    char (*numbers)[NUMBER_TEXT_SIZE];
+    text_buffer joined;
+} key_room;
+
+/* One file on its way into the batch. */
+typedef struct {
+    const table *data;
+    column_roles roles;
+    key_room *key;
+    size_t stacked_rows;
+    bool is_alone;
+} input;
+
+static size_t row_total(const batch *problems) {
+    return (size_t)problems->offsets[problems->problem_count];
+}
+
+/* Makes room for a problem's rows. `key` is NULL when the problem is the whole file. */
+static void add_problem(batch *problems, const input *file, const char *key, size_t rows) {
+    const size_t index = problems->problem_count, total = row_total(problems) + rows;
+    problems->ids = reserve(problems->ids, &problems->id_capacity, index + 1, sizeof(char *));
+    problems->offsets =
+        reserve(problems->offsets, &problems->offset_capacity, index + 2, sizeof(int64_t));
+    problems->ids[index] = !key             ? file->data->file
+                           : file->is_alone ? key
+                                            : lasting_text("%s:%s", file->data->file, key);
+    problems->offsets[++problems->problem_count] = (int64_t)total;
+    problems->values = reserve(problems->values, &problems->value_capacity,
+                               total * problems->feature_count, sizeof(double));
+    if (problems->request.weight.count)
+        problems->weights =
+            reserve(problems->weights, &problems->weight_capacity, total, sizeof(double));
+}
+
+static void copy_cells(batch *problems, const table *data, size_t row, column_list columns,
+                       double *to) {
+    for (size_t i = 0; i < columns.count; i++) {
+        to[i] = table_number(data, row, columns.at[i]);
+        if (isnan(to[i]) && !problems->first_missing)
+            problems->first_missing = table_place(data, row, columns.at[i]);
+    }
+}
+
+/* Lasts until the next call. Several keys are joined as plate/well, and a slash within one is
+ * escaped, so that ids stay distinct. */
+static const char *key_of(const input *file, size_t row) {
+    key_room *room = file->key;
+    for (size_t i = 0; i < room->parts.count; i++)
+        room->parts.items[i] =
+            table_text(file->data, row, file->roles.keys.at[i], room->numbers[i]);
+    return room->parts.count == 1 ? room->parts.items[0]
+                                  : join_names(room->parts, '/', "/", &room->joined);
+}
+
+static bool repeats_key(const input *file, size_t row) {
+    for (size_t i = 0; i < file->roles.keys.count; i++) {
+        char room[NUMBER_TEXT_SIZE], room_above[NUMBER_TEXT_SIZE];
+        const size_t column = file->roles.keys.at[i];
+        if (strcmp(table_text(file->data, row, column, room),
+                   table_text(file->data, row - 1, column, room_above)) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void add_each_row(batch *problems, const input *file) {
+    const table *data = file->data;
+    for (size_t row = 0; row < data->row_count; row++) {
+        column_list columns = file->roles.values;
+        char room[NUMBER_TEXT_SIZE];
+        while (columns.count > 0 && !*table_text(data, row, columns.at[columns.count - 1], room))
+            columns.count--;
+        const size_t start = row_total(problems);
+        add_problem(problems, file,
+                    file->roles.keys.count ? lasting_copy(key_of(file, row))
+                                           : lasting_text("%zu", row + 1),
+                    columns.count);
+        copy_cells(problems, data, row, columns, problems->values + start);
+    }
+}
+
+typedef struct {
+    const char *key;
+    size_t rows, next_row;
+} group;
+
+typedef struct {
+    group *items; /* in order of first appearance */
+    size_t count, capacity;
+    name_index by_key;
+} group_list;
+
+static size_t find_group(group_list *groups, const char *key) {
+    const int64_t found = key ? name_index_find(&groups->by_key, key) : NAME_ABSENT;
+    if (found >= 0)
+        return (size_t)found;
+    if (key)
+        name_index_add(&groups->by_key, key, groups->count);
+    groups->items = reserve(groups->items, &groups->capacity, groups->count + 1, sizeof(group));
+    groups->items[groups->count] = (group){.key = key ? lasting_copy(key) : NULL};
+    return groups->count++;
+}
+
+static size_t group_of_row(group_list *groups, const input *file, size_t row, size_t above) {
+    const size_t stacked = file->stacked_rows;
+    if (stacked)
+        return row % stacked ? above : find_group(groups, lasting_text("%zu", row / stacked + 1));
+    if (row > 0 && repeats_key(file, row))
+        return above;
+    return find_group(groups, file->roles.keys.count ? key_of(file, row) : NULL);
+}
+
+static void add_groups(batch *problems, const input *file) {
+    const table *data = file->data;
+    group_list groups = {0};
+    groups.items = reserve(NULL, &groups.capacity, 1, sizeof(group));
+    size_t *membership = allocate_zeros(data->row_count, sizeof *membership);
+    for (size_t row = 0, index = 0; row < data->row_count; row++) {
+        index = membership[row] = group_of_row(&groups, file, row, index);
+        groups.items[index].rows++;
+    }
+    for (group *each = groups.items; each < groups.items + groups.count; each++) {
+        each->next_row = row_total(problems);
+        add_problem(problems, file, each->key, each->rows);
+    }
+    for (size_t row = 0; row < data->row_count; row++) {
+        const size_t to = groups.items[membership[row]].next_row++;
+        copy_cells(problems, data, row, file->roles.values,
+                   problems->values + to * problems->feature_count);
+        if (problems->weights)
+            copy_cells(problems, data, row, file->roles.weight, problems->weights + to);
+    }
+    free(membership);
+    free(groups.items);
+    name_index_free(&groups.by_key);
+}
+
+static void adopt_columns(batch *problems, const input *file) {
+    const table *data = file->data;
+    problems->columns = column_names(data, file->roles.values);
+    problems->keys = column_names(data, file->roles.keys);
+    problems->left_out = column_names(data, file->roles.left_out);
+    if (!problems->request.by_rows)
+        problems->features = problems->columns;
+    problems->feature_count = problems->request.by_rows ? 1 : problems->columns.count;
+    if (data->layout.title_lines)
+        problems->skipped =
+            lasting_text("%s down to line %" PRId64, data->file, data->layout.title_lines);
+}
+
+void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_alone) {
+    input file = {data, .stacked_rows = stacked_rows, .is_alone = is_alone};
+    if (data->row_count == 0) {
+        add_problem(problems, &file, NULL, 0);
+        return;
+    }
+    file.roles = assign_roles(data, &problems->request, problems->features);
+    if (!problems->feature_count)
+        adopt_columns(problems, &file);
+    const size_t keys = file.roles.keys.count;
+    key_room room = {{allocate_zeros(keys, sizeof(char *)), keys},
+                     .numbers = allocate_zeros(keys, NUMBER_TEXT_SIZE)};
+    file.key = &room;
+    if (problems->request.by_rows)
+        add_each_row(problems, &file);
+    else
+        add_groups(problems, &file);
+    free(room.parts.items);
+    free(room.numbers);
+    free(room.joined.text);
+    roles_free(&file.roles);
+}

@@ -1,0 +1,128 @@
+#include "command.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <random>
+#include <sstream>
+
+Csv::Csv(const std::string &text) {
+    Texts row(1);
+    bool quoted = false;
+    for (size_t i = 0; i < text.size(); i++) {
+        if (text[i] == '"' && !(quoted && text[i + 1] == '"')) {
+            quoted = !quoted;
+        } else if (text[i] == ',' && !quoted) {
+            row.emplace_back();
+        } else if (text[i] == '\n' && !quoted) {
+            (header.empty() ? header : rows.emplace_back()) = row;
+            row = Texts(1);
+        } else {
+            row.back() += text[i];
+            i += text[i] == '"';
+        }
+    }
+}
+
+std::string Csv::text(const std::string &name, size_t row) const {
+    return rows.at(row).at(std::find(header.begin(), header.end(), name) - header.begin());
+}
+
+Texts Csv::column(const std::string &name) const {
+    Texts cells;
+    for (size_t row = 0; row < rows.size(); row++)
+        cells.push_back(text(name, row));
+    return cells;
+}
+
+double Csv::number(const std::string &name, size_t row) const {
+    return std::stod(text(name, row));
+}
+
+Texts Csv::fit(size_t row) const {
+    return {rows.at(row).begin() + 1, rows.at(row).end() - 2};
+}
+
+void Command::SetUp() {
+    std::string name = testing::TempDir() + "emfit-cli-XXXXXX";
+    ASSERT_NE(mkdtemp(name.data()), nullptr);
+    folder = std::filesystem::path(name) / "work";
+    std::filesystem::create_directory(folder);
+}
+
+void Command::TearDown() {
+    std::filesystem::remove_all(folder.parent_path());
+}
+
+void Command::write(const std::string &name, const std::string &content) const {
+    std::ofstream(folder / name, std::ios::binary) << content;
+}
+
+std::string Command::read(const std::string &name) const {
+    std::ostringstream content;
+    content << std::ifstream(folder / name, std::ios::binary).rdbuf();
+    return content.str();
+}
+
+Texts Command::files() const {
+    Texts names;
+    for (const auto &entry : std::filesystem::directory_iterator(folder))
+        names.push_back(entry.path().filename());
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+std::string Command::script(const std::string &commands) const {
+    return "cd '" + folder.string() + "'; EMFIT='" EMFIT_PROGRAM "'; " + commands;
+}
+
+Outcome Command::shell(const std::string &commands) const {
+    const int status =
+        std::system(script("(" + commands + ") </dev/null >../out 2>../err").c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read("../out"), read("../err")};
+}
+
+Outcome Command::run(const std::string &arguments) const {
+    return shell("\"$EMFIT\" " + arguments);
+}
+
+Csv Command::fit(const std::string &arguments) const {
+    const Outcome outcome = run("fit gmm " + arguments);
+    EXPECT_EQ(outcome.code, 0) << arguments << ": " << outcome.err;
+    return Csv(outcome.out);
+}
+
+void Command::expect_refusal(const std::string &arguments, const Texts &causes) const {
+    SCOPED_TRACE(arguments);
+    const Outcome outcome = run("fit gmm " + arguments);
+    EXPECT_EQ(outcome.code, 2) << outcome.err;
+    EXPECT_EQ(outcome.out, "");
+    for (const std::string &cause : causes)
+        EXPECT_THAT(outcome.err, HasSubstr(cause));
+}
+
+std::string replaced(std::string text, const std::string &from, const std::string &to) {
+    for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+double sample(int index) {
+    std::mt19937 random(index);
+    double sum = 0;
+    for (int i = 0; i < 4; i++)
+        sum += static_cast<double>(random() % 128);
+    return sum / 64 + (index / 2 % 3 == 0 ? 6 : 0);
+}
+
+std::string wells_table(const Texts &wells, int rows) {
+    std::string text = "well,x,y\n";
+    int index = 0;
+    for (const std::string &well : wells)
+        for (int row = 0; row < rows; row++, index += 2)
+            text += well + "," + std::to_string(sample(index)) + "," +
+                    std::to_string(sample(index + 1)) + "\n";
+    return text;
+}

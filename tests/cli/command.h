@@ -1,0 +1,62 @@
+// Runs the real program in a folder of its own, and reads what it writes.
+#ifndef EMFIT_TESTS_CLI_COMMAND_H
+#define EMFIT_TESTS_CLI_COMMAND_H
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+using Texts = std::vector<std::string>;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class Csv {
+  public:
+    explicit Csv(const std::string &text);
+    Texts column(const std::string &name) const;
+    std::string text(const std::string &name, size_t row = 0) const;
+    double number(const std::string &name, size_t row = 0) const;
+    // A row's cells from `status` to the last parameter: all that the fit decided.
+    Texts fit(size_t row = 0) const;
+
+    Texts header;
+    std::vector<Texts> rows;
+};
+
+struct Outcome {
+    int code;
+    std::string out, err;
+};
+
+class Command : public testing::Test {
+  protected:
+    void SetUp() override;
+    void TearDown() override;
+
+    void write(const std::string &name, const std::string &content) const;
+    std::string read(const std::string &name) const;
+    Texts files() const;
+
+    // A shell script for the folder, in which $EMFIT is the program.
+    std::string script(const std::string &commands) const;
+    Outcome shell(const std::string &commands) const;
+    Outcome run(const std::string &arguments) const;
+    // `emfit fit gmm ARGUMENTS`, which must succeed.
+    Csv fit(const std::string &arguments) const;
+    // `emfit fit gmm ARGUMENTS` must exit with code 2, print no result, and say each of `causes`.
+    void expect_refusal(const std::string &arguments, const Texts &causes) const;
+
+    std::filesystem::path folder;
+};
+
+std::string replaced(std::string text, const std::string &from, const std::string &to);
+// Value `index` of a fixed sequence with two overlapping clusters, in steps of 1/64.
+double sample(int index);
+// A table "well,x,y" with `rows` rows for each of `wells`, which are written as they are given.
+std::string wells_table(const Texts &wells, int rows = 40);
+
+#endif

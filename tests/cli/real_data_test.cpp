@@ -1,0 +1,65 @@
+// Published data sets, whose maxima were found with mclust and scikit-learn at tight tolerances.
+#include "command.h"
+
+#include <cmath>
+
+namespace {
+
+class RealData : public Command {
+  protected:
+    void SetUp() override {
+        Command::SetUp();
+        if (!std::filesystem::exists(EMFIT_SHARED_DATA))
+            GTEST_SKIP() << "the data sets are not in " EMFIT_SHARED_DATA;
+        std::filesystem::create_directory_symlink(EMFIT_SHARED_DATA, folder / "data");
+    }
+
+    Csv expect_maximum(const std::string &arguments, double loglik) {
+        Csv result = fit("data/" + arguments);
+        EXPECT_EQ(result.text("status"), "converged");
+        EXPECT_NEAR(result.number("loglik"), loglik, 2e-3);
+        return result;
+    }
+};
+
+TEST_F(RealData, FaithfulWaitingTimes) {
+    const Csv result =
+        expect_maximum("faithful.csv --columns waiting -k 2 --covariance tied", -1034.00176);
+    EXPECT_NEAR(result.number("weight_1"), 0.36085, 2e-3);
+    EXPECT_NEAR(result.number("mean_1"), 54.6136, 2e-3);
+    EXPECT_NEAR(result.number("mean_2"), 80.0903, 2e-3);
+    EXPECT_NEAR(std::sqrt(result.number("variance_1")), 5.8691, 2e-3);
+}
+
+TEST_F(RealData, FaithfulFull) {
+    EXPECT_NEAR(expect_maximum("faithful.csv -k 2", -1130.26396).number("bic"), 2322.19, 1e-2);
+}
+
+TEST_F(RealData, FaithfulTied) {
+    EXPECT_NEAR(expect_maximum("faithful.csv -k 3 --covariance tied", -1126.31593).number("bic"),
+                2314.30, 1e-2);
+}
+
+TEST_F(RealData, Galaxies) {
+    expect_maximum("galaxies.csv -k 3", -203.17923);
+}
+
+TEST_F(RealData, Acidity) {
+    expect_maximum("acidity.csv -k 2", -184.64471);
+}
+
+TEST_F(RealData, Iris) {
+    expect_maximum("iris.csv -k 3", -180.18548);
+}
+
+TEST_F(RealData, CellsFitAtLeastAsWellAsInMclust) {
+    const Csv result = fit("data/cells.csv --rows -k 2"), mclust(read("data/cells_mclust.csv"));
+    ASSERT_EQ(result.column("id"), mclust.column("cell"));
+    EXPECT_THAT(result.column("status"), testing::Each(Not("degenerate")));
+    size_t worse = 0;
+    for (size_t row = 0; row < result.rows.size(); row++)
+        worse += !(result.number("loglik", row) >= mclust.number("loglik", row) - 1e-3);
+    EXPECT_LE(worse, result.rows.size() / 1000);
+}
+
+} // namespace
