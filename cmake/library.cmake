@@ -5,8 +5,15 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
 file(READ ${model_list} model_list_text)
-string(REGEX MATCHALL " MODEL\\([a-z_]+" EMFIT_MODELS "${model_list_text}")
-list(TRANSFORM EMFIT_MODELS REPLACE " MODEL\\(" "")
+string(REGEX MATCHALL " MODEL\\([a-z_]+, [0-9]+" entries "${model_list_text}")
+foreach(entry ${entries})
+  string(REGEX MATCH "([a-z_]+), ([0-9]+)" entry "${entry}")
+  list(APPEND EMFIT_MODELS ${CMAKE_MATCH_1})
+  set(precisions_${CMAKE_MATCH_1} 64 ${CMAKE_MATCH_2})
+  list(REMOVE_DUPLICATES precisions_${CMAKE_MATCH_1})
+  string(APPEND simulators "#include \"kernels/models/${CMAKE_MATCH_1}/simulate.h\"\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/all_simulators.h CONTENT "${simulators}")
 
 # Vector exp and log. Both libraries use the same names.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -29,7 +36,7 @@ endif()
 # The settings of everything that is compiled from kernels/ or the library's part of host/.
 add_library(emfit_internal INTERFACE)
 target_include_directories(emfit_internal INTERFACE
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(emfit_internal INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_compile_options(emfit_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-fvisibility=hidden;-fno-math-errno;-fno-plt>"
@@ -41,7 +48,7 @@ target_link_libraries(emfit_internal INTERFACE emfit_warnings)
 function(emfit_add_kernels objects)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;SET;SOURCE" "OPTIONS;LIBRARIES")
   foreach(model ${EMFIT_MODELS})
-    foreach(precision 64 32)
+    foreach(precision ${precisions_${model}})
       set(target emfit_${model}_${arg_TARGET}_${precision})
       add_library(${target} OBJECT ${PROJECT_SOURCE_DIR}/${arg_SOURCE})
       target_compile_definitions(${target} PRIVATE
@@ -63,7 +70,7 @@ endfunction()
 
 list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/describe.c" OUTPUT_VARIABLE descriptions)
 add_library(emfit_host OBJECT
-  ${descriptions}
+  ${descriptions} kernels/mixtures/describe.c
   host/core/bindings.c host/core/columns.c host/core/context.c host/core/devices.c host/core/fit.c
   host/core/held.c host/core/models.c host/core/option_table.c host/core/options.c
   host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c

@@ -57,7 +57,12 @@ typedef enum {
     EMFIT_REASON_INFINITE = 11,
     EMFIT_REASON_MISSING = 12,
     EMFIT_REASON_BAD_WEIGHT = 13,
-    EMFIT_REASON_EMPTY = 14
+    EMFIT_REASON_EMPTY = 14,
+    EMFIT_REASON_NOT_A_COUNT = 15,
+    EMFIT_REASON_NOT_POSITIVE = 16,
+    EMFIT_REASON_BAD_CENSORING = 17,
+    EMFIT_REASON_NO_MAXIMUM = 18,
+    EMFIT_REASON_IMPOSSIBLE = 19
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */
@@ -181,11 +186,39 @@ EMFIT_API emfit_error emfit_plan_output(emfit_plan *plan, const char *name,
  * results however it is cut into calls. */
 EMFIT_API emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem);
 
-/* The device of the last fit, such as "cpu:avx2" or "cuda:0"; "" before the first. */
+/* The device of the last fit, simulation or study, such as "cpu:avx2" or "cuda:0"; "" before the
+ * first. */
 EMFIT_API const char *emfit_plan_device(const emfit_plan *plan);
 
+/* ---- Simulated data and studies ----
+ * These take the options `truth`, `samples` and `replicates`, and no input arrays. */
+
+/* Draws `replicates` data sets into the output `simulated`, a float64 array of replicates x samples
+ * x features. Each depends only on the seed and its index, counted from `first_replicate`, and is
+ * the data set of that index in a study. */
+EMFIT_API emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate);
+
+/* Columns of text, then columns of numbers, both stored row after row. */
+typedef struct {
+    int64_t rows;
+    int32_t text_columns, number_columns;
+    const char *const *names; /* of all the columns */
+    const char *const *texts;
+    const double *numbers; /* NaN where there is none */
+} emfit_table;
+
+/* Receives some replicates' rows, which last until it returns. A non-zero return cancels. */
+typedef int (*emfit_row_sink)(void *user, const emfit_table *rows);
+
+/* Draws and fits the replicates at each point of the sweep, and reduces them to a row of `*summary`
+ * for each point, which lasts until the plan's next study or its end. `sink` may be NULL. Progress
+ * counts replicates times points. docs/studies.md lists the columns. */
+EMFIT_API emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
+                                  const emfit_table **summary);
+
 /* ---- What a plan produces ----
- * These need `values` bound. Texts that they return last until the next call on the plan. */
+ * These need `values` bound, or else the option `truth` set. Texts that they return last until the
+ * next call on the plan. */
 
 /* Describes a dense host array for an output, with `data` NULL. Set `array->size` first. A trace's
  * second axis comes back as max_iter + 1, and may be bound with any length. */
@@ -215,6 +248,16 @@ typedef struct {
     const char *help;
 } emfit_model_info;
 
+/* An input with a value for each row, beside `values`. */
+typedef struct {
+    const char *name; /* "sample_weight" */
+    const char *help;
+    int is_label; /* its values only name things, so a client may number texts for it */
+} emfit_input_info;
+
+/* Bits for the calls that an option bears on. The others ignore it. */
+enum { EMFIT_FOR_FIT = 1, EMFIT_FOR_SIMULATE = 2, EMFIT_FOR_STUDY = 4 };
+
 typedef enum { EMFIT_SCOPE_PLAN = 0, EMFIT_SCOPE_CONTEXT = 1 } emfit_scope;
 
 typedef enum {
@@ -233,6 +276,7 @@ typedef struct {
     const char *placeholder; /* how help shows the value: "N", "full|diag|tied|spherical" */
     const char *fallback;    /* the default */
     const char *help;
+    int calls; /* EMFIT_FOR_FIT and the rest */
 } emfit_option_info;
 
 typedef struct {
@@ -242,6 +286,7 @@ typedef struct {
 
 EMFIT_API const char *emfit_version(void);
 EMFIT_API const emfit_model_info *emfit_model_at(int index);
+EMFIT_API const emfit_input_info *emfit_input_at(const char *model, int index);
 /* The options that `model` can use, of both scopes; with a NULL model, every option. */
 EMFIT_API const emfit_option_info *emfit_option_at(const char *model, int index);
 /* The instruction sets that this processor runs, best first, then the GPUs. */

@@ -8,24 +8,34 @@
 
 #include "kernels/view.h"
 
-enum { MAX_BLOCKS = 6, BLOCK_RANK = 3 };
+enum { MAX_BLOCKS = 6, BLOCK_RANK = 3, MAX_ROW_INPUTS = 2 };
 
 /* These follow the order of each option's words in the option table. */
 enum { ALGORITHM_AUTO, ALGORITHM_EM, ALGORITHM_SAGE, ALGORITHM_NEM };
 enum { COVARIANCE_FULL, COVARIANCE_DIAG, COVARIANCE_TIED, COVARIANCE_SPHERICAL };
+enum { EMISSION_GAUSSIAN, EMISSION_POISSON, EMISSION_GMM };
 enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
 
 enum { ENDLESS_NOISE = INT32_MAX };
 
+/* How a problem is brought into its slot. */
+enum { SCALING_EACH_FEATURE, SCALING_COMMON, SCALING_UNCENTRED, SCALING_NONE };
+
 typedef struct {
-    int features, components, covariance;
+    int features, covariance, emission;
+    /* There are k groups of `group` components each: the components of a hidden Markov model's
+     * state form a group, and everywhere else a group is one component. */
+    int components, group;
+    int mixture_size; /* components whose weights sum to 1 */
 } model_shape;
 
 /* A block is a named array of parameters, such as the means. Unused axes have length 1. */
 typedef struct {
     int length[BLOCK_RANK];
-    int component_axes; /* a bit for each axis that counts components */
+    int component_axes; /* a bit for each axis that counts groups of components */
+    int group;          /* the first axis has this many places for each; 0 means 1 */
+    int simplex;        /* if not 0, each run of this many elements sums to 1 */
 } block_shape;
 
 typedef struct {
@@ -38,23 +48,35 @@ typedef struct {
     uint64_t seed;
     double regularize;
     int noise_kind, noise_steps;
-    double noise; /* negative: in proportion to each feature's spread */
+    int clean_steps; /* before the first noisy one */
+    double noise;    /* negative: in proportion to each feature's spread */
     double cooling;
-    bool common_scale; /* the model allows only one scale for all features */
+    double limit; /* values from here up are censored; infinite if none is */
+    double reach; /* how near the maximum counts as reaching it */
+    int scaling;
 } fit_settings;
 
 /* A slot is the memory of one problem in progress. Its `work` holds a fit_state and then these
  * arrays, at offsets counted in doubles. It holds no pointers, so it can move to shared memory. */
 typedef struct {
-    int centre, scale, spread;       /* per feature */
+    int centre, scale;               /* per feature: the slot holds (value - centre) / scale */
+    int mean, spread;                /* per feature, in the caller's units */
     int order;                       /* of the components in the result */
     int current, trial, spare, best; /* parameter vectors */
+    int maximum;                     /* another, if the job measures reach */
     int statistics, partition, model;
     int work_size;
 
     int parameter_count, statistic_count;
+    int data_columns; /* of a tile of data */
     int tile_columns; /* of a team's scratch tile */
+    int slice_reals;  /* that a model keeps for each slice, from pass to pass */
 } slot_layout;
+
+/* How one build of the kernels stores its tiles. */
+typedef struct {
+    int points, stride, real_size;
+} tile_format;
 
 /* How a long problem is cut into slices, whose statistics are added in a fixed order. */
 typedef struct {
@@ -70,7 +92,8 @@ enum {
     ARRAY_VALUES,
     ARRAY_SAMPLE_WEIGHT,
     ARRAY_OFFSETS,
-    ARRAY_START,
+    ARRAY_ROW_INPUT,
+    ARRAY_START = ARRAY_ROW_INPUT + MAX_ROW_INPUTS,
     FIRST_OUTPUT = ARRAY_START + MAX_BLOCKS,
     ARRAY_STATUS = FIRST_OUTPUT,
     ARRAY_REASON,
@@ -80,6 +103,10 @@ enum {
     ARRAY_PASSES,
     ARRAY_LOGLIK,
     ARRAY_BIC,
+    ARRAY_NOISE_MISSES,
+    ARRAY_REACH,
+    ARRAY_DISTANCE,
+    ARRAY_MAXIMUM_LOGLIK,
     ARRAY_TRACE_LOGLIK,
     ARRAY_PARAMETER,
     ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
@@ -90,10 +117,12 @@ typedef struct {
     /* What to fit. */
     model_shape shape;
     fit_settings settings;
+    bool measures_reach;
+    fit_settings polish; /* for going on from the result to the maximum itself */
     int block_count;
     block_shape blocks[MAX_BLOCKS];
-    int given_blocks;          /* a bit for each block that has a start */
-    const unsigned char *held; /* a flag per parameter; NULL when none is held */
+    int start_blocks, given_blocks; /* a bit for each block that a start needs, and that it has */
+    const unsigned char *held;      /* a flag per parameter; NULL when none is held */
     int free_parameters;
     int trace_length;
 
@@ -115,8 +144,16 @@ typedef struct {
     bool work_in_shared, tile_in_shared;
 } fit_job;
 
-/* After the features, a slot's data has these columns. */
+/* After the features, a slot's data has these columns, and then the model's own. */
 enum { COLUMN_WEIGHT, COLUMN_DISTANCE, EXTRA_COLUMNS };
+
+SHARED_FUNCTION bool has_a_value_per_row(int array) {
+    return array < ARRAY_START && array != ARRAY_OFFSETS;
+}
+
+SHARED_FUNCTION int count_groups(model_shape shape) {
+    return shape.components / shape.group;
+}
 
 SHARED_FUNCTION int count_tiles(slicing_rule rule, int rows) {
     return (rows + rule.tile_points - 1) / rule.tile_points;
@@ -133,6 +170,16 @@ SHARED_FUNCTION int count_slices(slicing_rule rule, int rows) {
 
 SHARED_FUNCTION int block_size(const block_shape *block) {
     return block->length[0] * block->length[1] * block->length[2];
+}
+
+/* Scales probabilities to sum to 1, unless they do already. False if they cannot. */
+SHARED_FUNCTION bool scale_shares(double *shares, int count) {
+    double total = 0;
+    for (int i = 0; i < count; i++)
+        total = shares[i] >= 0 && total >= 0 ? total + shares[i] : -1;
+    for (int i = 0; i < count && total > 0 && (total < 1 - 1e-12 || total > 1 + 1e-12); i++)
+        shares[i] /= total;
+    return total > 0;
 }
 
 typedef struct {

@@ -21,6 +21,9 @@ enum {
     STAGE_CLAIM
 };
 
+/* Why a run is made. All but the first follow the choice of the best start. */
+enum { RUN_TO_FIT, RUN_TO_POLISH, RUN_TO_REACH, RUN_TO_TRACE, RUN_KINDS };
+
 /* An emfit_reason and its feature in one number, so that a team agrees on one by taking the
  * largest. Zero is none. */
 typedef int fit_fault;
@@ -51,16 +54,18 @@ typedef struct {
 typedef struct {
     run_outcome outcome;
     int updates, substep;
+    int kind, reach;      /* `reach` is the first iteration of the present stay near the maximum */
     double noise_cooling; /* 0 in a clean update */
     gain_history gains;
     squarem_state squarem;
 } run_state;
 
 typedef struct {
-    int stage, rows, slices, replaying, passes;
+    int stage, rows, slices, passes, noise_misses;
     partition_state partition;
     int64_t problem, first_row;
-    double observations, loglik_offset;
+    double observations;
+    double loglik_offset; /* the constants that the objective leaves out */
     run_state run;
     run_outcome best;
 } fit_state;

@@ -12,6 +12,9 @@
 #define SHARED_FUNCTION static inline
 #endif
 
+/* For a parameter that a contract names and one implementation has no use for. */
+#define UNUSED __attribute__((unused))
+
 enum { VIEW_RANK = 5 };
 
 typedef struct {

@@ -80,7 +80,7 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
     const census problems = emfit_take_census(batch, chunk, driver);
     if (problems.problems == 0)
         return EMFIT_OK;
-    slot_pool pool = emfit_pool_for(batch, driver, problems, kernels->tile_stride, batch->threads);
+    slot_pool pool = emfit_pool_for(batch, driver, problems, kernels->tiles, batch->threads);
     const bool together = driver == DRIVER_STEPPED && threads_must_share(batch, problems);
     pool.tiles = (int)min_int64(batch->threads, together ? pool.slots * pool.slices : pool.slots);
     RETURN_IF_ERROR(reserve(batch->context, workspace, emfit_pool_bytes(&pool)));
@@ -109,7 +109,7 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     const cpu_kernels *kernels = emfit_cpu_at(set)->kernels[batch->model][batch->precision];
     const double points_per_task = flops_per_task / batch->flops_per_point;
     batch->job.slicing =
-        emfit_slicing(&batch->job, kernels->tile_points, points_per_task, most_slices);
+        emfit_slicing(&batch->job, kernels->tiles.points, points_per_task, most_slices);
     batch->job.budget = (int64_t)points_per_task;
 
     int64_t done = 0;

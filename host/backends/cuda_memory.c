@@ -6,11 +6,12 @@
 #include "host/backends/staging.h"
 #include "host/core/models.h"
 
-#define DECLARE(model, unused)                                                                     \
-    extern const cuda_kernels emfit_##model##_cuda_64, emfit_##model##_cuda_32;
+#define DECLARE(model, narrowest, unused)                                                          \
+    extern const cuda_kernels emfit_##model##_cuda_64, emfit_##model##_cuda_##narrowest;
 FOR_EACH_MODEL(DECLARE, 0)
 
-#define ADDRESSES(model, unused) {&emfit_##model##_cuda_64, &emfit_##model##_cuda_32},
+#define ADDRESSES(model, narrowest, unused)                                                        \
+    {&emfit_##model##_cuda_64, &emfit_##model##_cuda_##narrowest},
 static const cuda_kernels *const all_kernels[MODEL_COUNT][PRECISION_COUNT] = {
     FOR_EACH_MODEL(ADDRESSES, 0)};
 
@@ -63,8 +64,8 @@ static emfit_error size_driver(const fit_batch *batch, int gpu, const cuda_kerne
     const int fewest_teams = 8;
     emfit_context *context = batch->context;
     const census problems = emfit_take_census(batch, (problem_range){0, batch->problems}, driver);
-    *setup = (driver_setup){
-        .pool = emfit_pool_for(batch, driver, problems, kernels->tile_stride, INT32_MAX)};
+    *setup =
+        (driver_setup){.pool = emfit_pool_for(batch, driver, problems, kernels->tiles, INT32_MAX)};
     if (problems.problems == 0)
         return EMFIT_OK;
     int shared, multiprocessors, blocks;
@@ -170,7 +171,7 @@ emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **worksp
     RETURN_IF_ERROR(open_workspace(batch->context, gpu, workspace));
     setup->kernels = all_kernels[batch->model][batch->precision];
     batch->job.slicing =
-        emfit_slicing(&batch->job, setup->kernels->tile_points, ROWS_PER_SLICE, MOST_SLICES);
+        emfit_slicing(&batch->job, setup->kernels->tiles.points, ROWS_PER_SLICE, MOST_SLICES);
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
     size_t limit;

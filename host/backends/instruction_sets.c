@@ -1,9 +1,10 @@
 /* The builds of the CPU kernels, and which of them this processor can run. */
 #include "host/backends/cpu.h"
 
-#define DECLARE(model, set)                                                                        \
-    extern const cpu_kernels emfit_##model##_##set##_64, emfit_##model##_##set##_32;
-#define ADDRESSES(model, set) {&emfit_##model##_##set##_64, &emfit_##model##_##set##_32},
+#define DECLARE(model, narrowest, set)                                                             \
+    extern const cpu_kernels emfit_##model##_##set##_64, emfit_##model##_##set##_##narrowest;
+#define ADDRESSES(model, narrowest, set)                                                           \
+    {&emfit_##model##_##set##_64, &emfit_##model##_##set##_##narrowest},
 
 #define INSTRUCTION_SET(set, description)                                                          \
     FOR_EACH_MODEL(DECLARE, set)                                                                   \

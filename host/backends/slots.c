@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "host/core/options.h"
-
 slicing_rule emfit_slicing(const fit_job *job, int tile_points, double least_points,
                            int most_slices) {
     const double statistics_per_value = 8, most_statistics = 1 << 25, fewest_slices = 4;
@@ -33,16 +31,17 @@ census emfit_take_census(const fit_batch *batch, problem_range range, int driver
     return found;
 }
 
-slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, int tile_stride,
+slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, tile_format tiles,
                          int most_slots) {
     const fit_job *job = &batch->job;
     slot_pool pool = {.driver = driver, .slices = count_slices(job->slicing, problems.longest)};
     pool.slots = (int)min_int64(most_slots, min_int64(problems.problems, batch->chunk));
-    pool.real_size = batch->precision == PRECISION_FLOAT32 ? sizeof(float) : sizeof(double);
-    const size_t column_bytes = tile_stride * pool.real_size;
+    pool.real_size = tiles.real_size;
+    const size_t column_bytes = tiles.stride * pool.real_size;
     pool.work_bytes = job->layout.work_size * sizeof(double);
-    pool.data_bytes = column_bytes * count_tiles(job->slicing, problems.longest) *
-                      (job->shape.features + EXTRA_COLUMNS);
+    pool.data_bytes =
+        column_bytes * count_tiles(job->slicing, problems.longest) * job->layout.data_columns +
+        pool.real_size * pool.slices * job->layout.slice_reals;
     pool.tile_bytes = column_bytes * job->layout.tile_columns;
     if (driver == DRIVER_STEPPED && problems.longest > 0) {
         pool.statistics_bytes = sizeof(double) * pool.slices * job->layout.statistic_count;

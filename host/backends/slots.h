@@ -28,7 +28,7 @@ typedef struct {
 } slot_pool;
 
 /* A pool for those problems, of at most `most_slots` slots and as yet no scratch tiles. */
-slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, int tile_stride,
+slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, tile_format tiles,
                          int most_slots);
 size_t emfit_pool_bytes(const slot_pool *pool);
 /* Points the job at `memory`. Its queue and work lie first, and the caller must clear them. */

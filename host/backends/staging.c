@@ -21,7 +21,7 @@ static staged_part part_of(const fit_batch *batch, problem_range chunk, int role
     memcpy(part.length, array->length, sizeof part.length);
     if (array->length[0] > 1)
         part.length[0] = chunk.count + (role == ARRAY_OFFSETS);
-    if (batch->offsets && (role == ARRAY_VALUES || role == ARRAY_SAMPLE_WEIGHT)) {
+    if (batch->offsets && has_a_value_per_row(role)) {
         part.first_row = batch->offsets[chunk.first];
         part.length[1] = batch->offsets[chunk.first + chunk.count] - part.first_row;
     }

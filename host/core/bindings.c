@@ -7,7 +7,8 @@
 /* In the order of the ARRAY_ constants. */
 static const char *const plain_inputs = "values|sample_weight|offsets";
 static const char *const plain_outputs =
-    "status|reason|reason_feature|n|iterations|passes|loglik|bic|trace_loglik";
+    "status|reason|reason_feature|n|iterations|passes|loglik|bic|"
+    "noise_misses|reach|distance|maximum_loglik|trace_loglik";
 
 /* Arrays that come one to a block are named by a prefix and the block. */
 static const struct {
@@ -26,8 +27,14 @@ static bool is_output_family(int family) {
 static int classify(const emfit_plan *plan, const char *name, bool is_output, text_span *block) {
     *block = emfit_span("");
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
+    if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
+        return -1;
     if (plain >= 0)
         return (is_output ? FIRST_OUTPUT : 0) + plain;
+    for (int i = 0; !is_output && i < MAX_ROW_INPUTS; i++) {
+        if (emfit_span_is(emfit_span(name), plan->model->row_inputs[i].name))
+            return ARRAY_ROW_INPUT + i;
+    }
     for (int family = 0; family < FAMILY_COUNT; family++) {
         const size_t length = strlen(families[family].prefix);
         if (is_output_family(family) != is_output ||
@@ -42,7 +49,9 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
     suggestion best = emfit_suggestion_for(emfit_span(name));
-    emfit_consider_list(&best, is_output ? plain_outputs : plain_inputs);
+    emfit_consider_list(&best, is_output ? plain_outputs : "values|offsets");
+    for (int i = 0; !is_output && emfit_input_at(plan->model->info.name, i); i++)
+        emfit_consider(&best, emfit_span(emfit_input_at(plan->model->info.name, i)->name));
     for (int family = 0; family < FAMILY_COUNT; family++) {
         const char *rest = is_output_family(family) == is_output ? plan->model->block_names : NULL;
         for (text_span block; emfit_next_item(&rest, '|', &block);) {
@@ -64,7 +73,7 @@ emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output,
     if (block_name.length == 0)
         return EMFIT_OK;
     const int block = emfit_block_find(&plan->resolved, block_name);
-    if (block < 0) {
+    if (block < 0 || (!is_output && plan->resolved.blocks[block].derived)) {
         const char *model = emfit_plan_model(plan);
         return REFUSE(plan->context, "%s: the model '%s' has no block %s", name, model ? model : "",
                       block_name.start);

@@ -37,7 +37,11 @@ const char *emfit_column_name(emfit_plan *plan, const block_description *block, 
     const char *name = emfit_plan_print(plan, "%s", block->name);
     for (int axis = 0; name && axis < block->rank && axis < BLOCK_RANK; axis++) {
         feature_label label;
-        if (!(block->feature_axes & 1 << axis))
+        const int group = axis == 0 ? block->shape.group : 0;
+        if (group > 1)
+            name =
+                emfit_plan_print(plan, "%s_%d_%d", name, index.i / group + 1, index.i % group + 1);
+        else if (!(block->feature_axes & 1 << axis))
             name = emfit_plan_print(plan, "%s_%d", name, along[axis] + 1);
         else if (plan->resolved.shape.features > 1)
             name = emfit_plan_print(plan, "%s_%s", name,

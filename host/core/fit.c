@@ -1,4 +1,5 @@
 /* emfit_fit: makes a batch of a plan, and hands it to a back end. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "host/core/plan.h"
@@ -11,26 +12,42 @@ static int take(int *used, double doubles) {
     return offset;
 }
 
-static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes) {
+static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes, bool measures_reach) {
     /* Two cache lines, so that threads never share one, even through prefetching. */
     const int alignment = 16;
+    /* A start's passes use the statistics too, and the last one is the engine's own. */
+    const double statistics = 1 + fmax(sizes->statistics, partition_statistics(shape));
     slot_layout layout = {.parameter_count = (int)sizes->parameters,
-                          .statistic_count = (int)sizes->statistics,
+                          .statistic_count = (int)statistics,
+                          .data_columns = shape.features + EXTRA_COLUMNS + sizes->data_columns,
+                          .slice_reals = sizes->slice_reals,
                           .tile_columns = sizes->scratch_columns};
     int used = (sizeof(fit_state) + sizeof(double) - 1) / sizeof(double);
     layout.centre = take(&used, shape.features);
     layout.scale = take(&used, shape.features);
+    layout.mean = take(&used, shape.features);
     layout.spread = take(&used, shape.features);
     layout.order = take(&used, shape.components);
     layout.current = take(&used, sizes->parameters);
     layout.trial = take(&used, sizes->parameters);
     layout.spare = take(&used, sizes->parameters);
     layout.best = take(&used, sizes->parameters);
-    layout.statistics = take(&used, sizes->statistics);
+    layout.maximum = take(&used, measures_reach ? sizes->parameters : 0);
+    layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
     layout.model = take(&used, sizes->work);
     layout.work_size = (used + alignment - 1) / alignment * alignment;
     return layout;
+}
+
+static fit_settings polish_settings(const emfit_plan *plan, fit_settings settings) {
+    settings.noise = 0;
+    settings.squarem = true;
+    settings.stop = STOP_GAIN;
+    settings.tolerance = 1e-14;
+    settings.max_iterations = 100000;
+    plan->model->complete_settings(plan->resolved.shape, &settings);
+    return settings;
 }
 
 static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch *batch) {
@@ -55,12 +72,17 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch
                 .rows = resolved->ragged ? 0 : (int)resolved->rows},
     };
     fit_job *job = &batch->job;
-    for (int block = 0; block < resolved->block_count; block++)
+    for (int block = 0; block < resolved->block_count; block++) {
         job->blocks[block] = resolved->blocks[block].shape;
+        job->start_blocks |= !resolved->blocks[block].derived << block;
+    }
     RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
     const model_sizes sizes = plan->model->measure(job->shape, &job->settings);
-    job->layout = lay_out_slot(job->shape, &sizes);
+    for (int role = ARRAY_REACH; role <= ARRAY_MAXIMUM_LOGLIK; role++)
+        job->measures_reach = job->measures_reach || batch->arrays[role].view.data;
+    job->polish = polish_settings(plan, job->settings);
+    job->layout = lay_out_slot(job->shape, &sizes, job->measures_reach);
     batch->flops_per_point = sizes.flops_per_point;
     return EMFIT_OK;
 }

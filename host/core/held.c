@@ -27,21 +27,25 @@ static column_range find_columns(emfit_plan *plan, text_span name) {
     const text_span stem = {name.start, (int)((joint ? joint : end) - name.start)};
     const column_range none = {0, 0, 0};
     const int found = emfit_block_find(&plan->resolved, stem);
-    if (found < 0)
+    if (found < 0 || plan->resolved.blocks[found].derived)
         return none;
     const block_description *block = &plan->resolved.blocks[found];
     const int components = block->shape.length[0], each = emfit_columns_per_component(block);
     if (!joint)
         return (column_range){found, 0, components * each};
 
+    const int group = block->shape.group > 1 ? block->shape.group : 1;
     char *after;
-    const long component = strtol(joint + 1, &after, 10);
-    if (component < 1 || component > components)
+    const long number = strtol(joint + 1, &after, 10);
+    if (block->rank == 0 || number < 1 || number > components / group)
         return none;
-    const int first = (int)(component - 1) * each;
+    const int first = (int)(number - 1) * group * each;
     if (after == end)
-        return (column_range){found, first, each};
-    for (int column = first; column < first + each; column++) {
+        return (column_range){found, first, group * each};
+    const long member = group > 1 && *after == '_' ? strtol(after + 1, &after, 10) : 0;
+    if (after == end && member >= 1 && member <= group)
+        return (column_range){found, first + (int)(member - 1) * each, each};
+    for (int column = first; column < first + group * each; column++) {
         if (emfit_span_is(name, emfit_column_name(plan, block, emfit_column_index(block, column))))
             return (column_range){found, column, 1};
     }
@@ -69,14 +73,14 @@ static emfit_error check_matrices(emfit_plan *plan, int index) {
 
 static void count_free_parameters(emfit_plan *plan) {
     resolved_plan *resolved = &plan->resolved;
-    resolved->free_parameters = resolved->parameter_count;
     for (int i = 0; resolved->held && i < resolved->parameter_count; i++)
         resolved->free_parameters -= resolved->held[i];
     for (int block = 0; block < resolved->block_count; block++) {
-        const int size = block_size(&resolved->blocks[block].shape);
-        if (resolved->blocks[block].sums_to_one &&
-            (!resolved->held || count_held(plan, block, 0, size) < size))
-            resolved->free_parameters--;
+        const block_shape *shape = &resolved->blocks[block].shape;
+        for (int first = 0; shape->simplex && first < block_size(shape); first += shape->simplex) {
+            if (!resolved->held || count_held(plan, block, first, shape->simplex) < shape->simplex)
+                resolved->free_parameters--;
+        }
     }
 }
 

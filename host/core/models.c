@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#define DECLARE(name, unused) extern const model_description emfit_model_##name;
+#define DECLARE(name, precision, unused) extern const model_description emfit_model_##name;
 FOR_EACH_MODEL(DECLARE, 0)
 
-#define ADDRESS(name, unused) &emfit_model_##name,
+#define ADDRESS(name, precision, unused) &emfit_model_##name,
 const model_description *const emfit_models[MODEL_COUNT] = {FOR_EACH_MODEL(ADDRESS, 0)};
 
 int emfit_model_find(const char *name) {
@@ -18,4 +18,17 @@ int emfit_model_find(const char *name) {
 
 const emfit_model_info *emfit_model_at(int index) {
     return index >= 0 && index < MODEL_COUNT ? &emfit_models[index]->info : NULL;
+}
+
+const emfit_input_info *emfit_input_at(const char *model, int index) {
+    static const emfit_input_info weights = {"sample_weight", "frequency weights", 0};
+    const int found = emfit_model_find(model);
+    if (found < 0 || index < 0)
+        return NULL;
+    const model_description *description = emfit_models[found];
+    if (description->weighted && index-- == 0)
+        return &weights;
+    return index < MAX_ROW_INPUTS && description->row_inputs[index].name
+               ? &description->row_inputs[index]
+               : NULL;
 }

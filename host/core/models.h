@@ -5,9 +5,6 @@
 #include "kernels/models/description.h"
 #include "kernels/models/list.h"
 
-#define MODEL_ID(name, unused) MODEL_##name,
-enum { FOR_EACH_MODEL(MODEL_ID, 0) MODEL_COUNT };
-
 extern const model_description *const emfit_models[MODEL_COUNT];
 
 /* The model's place in the list, or -1. */

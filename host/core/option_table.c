@@ -10,58 +10,87 @@
 #define CHOICE(words) EMFIT_OPTION_CHOICE, 0, 0, words, words
 #define TEXT(placeholder) EMFIT_OPTION_TEXT, 0, 0, NULL, placeholder
 
+enum {
+    FITTING = EMFIT_FOR_FIT | EMFIT_FOR_STUDY,
+    DRAWING = EMFIT_FOR_SIMULATE | EMFIT_FOR_STUDY,
+    ALL = FITTING | DRAWING
+};
+
 /* The limits on restarts and iterations are those of the random numbers' counter. */
 const emfit_option_info emfit_options[OPTION_COUNT] = {
     [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, NULL), "2",
-                  "components; a start can give their number instead"},
+                  "components or states; a start can give their number instead", FITTING},
     [OPTION_COVARIANCE] = {"covariance", EMFIT_SCOPE_PLAN, CHOICE("full|diag|tied|spherical"),
-                           "full", "the form of the components' covariances"},
+                           "full", "the form of the components' covariances", ALL},
     [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
-                           "added to every variance, in the data's units squared"},
+                           "added to every variance, in the data's units squared", FITTING},
+    [OPTION_EMISSION] = {"emission", EMFIT_SCOPE_PLAN, CHOICE("gaussian|poisson|gmm"), "gaussian",
+                         "what each state emits", ALL},
+    [OPTION_MIXTURES] = {"mixtures", EMFIT_SCOPE_PLAN, INTEGER(1, 64, NULL), "2",
+                         "components in each state, when the emission is gmm", ALL},
+    [OPTION_LIMIT] = {"limit", EMFIT_SCOPE_PLAN, REAL("T", "none"), "none",
+                      "values from T up are censored at T", ALL},
     [OPTION_ALGORITHM] = {"algorithm", EMFIT_SCOPE_PLAN, CHOICE("auto|em|sage|nem"), "auto",
-                          "auto is EM with SQUAREM; the others run as published"},
+                          "auto is EM with SQUAREM; the others run as published", FITTING},
     [OPTION_ACCELERATE] = {"accelerate", EMFIT_SCOPE_PLAN, CHOICE("auto|squarem|none"), "auto",
-                           "add SQUAREM to a named algorithm, or take it from auto"},
+                           "add SQUAREM to a named algorithm, or take it from auto", FITTING},
     [OPTION_NOISE] = {"noise", EMFIT_SCOPE_PLAN, REAL("S", "auto"), "auto",
                       "NEM: the first step's noise, in the data's units; auto is half their "
-                      "standard deviation"},
+                      "standard deviation",
+                      FITTING},
     [OPTION_COOLING] = {"cooling", EMFIT_SCOPE_PLAN, REAL("TAU", NULL), "2",
-                        "NEM: step i has noise times i^-TAU"},
+                        "NEM: step i has noise times i^-TAU", FITTING},
     [OPTION_NOISE_STEPS] = {"noise_steps", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, "all"), "3",
-                            "NEM: noisy steps before plain EM takes over, or all"},
+                            "NEM: noisy steps before plain EM takes over, or all", FITTING},
     [OPTION_NOISE_KIND] = {"noise_kind", EMFIT_SCOPE_PLAN,
                            CHOICE("truncated|screened|blind|multiplicative"), "truncated",
-                           "NEM: how the noise is made to meet its condition"},
+                           "NEM: how the noise is made to meet its condition", FITTING},
     [OPTION_START] = {"start", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
-                      "starting values, as \"mean=-2,2 variance=1\""},
+                      "starting values, as \"mean=-2,2 variance=1\"", FITTING},
     [OPTION_FIX] = {"fix", EMFIT_SCOPE_PLAN, TEXT("NAME,..."), "",
-                    "blocks or single parameters to hold at their start"},
+                    "blocks or single parameters to hold at their start", FITTING},
     [OPTION_RESTARTS] = {"restarts", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, "auto"), "auto",
-                         "starts per problem; auto is one when a start is given"},
+                         "starts per problem; auto is one when a start is given", FITTING},
     [OPTION_SEED] = {"seed", EMFIT_SCOPE_PLAN, INTEGER(0, 9007199254740991.0, NULL), "1",
-                     "keys the random starts and the noise"},
+                     "keys the random starts, the noise and simulated data", ALL},
     [OPTION_STOP] = {"stop", EMFIT_SCOPE_PLAN, CHOICE("gain|step"), "gain",
                      "stop on the log-likelihood still to gain per observation, or on the largest "
-                     "change of a parameter"},
+                     "change of a parameter",
+                     FITTING},
     [OPTION_TOL] = {"tol", EMFIT_SCOPE_PLAN, REAL("T", NULL), "1e-9",
-                    "the bound for stopping; 0 never stops early"},
+                    "the bound for stopping; 0 never stops early", FITTING},
     [OPTION_MAX_ITER] = {"max_iter", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, NULL), "10000",
-                         "updates per start; 0 evaluates the start"},
+                         "updates per start; 0 evaluates the start", FITTING},
     [OPTION_PRECISION] = {"precision", EMFIT_SCOPE_PLAN, CHOICE("float64|float32"), "float64",
-                          "of the work on each observation"},
+                          "of the work on each observation", FITTING},
+    [OPTION_TRUTH] = {"truth", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
+                      "the parameters to draw data from, written as a start is", DRAWING},
+    [OPTION_SAMPLES] = {"samples", EMFIT_SCOPE_PLAN, INTEGER(1, 1 << 30, NULL), "100",
+                        "observations in each replicate", DRAWING},
+    [OPTION_FEATURES] = {"features", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, "auto"), "auto",
+                         "of each observation; auto is the fewest that suit the truth", DRAWING},
+    [OPTION_REPLICATES] = {"replicates", EMFIT_SCOPE_PLAN, INTEGER(1, 1e12, NULL), "1000",
+                           "data sets to draw", DRAWING},
+    [OPTION_SWEEP] = {"sweep", EMFIT_SCOPE_PLAN, TEXT("NAME=V,V..."), "",
+                      "values of an option to compare on the same random numbers", EMFIT_FOR_STUDY},
+    [OPTION_REACH] = {"reach", EMFIT_SCOPE_PLAN, REAL("R", "none"), "0.01",
+                      "how near the maximum counts as reaching it; none skips the comparisons with "
+                      "the maximum and with plain EM",
+                      EMFIT_FOR_STUDY},
     [OPTION_DEVICE] = {"device", EMFIT_SCOPE_CONTEXT, TEXT("auto|cpu[:ISA]|cuda[:N]"), "auto",
-                       "auto takes a GPU when there is one and the batch repays it"},
+                       "auto takes a GPU when there is one and the batch repays it", ALL},
     [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1024, "auto"), "auto",
-                        "CPU threads"},
+                        "CPU threads", ALL},
     [OPTION_CHUNK] = {"chunk", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e12, "auto"), "auto",
-                      "the most problems handed to the device at once"},
+                      "the most problems handed to the device at once", FITTING},
     [OPTION_DEVICE_MEMORY] = {"device_memory", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e9, "auto"), "auto",
-                              "the most GPU memory to use, in MiB"},
+                              "the most GPU memory to use, in MiB", FITTING},
 };
 
 bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
-        "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision";
+        "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
+        "truth|samples|features|replicates|sweep|reach";
     const text_span name = emfit_span(emfit_options[option].name);
     return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||
            emfit_word_index(of_every_model, name) >= 0 ||

@@ -11,6 +11,9 @@ typedef enum {
     OPTION_K,
     OPTION_COVARIANCE,
     OPTION_REGULARIZE,
+    OPTION_EMISSION,
+    OPTION_MIXTURES,
+    OPTION_LIMIT,
     OPTION_ALGORITHM,
     OPTION_ACCELERATE,
     OPTION_NOISE,
@@ -25,6 +28,12 @@ typedef enum {
     OPTION_TOL,
     OPTION_MAX_ITER,
     OPTION_PRECISION,
+    OPTION_TRUTH,
+    OPTION_SAMPLES,
+    OPTION_FEATURES,
+    OPTION_REPLICATES,
+    OPTION_SWEEP,
+    OPTION_REACH,
     OPTION_DEVICE,
     OPTION_THREADS,
     OPTION_CHUNK,
@@ -35,7 +44,7 @@ typedef enum {
 enum { ACCELERATE_AUTO, ACCELERATE_SQUAREM, ACCELERATE_NONE };
 enum { PRECISION_FLOAT64, PRECISION_FLOAT32, PRECISION_COUNT };
 
-/* The number that stands for a numeric option's word, "auto" or "all". */
+/* The number that stands for a numeric option's word, such as "auto". */
 #define OPTION_WORD (-1)
 
 typedef struct {

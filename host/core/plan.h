@@ -70,6 +70,8 @@ emfit_error emfit_plan_resolve(emfit_plan *plan);
 void emfit_plan_unresolve(emfit_plan *plan);
 /* The block of that name, or -1. */
 int emfit_block_find(const resolved_plan *resolved, text_span name);
+/* Whether the option bears on the model, in the shape that it has been given. */
+bool emfit_plan_uses(const emfit_plan *plan, option_id option);
 /* Checks the rules between options. */
 emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings *settings);
 

@@ -1,4 +1,5 @@
 /* Works out a plan's model from its options and the shape of its values. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,12 +54,38 @@ static emfit_error measure_batch(emfit_plan *plan) {
     return EMFIT_OK;
 }
 
-static void describe_blocks(emfit_plan *plan, int components) {
+static void describe_blocks(emfit_plan *plan, int k) {
     resolved_plan *resolved = &plan->resolved;
-    resolved->shape.components = components;
-    resolved->shape.covariance = (int)plan->options.number[OPTION_COVARIANCE];
-    resolved->block_count = plan->model->describe_blocks(resolved->shape, resolved->blocks);
-    snprintf(resolved->components_text, sizeof resolved->components_text, "%d", components);
+    model_shape *shape = &resolved->shape;
+    const double *number = plan->options.number;
+    shape->covariance = (int)number[OPTION_COVARIANCE];
+    shape->emission = (int)number[OPTION_EMISSION];
+    shape->group = shape->emission == EMISSION_GMM ? (int)number[OPTION_MIXTURES] : 1;
+    shape->components = k * shape->group;
+    shape->mixture_size = emfit_option_applies(plan->model, OPTION_EMISSION) ? shape->group : k;
+    resolved->block_count = plan->model->describe_blocks(*shape, resolved->blocks);
+    snprintf(resolved->components_text, sizeof resolved->components_text, "%d", k);
+}
+
+bool emfit_plan_uses(const emfit_plan *plan, option_id option) {
+    const model_description *model = plan->model;
+    const char *unused = model->unused_options ? model->unused_options(plan->resolved.shape) : NULL;
+    return emfit_option_applies(model, option) &&
+           emfit_word_index(unused, emfit_span(emfit_options[option].name)) < 0;
+}
+
+static emfit_error check_options_are_used(emfit_plan *plan) {
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        if (plan->options.text[option] && !emfit_plan_uses(plan, option))
+            return REFUSE(plan->context, "option %s: this %s has no use for it",
+                          emfit_options[option].name, plan->model->info.name);
+    }
+    const char *algorithm = emfit_option_text(&plan->options, OPTION_ALGORITHM);
+    if (plan->options.number[OPTION_ALGORITHM] > ALGORITHM_EM &&
+        emfit_word_index(plan->model->algorithms, emfit_span(algorithm)) < 0)
+        return REFUSE(plan->context, "option algorithm: %s has no %s; it has auto|em|%s",
+                      plan->model->info.name, algorithm, plan->model->algorithms);
+    return EMFIT_OK;
 }
 
 static emfit_error check_size(emfit_plan *plan) {
@@ -72,6 +99,7 @@ static emfit_error check_size(emfit_plan *plan) {
                       resolved->shape.components, resolved->shape.features, sizes.statistics - 1,
                       MOST_PARAMETERS);
     resolved->parameter_count = (int)sizes.parameters;
+    resolved->free_parameters = resolved->parameter_count - sizes.hidden_parameters;
     return EMFIT_OK;
 }
 
@@ -80,18 +108,20 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
         return EMFIT_OK;
     emfit_plan_unresolve(plan);
     RETURN_IF_ERROR(measure_batch(plan));
-    describe_blocks(plan, (int)plan->options.number[OPTION_K]);
-    if (!plan->options.text[OPTION_K]) {
+    const bool has_k = emfit_option_applies(plan->model, OPTION_K);
+    describe_blocks(plan, has_k ? (int)plan->options.number[OPTION_K] : 1);
+    if (has_k && !plan->options.text[OPTION_K]) {
         int listed;
         RETURN_IF_ERROR(emfit_start_components(plan, &listed));
         if (listed > 0 && listed <= emfit_options[OPTION_K].maximum)
             describe_blocks(plan, listed);
     }
+    RETURN_IF_ERROR(check_options_are_used(plan));
+    fit_settings settings;
+    RETURN_IF_ERROR(emfit_plan_settings(plan, false, &settings));
     RETURN_IF_ERROR(check_size(plan));
     RETURN_IF_ERROR(emfit_start_read(plan));
     RETURN_IF_ERROR(emfit_held_read(plan));
-    fit_settings settings;
-    RETURN_IF_ERROR(emfit_plan_settings(plan, false, &settings));
     plan->resolved.valid = true;
     return EMFIT_OK;
 }
@@ -124,8 +154,12 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .noise_steps = endless_noise ? ENDLESS_NOISE : (int)number[OPTION_NOISE_STEPS],
         .noise = number[OPTION_NOISE],
         .cooling = number[OPTION_COOLING],
+        .limit = number[OPTION_LIMIT] == OPTION_WORD ? INFINITY : number[OPTION_LIMIT],
+        .reach = number[OPTION_REACH],
     };
     settings->most_starts = settings->starts;
     plan->model->complete_settings(plan->resolved.shape, settings);
-    return EMFIT_OK;
+    const char *objection =
+        plan->model->object ? plan->model->object(plan->resolved.shape, settings) : NULL;
+    return objection ? REFUSE(plan->context, "%s", objection) : EMFIT_OK;
 }

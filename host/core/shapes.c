@@ -31,7 +31,7 @@ static array_shape shape_of(const resolved_plan *resolved, int role, int64_t tra
     const int64_t row_sets = resolved->ragged ? 1 : resolved->problems;
     if (role == ARRAY_VALUES)
         return (array_shape){3, {row_sets, resolved->rows, resolved->shape.features}};
-    if (role == ARRAY_SAMPLE_WEIGHT)
+    if (has_a_value_per_row(role))
         return (array_shape){2, {row_sets, resolved->rows}};
     array_shape shape = {1, {resolved->problems + (role == ARRAY_OFFSETS)}};
     if (is_trace(role))

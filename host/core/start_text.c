@@ -1,4 +1,5 @@
 /* Reads the option `start`: "name=v,v name=v". */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +33,8 @@ static emfit_error refuse_block(emfit_plan *plan, text_span name) {
     const resolved_plan *resolved = &plan->resolved;
     suggestion best = emfit_suggestion_for(name);
     const char *names = emfit_plan_print(plan, "%s", "");
-    for (int block = 0; names && block < resolved->block_count; block++) {
+    for (int block = 0; names && block < resolved->block_count && !resolved->blocks[block].derived;
+         block++) {
         emfit_consider(&best, emfit_span(resolved->blocks[block].name));
         names = emfit_plan_print(plan, "%s%s%s", names, block ? ", " : "",
                                  resolved->blocks[block].name);
@@ -47,7 +49,7 @@ static emfit_error take_entry(emfit_plan *plan, const char **text, start_entry *
     if (*rest != '=')
         return REFUSE(plan->context, "option start: expected name=value,value at '%.40s'", *text);
     *entry = (start_entry){emfit_block_find(&plan->resolved, name), 0, skip_blanks(rest + 1)};
-    if (entry->block < 0)
+    if (entry->block < 0 || plan->resolved.blocks[entry->block].derived)
         return refuse_block(plan, name);
     *text = entry->values;
     for (bool more = true; more; entry->count++) {
@@ -69,7 +71,11 @@ emfit_error emfit_start_components(emfit_plan *plan, int *components) {
         start_entry entry;
         RETURN_IF_ERROR(take_entry(plan, &text, &entry));
         const block_description *block = &plan->resolved.blocks[entry.block];
-        const int listed = entry.count / emfit_columns_per_component(block);
+        /* A block whose rows also count components, as a transition matrix's do, is square. */
+        const int listed = block->shape.component_axes == 3
+                               ? (int)lround(sqrt(entry.count))
+                               : entry.count / emfit_columns_per_component(block) /
+                                     (block->shape.group > 1 ? block->shape.group : 1);
         if (listed > *components && (listed > 1 || block->tells_apart))
             *components = listed;
     }
@@ -81,7 +87,8 @@ static emfit_error store_entry(emfit_plan *plan, const start_entry *entry) {
     const int components = block->shape.length[0], each = emfit_columns_per_component(block);
     if (plan->resolved.start[entry->block])
         return REFUSE(plan->context, "option start: %s is given twice", block->name);
-    if (entry->count != each && entry->count != components * each)
+    if (entry->count != each && entry->count != components * each &&
+        entry->count != block->shape.group * each)
         return REFUSE(plan->context,
                       "option start: %s has %d values; give %d for %d components, or %d for all",
                       block->name, entry->count, components * each, components, each);

@@ -11,6 +11,10 @@
 #include "kernels/algorithms/stopping.h"
 #include "kernels/engine/exchange.h"
 
+TEAM_INLINE const fit_settings *settings_for(const fit_slot *slot, const run_state *run) {
+    return run->kind == RUN_TO_POLISH ? &slot->job->polish : &slot->job->settings;
+}
+
 TEAM_INLINE int stop_run(run_state *run, fit_fault fault) {
     run->outcome.fault = fault;
     return STAGE_JUDGE;
@@ -18,7 +22,7 @@ TEAM_INLINE int stop_run(run_state *run, fit_fault fault) {
 
 TEAM_INLINE void record_trace(const fit_slot *slot, const fit_state *state) {
     const run_outcome *outcome = &state->run.outcome;
-    if (state->replaying && outcome->iterations < slot->job->trace_length)
+    if (state->run.kind == RUN_TO_TRACE && outcome->iterations < slot->job->trace_length)
         export_parameters(slot, state, SLOT_ARRAY(slot, current), outcome, outcome->iterations);
 }
 
@@ -28,13 +32,9 @@ TEAM_FUNCTION int begin_iterating(const fit_slot *slot, fit_state *state) {
               slot->job->layout.parameter_count);
     squarem_begin(&state->run.squarem);
     state->run.outcome.objective = NAN;
-    state->run.noise_cooling = nem_cooling(&slot->job->settings, 0);
+    state->run.noise_cooling = nem_cooling(settings_for(slot, &state->run), 0);
     record_trace(slot, state);
     return STAGE_PREPARE;
-}
-
-TEAM_INLINE bool is_leaping(const run_state *run) {
-    return run->squarem.phase == SQUAREM_LEAP && run->substep == 0;
 }
 
 TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
@@ -46,7 +46,7 @@ TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
         squarem_fall_back(slot, &run->squarem);
         return STAGE_PREPARE;
     }
-    if (is_at_first_start(run) && model_blames_given(slot->job))
+    if (is_at_first_start(run) && model_blames_given(slot->job, fault))
         return stop_run(run, fault_of(EMFIT_REASON_BAD_START, fault_feature(fault)));
     return stop_run(run, fault);
 }
@@ -56,8 +56,24 @@ TEAM_INLINE bool may_stop(const fit_settings *settings, const run_state *run) {
     return run->noise_cooling == 0 || settings->noise_steps == ENDLESS_NOISE;
 }
 
-TEAM_INLINE bool has_converged(const fit_settings *settings, fit_state *state) {
+/* A run to the maximum ignores the stopping rule. It ends when it is there to stay: well inside
+ * the radius, or inside it for many iterations. */
+TEAM_INLINE bool has_arrived(const fit_slot *slot, run_state *run) {
+    const int long_stay = 20;
+    const double well_inside = 0.1, radius = slot->job->settings.reach;
+    const double distance =
+        model_distance(slot, SLOT_ARRAY(slot, current), SLOT_ARRAY(slot, maximum));
+    if (!(distance < radius))
+        run->reach = run->updates + 1;
+    return may_stop(&slot->job->settings, run) &&
+           (distance < well_inside * radius || run->updates - run->reach >= long_stay);
+}
+
+TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
     run_state *run = &state->run;
+    const fit_settings *settings = settings_for(slot, run);
+    if (run->kind == RUN_TO_REACH)
+        return has_arrived(slot, run);
     if (settings->stop == STOP_STEP)
         return run->outcome.step_was_small;
     if (settings->tolerance == 0 || !may_stop(settings, run) || run->squarem.phase != SQUAREM_BASE)
@@ -70,7 +86,6 @@ TEAM_INLINE bool has_converged(const fit_settings *settings, fit_state *state) {
 
 /* Takes in the objective at `trial`. Returns STAGE_ITERATE if the update should go ahead. */
 TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
-    const fit_settings *settings = &slot->job->settings;
     run_state *run = &state->run;
     const double objective = model_objective(slot), before = run->outcome.objective;
     const bool rejected =
@@ -87,9 +102,9 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
     run->outcome.iterations = run->updates;
     record_trace(slot, state);
 
-    if (has_converged(settings, state))
+    if (has_converged(slot, state))
         return stop_run(run, 0);
-    if (run->updates == settings->max_iterations)
+    if (run->updates == settings_for(slot, run)->max_iterations)
         return stop_run(run, fault_of(EMFIT_REASON_MAX_ITER, -1));
     if (!rejected)
         return STAGE_ITERATE;
@@ -99,9 +114,10 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 }
 
 TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
-    const fit_settings *settings = &slot->job->settings;
+    const fit_settings *settings = settings_for(slot, run);
     if (settings->stop == STOP_STEP && may_stop(settings, run))
-        run->outcome.step_was_small = model_step_size(slot) < settings->tolerance;
+        run->outcome.step_was_small = model_distance(slot, SLOT_ARRAY(slot, current),
+                                                     SLOT_ARRAY(slot, trial)) < settings->tolerance;
     if (run->outcome.step_was_small)
         run->squarem.phase = SQUAREM_BASE;
     else if (settings->squarem && run->noise_cooling == 0)
@@ -112,8 +128,11 @@ TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
 
 TEAM_FUNCTION int iterate(const fit_slot *slot, fit_state *state) {
     run_state *run = &state->run;
-    if (!state->replaying && state->passes < INT32_MAX)
+    if (run->kind == RUN_TO_FIT && state->passes < INT32_MAX)
         state->passes++;
+    if (is_first_noisy_update(slot, run) && run->outcome.start == 0 &&
+        run->substep + 1 == model_substeps(slot->job, run))
+        state->noise_misses = (int)*noise_misses_in(slot, SLOT_ARRAY(slot, statistics));
     const int stage = run->substep == 0 ? evaluate(slot, state) : STAGE_ITERATE;
     if (stage != STAGE_ITERATE)
         return stage;

@@ -1,6 +1,6 @@
-/* Runs a problem's starts one after another and keeps the best sound fit. A trace is made by
- * running the winner again, so no start has to store its history. Each function returns the next
- * stage. */
+/* Runs a problem's starts one after another and keeps the best sound fit. What is asked about the
+ * winner's path is found by running it again, so no start has to store its history. Each function
+ * returns the next stage. */
 #ifndef EMFIT_ALGORITHMS_RESTARTS_H
 #define EMFIT_ALGORITHMS_RESTARTS_H
 
@@ -12,29 +12,27 @@ TEAM_INLINE int give_up(fit_state *state, fit_fault fault) {
     return STAGE_REPORT;
 }
 
-TEAM_INLINE int move_to_start(fit_state *state, int start) {
+TEAM_INLINE int begin_run(fit_state *state, int kind, int start) {
     const run_state fresh = ALL_ZEROS;
     state->run = fresh;
+    state->run.kind = kind;
     state->run.outcome.start = start;
     return STAGE_NEW_START;
 }
 
 TEAM_FUNCTION int begin_start(const fit_slot *slot, fit_state *state) {
     const fit_job *job = slot->job;
-    const int given = blocks_given_to(job, state);
-    if (given && !(import_start(slot, state) && model_accept_given(slot)))
+    const bool polishing = state->run.kind == RUN_TO_POLISH;
+    const int given = polishing ? 0 : blocks_given_to(job, state);
+    if (given && !(import_start(slot, state) && scale_given_shares(slot)))
         return give_up(state, fault_of(EMFIT_REASON_BAD_START, -1));
-    /* For the held parameters, which keep the values of the first start. */
-    if (job->held && state->run.outcome.start > 0)
+    /* Held parameters keep the values of the first start. */
+    if (polishing || (job->held && state->run.outcome.start > 0))
         team_copy(SLOT_ARRAY(slot, trial), SLOT_ARRAY(slot, best), job->layout.parameter_count);
-    if (given == (1 << job->block_count) - 1)
+    if (polishing || given == job->start_blocks)
         return begin_iterating(slot, state);
     model_start_begin(slot, state);
     return STAGE_START;
-}
-
-TEAM_INLINE bool is_sound(const run_outcome *outcome) {
-    return fault_status(outcome->fault) <= EMFIT_MAX_ITER;
 }
 
 /* Two starts that reach one maximum differ by rounding. The earlier one stands, so that every
@@ -50,11 +48,32 @@ TEAM_INLINE bool beats(const fit_state *state, const run_outcome *rival) {
     return rival->objective > best->objective + (finishes_better ? -margin : margin);
 }
 
+/* The next run on the winner that the job asks for, from that kind on. */
+TEAM_INLINE int follow_winner(const fit_job *job, fit_state *state, int kind) {
+    if (kind < RUN_TO_TRACE && !(job->measures_reach && is_sound(&state->best)))
+        kind = RUN_TO_TRACE;
+    if (kind == RUN_KINDS || (kind == RUN_TO_TRACE && job->trace_length == 0))
+        return STAGE_REPORT;
+    return begin_run(state, kind, state->best.start);
+}
+
+/* The maximum is where clean iterations lead from the result. If they collapse, there is none. */
+TEAM_FUNCTION int note_maximum(const fit_slot *slot, fit_state *state) {
+    const run_outcome *outcome = &state->run.outcome;
+    const bool found = is_sound(outcome);
+    double *maximum = SLOT_ARRAY(slot, maximum);
+    team_copy(maximum, SLOT_ARRAY(slot, current), slot->job->layout.parameter_count);
+    const double distance = model_distance(slot, SLOT_ARRAY(slot, best), maximum);
+    export_number(slot, state, ARRAY_DISTANCE, found ? distance : NAN);
+    export_number(slot, state, ARRAY_MAXIMUM_LOGLIK,
+                  found ? model_loglik(slot, state, outcome->objective) : NAN);
+    export_number(slot, state, ARRAY_REACH, NAN);
+    return follow_winner(slot->job, state, found ? RUN_TO_REACH : RUN_TO_TRACE);
+}
+
 TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     const fit_job *job = slot->job;
     run_outcome *outcome = &state->run.outcome;
-    if (state->replaying)
-        return STAGE_REPORT;
     if (!has_parameters(outcome))
         return give_up(state, outcome->fault);
     if (is_sound(outcome) && outcome->iterations > 0)
@@ -65,11 +84,23 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     }
     if (outcome->start + 1 <
         (is_sound(&state->best) ? job->settings.starts : job->settings.most_starts))
-        return move_to_start(state, outcome->start + 1);
+        return begin_run(state, RUN_TO_FIT, outcome->start + 1);
 
     choose_order(slot, state);
-    state->replaying = job->trace_length > 0;
-    return state->replaying ? move_to_start(state, state->best.start) : STAGE_REPORT;
+    return follow_winner(job, state, RUN_TO_POLISH);
+}
+
+TEAM_FUNCTION int end_run(const fit_slot *slot, fit_state *state) {
+    const run_state *run = &state->run;
+    if (run->kind == RUN_TO_FIT)
+        return judge_start(slot, state);
+    if (run->kind == RUN_TO_POLISH)
+        return note_maximum(slot, state);
+    if (run->kind == RUN_TO_REACH)
+        export_number(slot, state, ARRAY_REACH,
+                      is_sound(&run->outcome) ? run->reach
+                                              : slot->job->settings.max_iterations + 1);
+    return follow_winner(slot->job, state, run->kind + 1);
 }
 
 #endif

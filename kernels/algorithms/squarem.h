@@ -14,6 +14,10 @@ enum { SQUAREM_BASE, SQUAREM_FIRST, SQUAREM_LEAP };
 
 #define SQUAREM_LIMIT_FACTOR 4.0
 
+TEAM_INLINE bool is_leaping(const run_state *run) {
+    return run->squarem.phase == SQUAREM_LEAP && run->substep == 0;
+}
+
 TEAM_INLINE void squarem_begin(squarem_state *squarem) {
     squarem->phase = SQUAREM_BASE;
     squarem->longest_step = SQUAREM_LIMIT_FACTOR;

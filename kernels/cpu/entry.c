@@ -36,4 +36,5 @@ static void advance(const fit_job *job, int slot) {
     engine_advance(&own);
 }
 
-const cpu_kernels EMFIT_KERNELS = {TILE_POINTS, TILE_STRIDE, reside, pass, merge, advance};
+const cpu_kernels EMFIT_KERNELS = {
+    {TILE_POINTS, TILE_STRIDE, sizeof(real)}, reside, pass, merge, advance};

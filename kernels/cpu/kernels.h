@@ -6,7 +6,7 @@
 
 /* Each does the engine's move of that name on a slot. `team` picks the scratch tile. */
 typedef struct {
-    int tile_points, tile_stride;
+    tile_format tiles;
     bool (*reside)(const fit_job *job, int slot, int team);
     void (*pass)(const fit_job *job, int slot, int slice, int team);
     void (*merge)(const fit_job *job, int slot, int first, int end);

@@ -109,4 +109,5 @@ static cudaError_t launch(int kernel, const fit_job *job, int teams, size_t shar
         dim3(THREADS_PER_BLOCK), arguments, TEAMS_PER_BLOCK * shared_per_team, stream);
 }
 
-extern "C" const cuda_kernels EMFIT_KERNELS = {TILE_POINTS, TILE_STRIDE, address, launch};
+extern "C" const cuda_kernels EMFIT_KERNELS = {
+    {TILE_POINTS, TILE_STRIDE, sizeof(real)}, address, launch};

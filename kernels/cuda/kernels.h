@@ -11,7 +11,7 @@ enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_COUNT };
 enum { WARP_THREADS = 32, TEAMS_PER_BLOCK = 2, THREADS_PER_BLOCK = TEAMS_PER_BLOCK * WARP_THREADS };
 
 typedef struct {
-    int tile_points, tile_stride;
+    tile_format tiles;
     const void *(*address)(int kernel, const fit_job *job);
     /* Starts at least `teams` teams. KERNEL_RESIDE needs one for each slot; the others take any
      * number. A team's shared memory holds its tile and then its slot's work, as the job says. */

@@ -20,15 +20,24 @@ TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
     TEAM_FOR (i, slot->job->layout.statistic_count)
         totals[i] = 0;
     team_sync();
-    const tile_range range = slice_tiles(state, slice);
-    for (int index = range.first; index < range.end; index++) {
-        const data_tile tile = tile_at(slot, state, index);
-        if (state->stage == STAGE_SURVEY)
+    const data_slice part = slice_at(state, slice);
+#if MODEL_IS_SERIAL
+    if (state->stage == STAGE_ITERATE) {
+        model_slice(slot, state, &part, totals);
+        team_sync();
+        return;
+    }
+#endif
+    for (int index = part.first_tile; index < part.end_tile; index++) {
+        const data_tile tile = tile_at(slot, &part, index);
+        if (state->stage == STAGE_SURVEY) {
             survey_tile(slot, state, &tile, totals);
-        else if (state->stage == STAGE_LOAD)
+        } else if (state->stage == STAGE_LOAD) {
             load_tile(slot, state, &tile);
-        else
+            model_load_tile(slot, state, &tile, totals);
+        } else {
             model_tile(slot, state, &tile, totals);
+        }
     }
     team_sync();
 }
@@ -65,6 +74,7 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
                       : job->rows;
     state->slices = count_slices(job->slicing, state->rows);
     state->observations = state->rows;
+    state->noise_misses = -1;
     if ((state->slices > 1) != job->stepped)
         return STAGE_CLAIM;
     if (job->cancelled)
@@ -75,22 +85,16 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     return give_up(state, fault_of(EMFIT_REASON_EMPTY, -1));
 }
 
-TEAM_FUNCTION int admit_problem(const fit_slot *slot, fit_state *state) {
-    fit_fault fault = survey_conclude(slot, state);
-    if (!fault)
-        fault = model_check_data(slot, state);
-    if (fault)
-        return give_up(state, fault);
-    state->loglik_offset = model_loglik_offset(slot, state);
-    return STAGE_LOAD;
+TEAM_INLINE int unless_fault(fit_state *state, fit_fault fault, int stage) {
+    return fault ? give_up(state, fault) : stage;
 }
 
 TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     switch (state->stage) {
     case STAGE_SURVEY:
-        return admit_problem(slot, state);
+        return unless_fault(state, survey_conclude(slot, state), STAGE_LOAD);
     case STAGE_LOAD:
-        return move_to_start(state, 0);
+        return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
         return begin_start(slot, state);
     case STAGE_START:
@@ -100,7 +104,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_ITERATE:
         return iterate(slot, state);
     case STAGE_JUDGE:
-        return judge_start(slot, state);
+        return end_run(slot, state);
     case STAGE_REPORT:
         export_result(slot, state);
         team_count_up(&slot->job->queue->finished);

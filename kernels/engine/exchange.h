@@ -41,6 +41,24 @@ TEAM_FUNCTION bool import_start(const fit_slot *slot, const fit_state *state) {
     return !team_any(bad);
 }
 
+/* False if a given run of probabilities cannot be made to sum to 1. */
+TEAM_FUNCTION bool scale_given_shares(const fit_slot *slot) {
+    const block_index corner = {0, 0, 0};
+    bool bad = false;
+    for (int block = 0; block < slot->job->block_count; block++) {
+        const block_shape *shape = &slot->job->blocks[block];
+        if (!shape->simplex || !(slot->job->given_blocks & 1 << block))
+            continue;
+        TEAM_FOR (run, block_size(shape) / shape->simplex)
+            bad = !scale_shares(SLOT_ARRAY(slot, trial) + model_place(slot, block, corner).index +
+                                    run * shape->simplex,
+                                shape->simplex) ||
+                  bad;
+    }
+    team_sync();
+    return !team_any(bad);
+}
+
 TEAM_INLINE int *component_order(const fit_slot *slot) {
     return (int *)SLOT_ARRAY(slot, order);
 }
@@ -49,14 +67,15 @@ TEAM_INLINE int *component_order(const fit_slot *slot) {
 TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     const fit_job *job = slot->job;
     const double *best = SLOT_ARRAY(slot, best);
+    const int groups = count_groups(slot->shape);
     bool unordered = false;
-    TEAM_FOR (k, slot->shape.components)
+    TEAM_FOR (k, groups)
         unordered = unordered || !is_finite(model_sort_key(slot, best, k));
     const bool keep = team_any(unordered) || job->held || (job->given_blocks && !state->best.start);
-    TEAM_FOR (k, slot->shape.components) {
+    TEAM_FOR (k, groups) {
         const double key = model_sort_key(slot, best, k);
         int rank = keep ? k : 0;
-        for (int other = 0; !keep && other < slot->shape.components; other++) {
+        for (int other = 0; !keep && other < groups; other++) {
             const double other_key = model_sort_key(slot, best, other);
             rank += other_key < key || (other_key == key && other < k);
         }
@@ -72,9 +91,10 @@ TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
                                 block_index index) {
     const fit_job *job = slot->job;
     const int axes = job->blocks[block].component_axes, *order = component_order(slot);
-    const block_index source = {axes & 1 ? order[index.i] : index.i,
-                                axes & 2 ? order[index.j] : index.j,
-                                axes & 4 ? order[index.l] : index.l};
+    const int group = max_int(job->blocks[block].group, 1);
+    const block_index source = {
+        axes & 1 ? order[index.i / group] * group + index.i % group : index.i,
+        axes & 2 ? order[index.j] : index.j, axes & 4 ? order[index.l] : index.l};
     const parameter_place place = model_place(slot, block, source);
     const bool unmoved = is_held(job, place.index) || (!outcome->start && !outcome->iterations);
     if (unmoved && job->given_blocks & 1 << block && (place.shift != 0 || place.scale != 1))
@@ -101,14 +121,14 @@ TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *stat
     const array_view *loglik = &job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK];
     if (loglik->data && team_leads())
         view_write(loglik, state->problem * loglik->stride[0] + max_int(row, 0) * loglik->stride[1],
-                   parameters ? outcome->objective + state->loglik_offset : NAN);
+                   parameters ? model_loglik(slot, state, outcome->objective) : NAN);
     team_sync();
 }
 
 TEAM_INLINE void export_number(const fit_slot *slot, const fit_state *state, int array,
                                double value) {
     const array_view *view = &slot->job->arrays[array];
-    if (view->data)
+    if (view->data && team_leads())
         view_write(view, state->problem * view->stride[0], value);
 }
 
@@ -117,21 +137,27 @@ TEAM_INLINE bool has_parameters(const run_outcome *outcome) {
     return status != EMFIT_BAD_INPUT && status != EMFIT_CANCELLED;
 }
 
+TEAM_INLINE bool is_sound(const run_outcome *outcome) {
+    return fault_status(outcome->fault) <= EMFIT_MAX_ITER;
+}
+
 TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     const run_outcome *best = &state->best;
     const bool fitted = has_parameters(best);
     export_parameters(slot, state, fitted ? SLOT_ARRAY(slot, best) : (double *)0, best, -1);
     for (int row = fitted ? best->iterations + 1 : 0; row < slot->job->trace_length; row++)
         export_parameters(slot, state, (double *)0, best, row);
-    if (!team_leads())
-        return;
-    const double loglik = fitted ? best->objective + state->loglik_offset : NAN;
+    const double loglik = fitted ? model_loglik(slot, state, best->objective) : NAN;
     export_number(slot, state, ARRAY_STATUS, fault_status(best->fault));
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));
     export_number(slot, state, ARRAY_OBSERVATIONS, state->observations);
     export_number(slot, state, ARRAY_ITERATIONS, best->iterations);
     export_number(slot, state, ARRAY_PASSES, state->passes);
+    export_number(slot, state, ARRAY_NOISE_MISSES,
+                  state->noise_misses < 0 ? NAN : (double)state->noise_misses);
+    for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_MAXIMUM_LOGLIK; array++)
+        export_number(slot, state, array, NAN);
     export_number(slot, state, ARRAY_BIC,
                   -2 * loglik + slot->job->free_parameters * log(state->observations));
 }

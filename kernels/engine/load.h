@@ -61,9 +61,10 @@ TEAM_INLINE void add_pair(double *totals, double first, double second) {
 TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                                double *totals) {
     const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
-    double observations = team_leads() && !weights.view.data ? tile->rows : 0, bad = 0;
-    TEAM_FOR (i, weights.view.data ? tile->rows : 0) {
-        const double weight = value_at(&weights, tile->first_row + i);
+    const int rows = min_int(TILE_POINTS, state->rows - tile->first_place);
+    double observations = team_leads() && !weights.view.data ? rows : 0, bad = 0;
+    TEAM_FOR (i, weights.view.data ? rows : 0) {
+        const double weight = value_at(&weights, tile->first_place + i);
         observations += weight;
         bad += weight >= 0 && is_finite(weight) ? 0 : 1;
     }
@@ -73,10 +74,10 @@ TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, con
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         const double pivot = SLOT_ARRAY(slot, centre)[feature];
         double first = 0, second = 0;
-        TEAM_FOR (i, tile->rows) {
-            const double weight = weight_at(&weights, tile->first_row + i);
+        TEAM_FOR (i, rows) {
+            const double weight = weight_at(&weights, tile->first_place + i);
             const double deviation =
-                weight > 0 ? value_at(&values, tile->first_row + i) - pivot : 0;
+                weight > 0 ? value_at(&values, tile->first_place + i) - pivot : 0;
             first += weight * deviation;
             second += weight * deviation * deviation;
         }
@@ -112,14 +113,19 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
     TEAM_FOR (feature, features) {
         const double shift = moments[2 * feature] / observations;
         const double square = moments[2 * feature + 1] / observations;
-        SLOT_ARRAY(slot, centre)[feature] += shift;
+        SLOT_ARRAY(slot, mean)[feature] = SLOT_ARRAY(slot, centre)[feature] + shift;
         spread[feature] = sqrt(max_double(square - shift * shift, square * DBL_EPSILON));
         widest = max_double(widest, spread[feature]);
     }
     widest = team_max(widest);
     TEAM_FOR (feature, features) {
-        const double scale = slot->job->settings.common_scale ? widest : spread[feature];
-        SLOT_ARRAY(slot, scale)[feature] = scale > 0 ? scale : 1;
+        const int scaling = slot->job->settings.scaling;
+        const double mean = SLOT_ARRAY(slot, mean)[feature];
+        const double scale = scaling == SCALING_COMMON      ? widest
+                             : scaling == SCALING_UNCENTRED ? mean
+                                                            : spread[feature];
+        SLOT_ARRAY(slot, centre)[feature] = scaling < SCALING_UNCENTRED ? mean : 0;
+        SLOT_ARRAY(slot, scale)[feature] = scaling != SCALING_NONE && scale > 0 ? scale : 1;
     }
     team_sync();
 }
@@ -146,23 +152,19 @@ TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) 
 
 TEAM_FUNCTION void load_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile) {
     const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
-    const int features = slot->shape.features;
-    /* The last group of rows may be part padding. */
-    for (int i = tile->count - TEAM_ROW_GROUP * TEAM_LANES; i < tile->count; i += TEAM_LANES) {
-        for (int column = 0; column <= features + COLUMN_WEIGHT; column++)
-            lanes_store(tile->x + column * TILE_STRIDE + i, lanes_of(0));
+    TEAM_FOR (i, tile->count) {
+        const int row = row_at(tile, i);
+        tile->weight[i] = row < tile->slice.end_row ? (real)weight_at(&weights, row) : 0;
     }
-    TEAM_FOR (i, tile->rows)
-        tile->weight[i] = (real)weight_at(&weights, tile->first_row + i);
-    for (int feature = 0; feature < features; feature++) {
+    for (int feature = 0; feature < slot->shape.features; feature++) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         const double centre = SLOT_ARRAY(slot, centre)[feature];
         const double shrink = 1 / SLOT_ARRAY(slot, scale)[feature];
         real *x = tile->x + feature * TILE_STRIDE;
-        TEAM_FOR (i, tile->rows) {
-            const bool counts = !weights.view.data || tile->weight[i] > 0;
-            x[i] = counts ? (real)((value_at(&values, tile->first_row + i) - centre) * shrink) : 0;
-        }
+        TEAM_FOR (i, tile->count)
+            x[i] = tile->weight[i] > 0
+                       ? (real)((value_at(&values, row_at(tile, i)) - centre) * shrink)
+                       : 0;
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef EMFIT_ENGINE_MODEL_H
 #define EMFIT_ENGINE_MODEL_H
 
-#include "kernels/engine/slot.h"
+#include "kernels/engine/load.h"
 
 /* The caller's value is shift + scale * parameters[index]. */
 typedef struct {
@@ -18,34 +18,45 @@ TEAM_INLINE int blocks_given_to(const fit_job *job, const fit_state *state) {
 }
 
 TEAM_INLINE bool is_at_first_start(const run_state *run) {
-    return run->outcome.start == 0 && run->updates == 0 && run->substep == 0;
+    return run->kind != RUN_TO_POLISH && run->outcome.start == 0 && run->updates == 0 &&
+           run->substep == 0;
 }
 
-/* After the survey. The offset turns an objective into a log-likelihood in the caller's units. */
-TEAM_FUNCTION fit_fault model_check_data(const fit_slot *slot, const fit_state *state);
-TEAM_FUNCTION double model_loglik_offset(const fit_slot *slot, const fit_state *state);
+/* Loading. Each tile is in place when model_load_tile sees it; it may check the values, fill the
+ * model's own columns and add to `totals`. model_admit finds the totals in the slot's statistics,
+ * and sets the state's loglik_offset. */
+TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
+                                   const data_tile *tile, double *totals);
+TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state);
 
-/* Starting. `trial` holds the blocks that the caller gave, and passes follow until
- * model_start_advance has filled the rest and returns true. */
-TEAM_FUNCTION bool model_accept_given(const fit_slot *slot);
-TEAM_INLINE bool model_blames_given(const fit_job *job);
+/* Starting. `trial` holds the blocks that the caller gave, and passes through model_tile follow
+ * until model_start_advance has filled the rest and returns true. None of this happens when the
+ * caller gave every block. */
 TEAM_FUNCTION void model_start_begin(const fit_slot *slot, fit_state *state);
 TEAM_FUNCTION bool model_start_advance(const fit_slot *slot, fit_state *state);
+/* Whether this fault, from preparing the first start, lies in a block that the caller gave. */
+TEAM_INLINE bool model_blames_given(const fit_job *job, fit_fault fault);
 
 /* Iterating. An update has one or more substeps, each of which prepares `trial`, passes over the
  * tiles and changes `trial`. The first also gives the objective, after which model_remember keeps
- * what model_soundness will need of the statistics. */
+ * what model_soundness will need of the statistics. A fault from preparing a leap of SQUAREM
+ * only rejects the leap. A serial model iterates on whole slices in place of tiles. */
 TEAM_INLINE int model_substeps(const fit_job *job, const run_state *run);
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run);
 TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                               double *totals);
+#if MODEL_IS_SERIAL
+TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
+                               const data_slice *slice, double *totals);
+#endif
 TEAM_FUNCTION double model_objective(const fit_slot *slot);
 TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);
-/* From `current` to `trial`, in the caller's units. */
-TEAM_FUNCTION double model_step_size(const fit_slot *slot);
+/* The largest change of a parameter, in the caller's units. */
+TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to);
 
-/* Finishing. */
+/* Finishing. The sort key belongs to a group of components. */
+TEAM_INLINE double model_loglik(const fit_slot *slot, const fit_state *state, double objective);
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state);
 TEAM_INLINE double model_sort_key(const fit_slot *slot, const double *parameters, int k);
 TEAM_FUNCTION parameter_place model_place(const fit_slot *slot, int block, block_index index);

@@ -5,6 +5,11 @@
 #include "kernels/job.h"
 #include "kernels/state.h"
 
+/* A model that is serial in its rows defines this as 1 before it includes anything. */
+#ifndef MODEL_IS_SERIAL
+#define MODEL_IS_SERIAL 0
+#endif
+
 typedef struct {
     const fit_job *job;
     model_shape shape; /* a copy, so that a specialised kernel can make part of it constant */
@@ -46,36 +51,73 @@ TEAM_INLINE bool is_held(const fit_job *job, int parameter) {
     return job->held && job->held[parameter];
 }
 
-typedef struct {
-    int first, end;
-} tile_range;
+/* The last statistic is the engine's own: rows whose noise failed NEM's condition. */
+TEAM_INLINE double *noise_misses_in(const fit_slot *slot, double *totals) {
+    return totals + slot->job->layout.statistic_count - 1;
+}
 
-TEAM_INLINE tile_range slice_tiles(const fit_state *state, int slice) {
+/* Rows lie in their order, lane after lane, unless the model is serial. Then each lane has a run of
+ * `steps` consecutive rows, and takes the next with every vector of the slice. */
+typedef struct {
+    int index, first_tile, end_tile, first_row, end_row, steps;
+} data_slice;
+
+TEAM_INLINE int padded_count(int rows) {
+    const int group = TEAM_ROW_GROUP * TEAM_LANES;
+    return (rows + group - 1) / group * group;
+}
+
+TEAM_INLINE data_slice slice_at(const fit_state *state, int index) {
     const int tiles = (state->rows + TILE_POINTS - 1) / TILE_POINTS;
-    tile_range range = {0, tiles};
+    data_slice slice = {index, 0, tiles, 0, 0, 0};
     if (state->slices > 1) {
-        range.first = (int)((int64_t)tiles * slice / state->slices);
-        range.end = (int)((int64_t)tiles * (slice + 1) / state->slices);
+        slice.first_tile = (int)((int64_t)tiles * index / state->slices);
+        slice.end_tile = (int)((int64_t)tiles * (index + 1) / state->slices);
     }
-    return range;
+    slice.first_row = slice.first_tile * TILE_POINTS;
+    slice.end_row = min_int(slice.end_tile * TILE_POINTS, state->rows);
+    slice.steps = padded_count(slice.end_row - slice.first_row) / TEAM_LANES;
+    return slice;
+}
+
+/* The layout's slice_reals. */
+TEAM_INLINE real *slice_memory(const fit_slot *slot, int slice) {
+    return slot->data + slot->job->data_size - (int64_t)(slice + 1) * slot->job->layout.slice_reals;
 }
 
 typedef struct {
-    real *x, *weight, *distance;
-    int first_row, rows;
+    real *x, *weight, *distance, *own;
+    data_slice slice;
+    int first_place;
     int count; /* the rows and their padding, which has weight 0 */
 } data_tile;
 
-TEAM_INLINE data_tile tile_at(const fit_slot *slot, const fit_state *state, int index) {
-    const int features = slot->shape.features, group = TEAM_ROW_GROUP * TEAM_LANES;
+TEAM_INLINE data_tile tile_at(const fit_slot *slot, const data_slice *slice, int index) {
+    const int features = slot->shape.features;
     data_tile tile;
-    tile.x = slot->data + (int64_t)index * (features + EXTRA_COLUMNS) * TILE_STRIDE;
+    tile.x = slot->data + (int64_t)index * slot->job->layout.data_columns * TILE_STRIDE;
     tile.weight = tile.x + (features + COLUMN_WEIGHT) * TILE_STRIDE;
     tile.distance = tile.x + (features + COLUMN_DISTANCE) * TILE_STRIDE;
-    tile.first_row = index * TILE_POINTS;
-    tile.rows = min_int(TILE_POINTS, state->rows - tile.first_row);
-    tile.count = (tile.rows + group - 1) / group * group;
+    tile.own = tile.x + (features + EXTRA_COLUMNS) * TILE_STRIDE;
+    tile.slice = *slice;
+    tile.first_place = index * TILE_POINTS;
+    tile.count = padded_count(min_int(TILE_POINTS, slice->end_row - tile.first_place));
     return tile;
+}
+
+/* The problem's row at place i of the tile. Padding has rows from the slice's end_row up. */
+TEAM_INLINE int row_at(const data_tile *tile, int i) {
+    const int place = tile->first_place + i - tile->slice.first_row;
+    return tile->slice.first_row +
+           (MODEL_IS_SERIAL ? place % TEAM_LANES * tile->slice.steps + place / TEAM_LANES : place);
+}
+
+/* The row's first feature; the tile's other columns follow TILE_STRIDE apart. */
+TEAM_INLINE const real *point_of_row(const fit_slot *slot, const data_slice *slice, int row) {
+    const unsigned within = row - slice->first_row, steps = slice->steps;
+    const unsigned place = MODEL_IS_SERIAL ? within % steps * TEAM_LANES + within / steps : within;
+    return tile_at(slot, slice, slice->first_tile + (int)(place / TILE_POINTS)).x +
+           place % TILE_POINTS;
 }
 
 TEAM_INLINE real *scratch_column(const fit_slot *slot, int column) {
@@ -105,11 +147,13 @@ TEAM_INLINE int fault_status(fit_fault fault) {
     case EMFIT_REASON_CANCELLED:
         return EMFIT_CANCELLED;
     case EMFIT_REASON_OVERFLOW:
+    case EMFIT_REASON_IMPOSSIBLE:
         return EMFIT_FAILED;
     case EMFIT_REASON_SPIKE:
     case EMFIT_REASON_SMALL_COMPONENT:
     case EMFIT_REASON_SINGULAR:
     case EMFIT_REASON_CONSTANT:
+    case EMFIT_REASON_NO_MAXIMUM:
         return EMFIT_DEGENERATE;
     default:
         return EMFIT_BAD_INPUT;

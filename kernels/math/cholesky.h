@@ -6,7 +6,7 @@
 
 /* Fills row `a` of the factor, left of the diagonal, and returns the pivot: the variance of feature
  * `a` given those before it. The caller stores 1 / sqrt(pivot) on the diagonal. */
-TEAM_INLINE double cholesky_row(double *factor, const double *matrix, int a) {
+SHARED_FUNCTION double cholesky_row(double *factor, const double *matrix, int a) {
     double *row = factor + packed_size(a);
     double pivot = matrix[packed_index(a, a)];
     for (int b = 0; b < a; b++) {
@@ -21,7 +21,7 @@ TEAM_INLINE double cholesky_row(double *factor, const double *matrix, int a) {
 }
 
 /* Turns a factor whose diagonal is already inverted into its inverse, in place. */
-TEAM_INLINE void cholesky_invert(double *factor, int size) {
+SHARED_FUNCTION void cholesky_invert(double *factor, int size) {
     for (int a = 1; a < size; a++) {
         double *row = factor + packed_size(a);
         for (int j = 0; j < a; j++) {

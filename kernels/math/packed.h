@@ -2,6 +2,8 @@
 #ifndef EMFIT_MATH_PACKED_H
 #define EMFIT_MATH_PACKED_H
 
+#include <stdbool.h>
+
 #include "kernels/view.h"
 
 /* The size of a matrix of that many rows, and so also where the next row begins. */

@@ -28,7 +28,14 @@ TEAM_INLINE random_block philox(random_block counter, uint64_t key) {
 #endif
 }
 
-enum { PURPOSE_START, PURPOSE_NOISE };
+enum {
+    PURPOSE_START,
+    PURPOSE_NOISE,
+    PURPOSE_DATA,
+    PURPOSE_STATES,
+    PURPOSE_GIVEN_START,
+    PURPOSE_BOOTSTRAP
+};
 
 typedef struct {
     uint64_t seed;
@@ -38,8 +45,16 @@ typedef struct {
     int iteration;   /* under 2^24 */
 } random_stream;
 
+typedef struct {
+    double first, second;
+} uniform_pair;
+
+TEAM_INLINE double uniform_of(uint32_t high, uint32_t low) {
+    return ((double)(int64_t)((uint64_t)high << 20 | low >> 12) + 0.5) * DBL_EPSILON;
+}
+
 /* Strictly between 0 and 1. The feature is under 2^12. */
-TEAM_INLINE double random_uniform(const random_stream *stream, int observation, int feature) {
+TEAM_INLINE uniform_pair random_pair(const random_stream *stream, int observation, int feature) {
     const random_block counter = {{
         (uint32_t)observation,
         (uint32_t)stream->problem,
@@ -47,7 +62,13 @@ TEAM_INLINE double random_uniform(const random_stream *stream, int observation, 
         (uint32_t)stream->purpose << 24 | (uint32_t)stream->start << 12 | (uint32_t)feature,
     }};
     const random_block bits = philox(counter, stream->seed);
-    return ((double)((uint64_t)bits.word[0] << 20 | bits.word[1] >> 12) + 0.5) * DBL_EPSILON;
+    const uniform_pair pair = {uniform_of(bits.word[0], bits.word[1]),
+                               uniform_of(bits.word[2], bits.word[3])};
+    return pair;
+}
+
+TEAM_INLINE double random_uniform(const random_stream *stream, int observation, int feature) {
+    return random_pair(stream, observation, feature).first;
 }
 
 #endif

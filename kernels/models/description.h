@@ -8,7 +8,10 @@
 /* Memory and work for one problem. Doubles, so that an absurd shape can be measured and refused. */
 typedef struct {
     double parameters, statistics, work;
+    int hidden_parameters; /* in the parameter vector, but never estimated */
     int scratch_columns;
+    int data_columns;       /* of the model's own, in each tile of data */
+    int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
     double flops_per_point; /* in one pass, roughly */
 } model_sizes;
 
@@ -19,22 +22,36 @@ typedef struct {
     int rank;
     int feature_axes; /* a bit for each axis that counts features */
     bool symmetric;   /* in its last two axes, and held only as a whole matrix */
-    bool sums_to_one;
+    bool squared;     /* in the data's units squared */
     bool tells_apart; /* components are alike if it is, so one value listed means one component */
+    bool derived;     /* follows from the others, so it has no start and cannot be held */
 } block_description;
 
 typedef struct {
     emfit_model_info info;
     const char *options;       /* beyond those of every model, as "a|b" */
-    const char *block_names;   /* every name that a block can have */
     const char *shape_options; /* those that a stored result needs to be understood */
+    const char *algorithms;    /* beyond "auto|em" */
+    const char *block_names;   /* every name that a block can have */
+    bool weighted;             /* it takes sample weights */
+    bool serial;               /* each row depends on the last */
+    emfit_input_info row_inputs[MAX_ROW_INPUTS]; /* beyond the weights; unused ones have no name */
+
     /* Fills `blocks` and returns their number. */
     int (*describe_blocks)(model_shape shape, block_description *blocks);
     /* Where a block's element lies in the parameter vector. Several may share a place. */
     int (*locate)(model_shape shape, int block, block_index index);
     model_sizes (*measure)(model_shape shape, const fit_settings *settings);
-    /* Sets what the model's shape decides, and the numbers of starts if they are still 0. */
+    /* Sets the scaling, and the numbers of starts if they are still 0. */
     void (*complete_settings)(model_shape shape, fit_settings *settings);
+    /* Readies a parameter vector for simulate.h, in place. Its probabilities are already checked.
+     * Returns what else is wrong with it, or NULL. */
+    const char *(*prepare_truth)(model_shape shape, double *parameters);
+
+    /* These two may be NULL. The first returns why the shape or settings cannot be fitted, or NULL.
+     * The second lists the model's options that the shape has no use for. */
+    const char *(*object)(model_shape shape, const fit_settings *settings);
+    const char *(*unused_options)(model_shape shape);
 } model_description;
 
 #endif

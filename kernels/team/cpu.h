@@ -80,6 +80,13 @@ TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
     return (lanes)((mask & (lane_mask)chosen) | (~mask & (lane_mask)other));
 }
 
+TEAM_INLINE bool lanes_any(lane_mask mask) {
+    real_bits any = 0;
+    for (int lane = 0; lane < TEAM_LANES; lane++)
+        any |= mask[lane];
+    return any != 0;
+}
+
 #ifdef VECTOR_MATH
 VECTOR_CALL lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
 VECTOR_CALL lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)

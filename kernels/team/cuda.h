@@ -58,6 +58,10 @@ TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
     return mask ? chosen : other;
 }
 
+TEAM_INLINE bool lanes_any(lane_mask mask) {
+    return mask;
+}
+
 TEAM_INLINE lanes lanes_max(lanes a, lanes b) {
     return a > b ? a : b;
 }

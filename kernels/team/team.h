@@ -3,6 +3,7 @@
  * Work on observations uses `lanes`: TEAM_LANES of them side by side, with the usual operators.
  * Comparing gives a `lane_mask`. A lane reads back its own stores without a barrier.
  *   lanes_of, lanes_load, lanes_store, lanes_select, lanes_max, lanes_exp, lanes_log
+ *   lanes_any(mask)                       whether it holds in a lane of this thread
  *   team_add_each(totals, values, count)  totals[i] += the sum over lanes of values[i]; count <= 4
  *
  * Other work is shared among the team's TEAM_THREADS threads with TEAM_FOR. Outside such a loop all
@@ -69,6 +70,13 @@ TEAM_INLINE double min_double(double a, double b) {
 
 TEAM_INLINE double max_double(double a, double b) {
     return a > b ? a : b;
+}
+
+TEAM_INLINE double largest_difference(const double *a, const double *b, int count) {
+    double largest = 0;
+    TEAM_FOR (i, count)
+        largest = max_double(largest, fabs(a[i] - b[i]));
+    return team_max(largest);
 }
 
 TEAM_INLINE bool is_finite(double value) {

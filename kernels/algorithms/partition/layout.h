@@ -26,4 +26,9 @@ SHARED_FUNCTION int partition_group_statistics(model_shape shape) {
     return 1 + 2 * shape.features;
 }
 
+/* Enough for any pass of a partition, and for the survey. */
+SHARED_FUNCTION int partition_statistics(model_shape shape) {
+    return shape.components * partition_group_statistics(shape) + partition_candidates(shape);
+}
+
 #endif

@@ -19,23 +19,31 @@ TEAM_INLINE int method_for_start(int start) {
     return start == 0 ? BY_QUANTILES : start % 3 != 2 ? BY_GREEDY_KMEANS : BY_RANDOM_CENTRES;
 }
 
-/* The groups for the start of that number, or those nearest to `centres` when these are given. */
-TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, int start,
-                                   const double *centres) {
-    const model_shape shape = slot->shape;
+/* NULL centres are all 0. */
+TEAM_FUNCTION void partition_set_centres(const fit_slot *slot, const double *centres) {
     const partition_arrays arrays = partition_of(slot);
-    TEAM_FOR (feature, shape.features)
+    TEAM_FOR (feature, slot->shape.features)
         arrays.ones[feature] = 1;
-    TEAM_FOR (i, shape.components * shape.features)
+    TEAM_FOR (i, slot->shape.components * slot->shape.features)
         arrays.centres[i] = centres ? (real)centres[i] : 0;
     team_sync();
-    partition->method = centres ? BY_GIVEN_CENTRES : method_for_start(start);
-    if (centres || shape.components == 1)
+}
+
+/* The groups of that method, or those nearest to `centres` when these are given. */
+TEAM_FUNCTION void partition_begin(const fit_slot *slot, partition_state *partition, int method,
+                                   const double *centres) {
+    partition_set_centres(slot, centres);
+    partition->method = centres ? BY_GIVEN_CENTRES : method;
+    if (centres || slot->shape.components == 1)
         partition_enter(partition, PARTITION_DONE);
     else if (partition->method == BY_QUANTILES)
         quantiles_begin(slot, partition);
     else
         partition_enter(partition, PARTITION_SEED);
+}
+
+TEAM_INLINE bool is_partitioning(const fit_state *state) {
+    return state->stage == STAGE_START && state->partition.step != PARTITION_DONE;
 }
 
 /* Fills a scratch column for each group: a point's weight in its own group's, 0 in the others. */

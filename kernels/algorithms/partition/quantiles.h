@@ -11,8 +11,15 @@ TEAM_FUNCTION void quantiles_begin(const fit_slot *slot, partition_state *partit
     /* Uneven, since (1, 1) is an eigenvector of every 2 x 2 correlation matrix. */
     TEAM_FOR (feature, shape.features)
         arrays.axis[feature] = 1 / (real)(1 + feature);
-    /* By Cantelli's inequality no cut lies further from the mean. */
-    const double reach = sqrt((double)shape.components * shape.features);
+    /* By Chebyshev's inequality no cut lies further from 0 than this. */
+    double mean_square = 0;
+    TEAM_FOR (a, shape.features) {
+        const double scale = SLOT_ARRAY(slot, scale)[a],
+                     spread = SLOT_ARRAY(slot, spread)[a] / scale;
+        const double mean = (SLOT_ARRAY(slot, mean)[a] - SLOT_ARRAY(slot, centre)[a]) / scale;
+        mean_square += mean * mean + spread * spread;
+    }
+    const double reach = sqrt(shape.components * team_sum(mean_square));
     TEAM_FOR (cut, shape.components - 1) {
         const cut_search search = {-reach, reach, 0, DBL_MAX};
         arrays.searches[cut] = search;

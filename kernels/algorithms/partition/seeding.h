@@ -33,17 +33,17 @@ TEAM_FUNCTION int find_slice(const fit_slot *slot, const fit_state *state, doubl
 
 /* The point at which the running odds pass `target`, or the last one that has any. */
 TEAM_FUNCTION const real *find_point(const fit_slot *slot, const fit_state *state, double target) {
-    const tile_range range = slice_tiles(state, find_slice(slot, state, &target));
-    const real *point = tile_at(slot, state, range.first).x;
-    for (int index = range.first; index < range.end && target >= 0; index++) {
-        const data_tile tile = tile_at(slot, state, index);
-        for (int i = 0; i < tile.rows && target >= 0; i++) {
-            const double odds = tile.weight[i] * tile.distance[i];
-            point = odds > 0 ? tile.x + i : point;
-            target -= odds;
-        }
+    const data_slice slice = slice_at(state, find_slice(slot, state, &target));
+    const int features = slot->shape.features;
+    const real *found = point_of_row(slot, &slice, slice.first_row);
+    for (int row = slice.first_row; row < slice.end_row && target >= 0; row++) {
+        const real *point = point_of_row(slot, &slice, row);
+        const double odds = point[(features + COLUMN_WEIGHT) * TILE_STRIDE] *
+                            point[(features + COLUMN_DISTANCE) * TILE_STRIDE];
+        found = odds > 0 ? point : found;
+        target -= odds;
     }
-    return point;
+    return found;
 }
 
 TEAM_INLINE void set_centre(const fit_slot *slot, int centre, const real *point, int stride) {

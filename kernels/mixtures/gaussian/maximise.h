@@ -1,68 +1,50 @@
 /* The M-step: from the moments of one pass to new values in `trial`. Threads share it by
  * component. */
-#ifndef EMFIT_GMM_MAXIMISE_H
-#define EMFIT_GMM_MAXIMISE_H
+#ifndef EMFIT_GAUSSIAN_MAXIMISE_H
+#define EMFIT_GAUSSIAN_MAXIMISE_H
 
-#include "kernels/models/gmm/arrays.h"
+#include "kernels/mixtures/gaussian/arrays.h"
 
 typedef struct {
     const fit_slot *slot;
-    gmm_arrays gmm;
-    gmm_step step;
+    gaussian_arrays arrays;
+    component_step step;
     double *parameters;
-    /* A start gives each group one more point, with the pooled covariance, so that a group too
-     * small to have a covariance still yields a component. */
-    double prior_count;
+    const real *centres;
 } m_step;
 
 TEAM_INLINE bool is_free(const m_step *m, int parameter) {
-    return m->step.sets_held || !is_held(m->slot->job, parameter);
+    return step_may_set(m->slot, &m->step, parameter);
 }
 
 TEAM_INLINE double *moments_of(const m_step *m, int k) {
-    return SLOT_ARRAY(m->slot, statistics) + gmm_moments_at(&m->gmm.sizes, k);
+    return SLOT_ARRAY(m->slot, statistics) + gaussian_moments_at(&m->arrays.sizes, k);
 }
 
-TEAM_INLINE int count_free_coordinates(const fit_job *job, const gmm_sizes *sizes, int k) {
+TEAM_INLINE int count_free_coordinates(const fit_job *job, const gaussian_sizes *sizes, int k) {
     int count = sizes->features;
     for (int a = 0; job->held && a < sizes->features; a++)
-        count -= job->held[gmm_mean_at(sizes, k) + a];
+        count -= job->held[gaussian_mean_at(sizes, k) + a];
     return count;
 }
 
 /* A matrix is held whole, but diagonal variances may be held one by one. */
-TEAM_INLINE bool spread_is_held(const fit_job *job, const gmm_sizes *sizes, int k) {
+TEAM_INLINE bool spread_is_held(const fit_job *job, const gaussian_sizes *sizes, int k) {
     bool held = true;
     for (int a = 0; held && a < sizes->features; a++)
-        held = is_held(job, gmm_variance_at(sizes, k, a));
+        held = is_held(job, gaussian_variance_at(sizes, k, a));
     return held;
-}
-
-/* The free weights share what the held ones leave. */
-TEAM_INLINE void maximise_weights(const m_step *m) {
-    double held = 0, free_count = 0;
-    TEAM_FOR (k, m->gmm.sizes.components) {
-        if (is_free(m, k))
-            free_count += *moments_of(m, k) + m->prior_count;
-        else
-            held += m->parameters[k];
-    }
-    const double share = (1 - team_sum(held)) / team_sum(free_count);
-    TEAM_FOR (k, m->gmm.sizes.components) {
-        if (is_free(m, k))
-            m->parameters[k] = share * (*moments_of(m, k) + m->prior_count);
-    }
 }
 
 /* With part of a mean held and the features correlated, the sample mean is not the best value for
  * the rest. This is the best for coordinate `a`, given the others. */
 TEAM_FUNCTION double conditional_mean(const m_step *m, int k, int a, const double *shift) {
-    const int features = m->gmm.sizes.features;
-    const double *mean = m->parameters + gmm_mean_at(&m->gmm.sizes, k);
-    const real *centre = m->step.centres + k * features;
+    const int features = m->arrays.sizes.features;
+    const double *mean = m->parameters + gaussian_mean_at(&m->arrays.sizes, k);
+    const real *centre = m->centres + k * features;
     double slope = 0, curvature = 0;
     for (int r = a; r < features; r++) {
-        const real *row = whitener_of(&m->gmm, k) + packed_size(r);
+        const real *row = whitener_of(&m->arrays, k) + packed_size(r);
         double white_gap = 0;
         for (int b = 0; b <= r; b++)
             white_gap += row[b] * (mean[b] - centre[b] - shift[b]);
@@ -73,24 +55,23 @@ TEAM_FUNCTION double conditional_mean(const m_step *m, int k, int a, const doubl
 }
 
 TEAM_INLINE void maximise_mean(const m_step *m, int k, const double *shift) {
-    const gmm_sizes *sizes = &m->gmm.sizes;
+    const gaussian_sizes *sizes = &m->arrays.sizes;
     const bool conditional = sizes->full && !m->step.starting &&
                              count_free_coordinates(m->slot->job, sizes, k) < sizes->features;
     for (int a = 0; a < sizes->features; a++) {
-        const int parameter = gmm_mean_at(sizes, k) + a;
+        const int parameter = gaussian_mean_at(sizes, k) + a;
         if (is_free(m, parameter))
-            m->parameters[parameter] = conditional
-                                           ? conditional_mean(m, k, a, shift)
-                                           : m->step.centres[k * sizes->features + a] + shift[a];
+            m->parameters[parameter] = conditional ? conditional_mean(m, k, a, shift)
+                                                   : m->centres[k * sizes->features + a] + shift[a];
     }
 }
 
 /* Turns second moments about the centre into sums of squares about the new mean. */
 TEAM_INLINE void recentre_moments(const m_step *m, int k, double *moments) {
-    const gmm_sizes *sizes = &m->gmm.sizes;
+    const gaussian_sizes *sizes = &m->arrays.sizes;
     const double count = moments[0], *shift = moments + 1;
-    const double *mean = m->parameters + gmm_mean_at(sizes, k);
-    const real *centre = m->step.centres + k * sizes->features;
+    const double *mean = m->parameters + gaussian_mean_at(sizes, k);
+    const real *centre = m->centres + k * sizes->features;
     /* After a long move the subtraction can leave less than nothing. Keeping its possible error in
      * the variance prevents that, and changes no fixed point, where the move is 0. */
     const double doubt = 8.0 * REAL_EPSILON * (sizes->full ? sizes->features : 1);
@@ -105,7 +86,7 @@ TEAM_INLINE void recentre_moments(const m_step *m, int k, double *moments) {
 }
 
 TEAM_INLINE fit_fault maximise_means(const m_step *m, double observations) {
-    const gmm_sizes *sizes = &m->gmm.sizes;
+    const gaussian_sizes *sizes = &m->arrays.sizes;
     bool emptied = false;
     TEAM_FOR (i, m->step.end - m->step.first) {
         const int k = m->step.first + i;
@@ -116,7 +97,7 @@ TEAM_INLINE fit_fault maximise_means(const m_step *m, double observations) {
         const double share = moments[0] > 0 ? 1 / moments[0] : 0;
         for (int a = 0; a < sizes->features; a++)
             moments[1 + a] *= share;
-        if (m->step.means)
+        if (m->step.locations)
             maximise_mean(m, k, moments + 1);
         if (m->step.spreads)
             recentre_moments(m, k, moments);
@@ -126,25 +107,27 @@ TEAM_INLINE fit_fault maximise_means(const m_step *m, double observations) {
 }
 
 TEAM_INLINE void pool_sums_of_squares(const m_step *m, double observations) {
-    const gmm_sizes *sizes = &m->gmm.sizes;
+    const gaussian_sizes *sizes = &m->arrays.sizes;
     TEAM_FOR (i, sizes->moments) {
         double sum = 0;
         for (int k = 0; k < sizes->components; k++)
             sum += moments_of(m, k)[1 + sizes->features + i];
-        m->gmm.pooled[i] = sum / observations;
+        m->arrays.pooled[i] = sum / observations;
     }
     team_sync();
 }
 
+/* At a start, the extra point has the pooled covariance, so that a group too small to have one of
+ * its own still yields a component. */
 TEAM_INLINE void maximise_spread(const m_step *m, int k) {
-    const gmm_sizes *sizes = &m->gmm.sizes;
+    const gaussian_sizes *sizes = &m->arrays.sizes;
     const double *moments = moments_of(m, k), *squares = moments + 1 + sizes->features;
-    const double share = 1 / (moments[0] + m->prior_count);
-    const int first = gmm_spread_at(sizes, k);
+    const double share = 1 / (moments[0] + prior_count(&m->step));
+    const int first = gaussian_spread_at(sizes, k);
     double mean_variance = 0;
     for (int i = 0; i < sizes->moments; i++) {
-        const double prior = m->step.starting ? m->prior_count * m->gmm.pooled[i] : 0;
-        const double value = sizes->tied ? m->gmm.pooled[i] : (squares[i] + prior) * share;
+        const double prior = m->step.starting ? prior_count(&m->step) * m->arrays.pooled[i] : 0;
+        const double value = sizes->tied ? m->arrays.pooled[i] : (squares[i] + prior) * share;
         if (sizes->spherical)
             mean_variance += value / sizes->features;
         else if (is_free(m, first + i))
@@ -155,17 +138,19 @@ TEAM_INLINE void maximise_spread(const m_step *m, int k) {
 
     const double ridge = m->slot->job->settings.regularize, *scale = SLOT_ARRAY(m->slot, scale);
     for (int a = 0; ridge > 0 && a < (sizes->spherical ? 1 : sizes->features); a++) {
-        if (is_free(m, gmm_variance_at(sizes, k, a)))
-            m->parameters[gmm_variance_at(sizes, k, a)] += ridge / scale[a] / scale[a];
+        if (is_free(m, gaussian_variance_at(sizes, k, a)))
+            m->parameters[gaussian_variance_at(sizes, k, a)] += ridge / scale[a] / scale[a];
     }
 }
 
-TEAM_FUNCTION fit_fault maximise(const fit_slot *slot, const gmm_step *step, double observations) {
-    const m_step m = {slot, gmm_arrays_of(slot), *step, SLOT_ARRAY(slot, trial),
-                      step->starting ? 1.0 : 0.0};
-    const gmm_sizes *sizes = &m.gmm.sizes;
+TEAM_FUNCTION fit_fault gaussian_maximise(const fit_slot *slot, const component_step *step,
+                                          double observations) {
+    const gaussian_arrays arrays = gaussian_arrays_of(slot);
+    const m_step m = {slot, arrays, *step, SLOT_ARRAY(slot, trial),
+                      centres_for(slot, &arrays, step)};
+    const gaussian_sizes *sizes = &m.arrays.sizes;
     if (step->weights)
-        maximise_weights(&m);
+        maximise_weights(slot, step, moments_of(&m, 0), 1 + sizes->features + sizes->moments);
     const fit_fault fault = maximise_means(&m, observations);
     if (fault || !step->spreads)
         return fault;

@@ -1,10 +1,10 @@
 /* From parameters to the coefficients that a pass reads. */
-#ifndef EMFIT_GMM_DENSITY_H
-#define EMFIT_GMM_DENSITY_H
+#ifndef EMFIT_GAUSSIAN_DENSITY_H
+#define EMFIT_GAUSSIAN_DENSITY_H
 
 #include "kernels/math/cholesky.h"
 #include "kernels/math/normal.h"
-#include "kernels/models/gmm/arrays.h"
+#include "kernels/mixtures/gaussian/arrays.h"
 
 /* Whether `variance`, what is left of a feature's `own` given the features before it, is lost in
  * rounding: of the subtraction, or of values near `mean`, in the slot or as the caller gave them.
@@ -26,15 +26,15 @@ TEAM_INLINE fit_fault singular_fault(const fit_slot *slot, int feature) {
 
 /* Leaves the inverse Cholesky factor of component k's covariance in `factor`. One thread. Unless
  * the mean lies `among_data`, its size says nothing of their rounding. */
-TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gmm_sizes *sizes,
+TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gaussian_sizes *sizes,
                                     const double *parameters, int k, bool among_data,
                                     double *factor) {
     for (int a = 0; a < sizes->features; a++) {
-        const double own = parameters[gmm_variance_at(sizes, k, a)];
+        const double own = parameters[gaussian_variance_at(sizes, k, a)];
         const double pivot =
-            sizes->full ? cholesky_row(factor, parameters + gmm_spread_at(sizes, k), a) : own;
+            sizes->full ? cholesky_row(factor, parameters + gaussian_spread_at(sizes, k), a) : own;
         if (is_singular(slot, a, pivot, own,
-                        among_data ? parameters[gmm_mean_at(sizes, k) + a] : 0))
+                        among_data ? parameters[gaussian_mean_at(sizes, k) + a] : 0))
             return singular_fault(slot, a);
         factor[diagonal_index(sizes->full, a)] = 1 / sqrt(pivot);
     }
@@ -44,7 +44,7 @@ TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gmm_sizes *sizes
 }
 
 /* log(weight * det(whitener)), with one logarithm unless the product would leave the range. */
-TEAM_INLINE double log_scale_of(const gmm_sizes *sizes, const real *whitener, double weight) {
+TEAM_INLINE double log_scale_of(const gaussian_sizes *sizes, const real *whitener, double weight) {
     double sum = 0, product = weight;
     for (int a = 0; a < sizes->features; a++) {
         product *= whitener[diagonal_index(sizes->full, a)];
@@ -59,34 +59,31 @@ TEAM_INLINE double log_scale_of(const gmm_sizes *sizes, const real *whitener, do
 /* Makes the coefficients of `trial`. Only the spreads from `first` up to `end` have changed. */
 TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int end,
                                           bool among_data) {
-    const gmm_arrays gmm = gmm_arrays_of(slot);
-    const gmm_sizes *sizes = &gmm.sizes;
+    const gaussian_arrays arrays = gaussian_arrays_of(slot);
+    const gaussian_sizes *sizes = &arrays.sizes;
     const double *parameters = SLOT_ARRAY(slot, trial);
     fit_fault fault = 0;
     TEAM_FOR (i, min_int(end, sizes->spreads) - first) {
         const int k = first + i;
-        double *factor = gmm.factors + k * sizes->moments;
+        double *factor = arrays.factors + k * sizes->moments;
         const fit_fault own = invert_spread(slot, sizes, parameters, k, among_data, factor);
         for (int m = 0; m < sizes->moments && !own; m++)
-            whitener_of(&gmm, k)[m] = (real)(SQRT_HALF * factor[m]);
+            whitener_of(&arrays, k)[m] = (real)(SQRT_HALF * factor[m]);
         fault = max_int(fault, own);
     }
-    /* SQUAREM magnifies the rounding in the weights' sum, which would pass for a gain. */
-    double total_weight = 0;
     TEAM_FOR (k, sizes->components) {
-        total_weight += parameters[k];
         if (!(parameters[k] > 0))
             fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, -1));
     }
-    total_weight = team_sum(total_weight);
+
     fault = team_max_int(fault);
     team_sync();
     if (fault)
         return fault;
     TEAM_FOR (k, sizes->components)
-        gmm.log_scale[k] = log_scale_of(sizes, whitener_of(&gmm, k), parameters[k] / total_weight);
+        arrays.log_scale[k] = log_scale_of(sizes, whitener_of(&arrays, k), parameters[k]);
     TEAM_FOR (i, sizes->components * sizes->features)
-        gmm.means[i] = (real)parameters[gmm_mean_at(sizes, 0) + i];
+        arrays.means[i] = (real)parameters[gaussian_mean_at(sizes, 0) + i];
     team_sync();
     return 0;
 }

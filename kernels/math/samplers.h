@@ -1,0 +1,50 @@
+/* Draws from distributions. One that needs several uniforms takes them from successive `iteration`s
+ * of the stream. */
+#ifndef EMFIT_MATH_SAMPLERS_H
+#define EMFIT_MATH_SAMPLERS_H
+
+#include "kernels/math/random.h"
+#include "kernels/math/special.h"
+
+TEAM_INLINE double normal_of(double uniform) {
+    return normal_quantile_from_zero(uniform - 0.5);
+}
+
+/* An index with those probabilities. One of probability 0 is never drawn. */
+TEAM_INLINE int category_of(double uniform, const double *probabilities, int count) {
+    int drawn = 0;
+    for (int i = 0; i < count; i++) {
+        drawn = uniform > 0 && probabilities[i] > 0 ? i : drawn;
+        uniform -= probabilities[i];
+    }
+    return drawn;
+}
+
+TEAM_INLINE double poisson_by_inversion(double uniform, double rate) {
+    double count = 0, probability = exp(-rate);
+    while (uniform > probability && probability > 0) {
+        uniform -= probability;
+        probability *= rate / ++count;
+    }
+    return count;
+}
+
+/* Large rates use Hoermann's transformed rejection (1993), with his constants. */
+TEAM_FUNCTION double draw_poisson(random_stream stream, int observation, int feature, double rate) {
+    if (rate < 30)
+        return poisson_by_inversion(random_uniform(&stream, observation, feature), rate);
+    const double b = 0.931 + 2.53 * sqrt(rate), a = -0.059 + 0.02483 * b;
+    const double envelope = 1.1239 + 1.1328 / (b - 3.4), surely_below = 0.9277 - 3.6224 / (b - 2);
+    for (;; stream.iteration++) {
+        const uniform_pair draw = random_pair(&stream, observation, feature);
+        const double u = draw.first - 0.5, edge = 0.5 - fabs(u);
+        const double count = floor((2 * a / edge + b) * u + rate + 0.43);
+        if (edge >= 0.07 && draw.second <= surely_below)
+            return count;
+        if (count >= 0 &&
+            log(draw.second * envelope / (a / (edge * edge) + b)) <= log_poisson(count, rate))
+            return count;
+    }
+}
+
+#endif

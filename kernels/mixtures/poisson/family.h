@@ -1,0 +1,185 @@
+/* Poisson components, independent from feature to feature. With responsibilities r_ik and counts
+ * n_k = sum_i r_ik, the updates are weight_k = n_k / n and rate_k = sum_i r_ik y_i / n_k.
+ *
+ * Densities are taken relative to a Poisson at the data's mean m:
+ *   log f_k(y) = y log(rate_k / m) - (rate_k - m) + log Poisson(y; m)
+ * so that large counts lose no digits, and the last term is summed only once.
+ *
+ * mixture.h says what each function of a family does. */
+#ifndef EMFIT_POISSON_FAMILY_H
+#define EMFIT_POISSON_FAMILY_H
+
+#include "kernels/math/special.h"
+#include "kernels/mixtures/poisson/layout.h"
+#include "kernels/mixtures/step.h"
+
+typedef struct {
+    double *counts;  /* of the components at `current` */
+    double *offsets; /* log(weight) less the rates' excess over the means */
+    double *slopes;  /* log(rate / mean) */
+} poisson_arrays;
+
+TEAM_INLINE poisson_arrays poisson_arrays_of(const fit_slot *slot) {
+    double *counts = SLOT_ARRAY(slot, model);
+    const int components = slot->shape.components;
+    const poisson_arrays arrays = {counts, counts + components, counts + 2 * components};
+    return arrays;
+}
+
+TEAM_INLINE double reference_rate(const fit_slot *slot, int feature) {
+    const double mean = SLOT_ARRAY(slot, mean)[feature];
+    return mean > 0 ? mean : 1;
+}
+
+/* Adds up the reference log-likelihood, then each feature's values that are not counts. */
+TEAM_FUNCTION void poisson_load_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
+    for (int a = 0; a < slot->shape.features; a++) {
+        const double rate = reference_rate(slot, a);
+        /* Counts repeat, and most are small. The table's column is free until a start needs it. */
+        real *table = slot->scratch;
+        const int known = min_int(TILE_POINTS / 4, (int)min_double(2 * rate + 4, TILE_POINTS));
+        team_sync();
+        TEAM_FOR (count, known)
+            table[count] = (real)log_poisson(count, rate);
+        team_sync();
+        double loglik = 0, bad = 0;
+        TEAM_FOR (i, tile->count) {
+            const double y = tile->x[a * TILE_STRIDE + i];
+            if (y < 0 || y != floor(y))
+                bad++;
+            else
+                loglik += tile->weight[i] * (y < known ? table[(int)y] : log_poisson(y, rate));
+        }
+        loglik = team_sum(loglik);
+        bad = team_sum(bad);
+        if (team_leads()) {
+            totals[0] += loglik;
+            totals[1 + a] += bad;
+        }
+    }
+}
+
+TEAM_FUNCTION fit_fault poisson_admit(const fit_slot *slot, fit_state *state) {
+    const double *totals = SLOT_ARRAY(slot, statistics);
+    for (int a = 0; a < slot->shape.features; a++) {
+        if (totals[1 + a] > 0)
+            return fault_of(EMFIT_REASON_NOT_A_COUNT, a);
+    }
+    state->loglik_offset = totals[0];
+    return check_enough_points(slot, state);
+}
+
+/* The default start is always valid. */
+#define poisson_blames_given(given, fault) ((void)(given), (void)(fault), true)
+#define poisson_shares_spread(slot) ((void)(slot), false)
+
+TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *run,
+                                        UNUSED const component_step *changed, UNUSED int given) {
+    /* A rate of 0 is a valid fit to zeros. This log-density gives other counts no share of it. */
+    const double log_of_zero = -1e6;
+    mend_weights_after_leap(slot, run);
+    const poisson_arrays arrays = poisson_arrays_of(slot);
+    const double *parameters = SLOT_ARRAY(slot, trial);
+    bool bad = false;
+    TEAM_FOR (k, slot->shape.components) {
+        const double *rates = parameters + poisson_rate_at(slot->shape, k);
+        double offset = log(parameters[k]);
+        bad = bad || !(parameters[k] > 0);
+        for (int a = 0; a < slot->shape.features; a++) {
+            const double mean = reference_rate(slot, a);
+            bad = bad || !(rates[a] >= 0);
+            offset -= rates[a] - mean;
+            arrays.slopes[k * slot->shape.features + a] =
+                max_double(log_ratio(rates[a], mean), log_of_zero);
+        }
+        arrays.offsets[k] = offset;
+    }
+    team_sync();
+    return team_any(bad) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
+}
+
+TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *tile, real *columns) {
+    const poisson_arrays arrays = poisson_arrays_of(slot);
+    for (int k = 0; k < slot->shape.components; k++) {
+        real *out = columns + k * TILE_STRIDE;
+        const lanes offset = lanes_of((real)arrays.offsets[k]);
+        for (int a = 0; a < slot->shape.features; a++) {
+            const real slope = (real)arrays.slopes[k * slot->shape.features + a];
+            LANES_FOR (i, tile->count)
+                lanes_store(out + i, (a == 0 ? offset : lanes_load(out + i)) +
+                                         slope * lanes_load(tile->x + a * TILE_STRIDE + i));
+        }
+    }
+}
+
+TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state *state,
+                                    const component_step *step, const data_tile *tile,
+                                    double *totals) {
+    for (int k = step->first; k < step->end; k++) {
+        double *own = totals + poisson_sums_at(slot->shape, k);
+        for (int a = 0; a < slot->shape.features; a++) {
+            lanes count = lanes_of(0), sum = count;
+            LANES_FOR (i, tile->count) {
+                const lanes share = lanes_load(scratch_column(slot, k) + i);
+                count += share;
+                sum += share * lanes_load(tile->x + a * TILE_STRIDE + i);
+            }
+            if (a == 0)
+                team_add(own, count);
+            team_add(own + 1 + a, sum);
+        }
+    }
+}
+
+/* At a start the extra point lies at the data's mean, since EM can never leave a rate of 0. */
+TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_step *step,
+                                         UNUSED double observations) {
+    const model_shape shape = slot->shape;
+    const double *statistics = SLOT_ARRAY(slot, statistics), prior = prior_count(step);
+    if (step->weights)
+        maximise_weights(slot, step, statistics + poisson_sums_at(shape, 0), 1 + shape.features);
+    TEAM_FOR (i, step->locations ? step->end - step->first : 0) {
+        const double *sums = statistics + poisson_sums_at(shape, step->first + i);
+        for (int a = 0; a < shape.features && sums[0] + prior > 0; a++) {
+            const int rate = poisson_rate_at(shape, step->first + i) + a;
+            if (step_may_set(slot, step, rate))
+                SLOT_ARRAY(slot, trial)
+            [rate] = (sums[1 + a] + prior * SLOT_ARRAY(slot, mean)[a]) / (sums[0] + prior);
+        }
+    }
+    team_sync();
+    return 0;
+}
+
+TEAM_INLINE double poisson_objective(const fit_slot *slot) {
+    return *SLOT_ARRAY(slot, statistics);
+}
+
+TEAM_FUNCTION void poisson_remember(const fit_slot *slot) {
+    TEAM_FOR (k, slot->shape.components)
+        poisson_arrays_of(slot).counts[k] =
+            SLOT_ARRAY(slot, statistics)[poisson_sums_at(slot->shape, k)];
+    team_sync();
+}
+
+/* The likelihood is bounded, so the only unsound fit has a free rate that no point supports. */
+TEAM_FUNCTION fit_fault poisson_soundness(const fit_slot *slot, UNUSED const fit_state *state) {
+    const double fewest_points = 0.1;
+    bool emptied = false;
+    TEAM_FOR (i, slot->shape.components * slot->shape.features)
+        emptied =
+            emptied || (poisson_arrays_of(slot).counts[i / slot->shape.features] < fewest_points &&
+                        !is_held(slot->job, poisson_rate_at(slot->shape, 0) + i));
+    return team_any(emptied) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
+}
+
+TEAM_FUNCTION double poisson_distance(const fit_slot *slot, const double *from, const double *to) {
+    return largest_difference(from, to, poisson_rate_at(slot->shape, slot->shape.components));
+}
+
+TEAM_INLINE parameter_place poisson_place(const fit_slot *slot, int part, block_index index) {
+    const parameter_place place = {poisson_locate(slot->shape, part, index), false, 0, 1};
+    return place;
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* The Poisson mixture p(y) = sum_k weight_k prod_a Poisson(y_a; rate_ka). */
+#ifndef EMFIT_POISSON_MODEL_H
+#define EMFIT_POISSON_MODEL_H
+
+#include "kernels/mixtures/poisson/family.h"
+
+#define FAMILY(name) poisson_##name
+#include "kernels/mixtures/mixture.h"
+
+#endif

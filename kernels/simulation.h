@@ -1,0 +1,24 @@
+/* What the kernel that draws data is told. */
+#ifndef EMFIT_SIMULATION_H
+#define EMFIT_SIMULATION_H
+
+#include "kernels/job.h"
+
+typedef struct {
+    int model;
+    model_shape shape;
+    const double *truth; /* the parameter vector, as the model's prepare_truth left it */
+    double limit;
+    uint64_t seed;
+    int64_t first_problem, problems;
+    int rows;
+    int rows_per_task; /* all of them if each row depends on the last */
+    double *values;
+    int64_t stride[3]; /* problem, row, feature */
+} simulation_job;
+
+SHARED_FUNCTION int64_t tasks_per_problem(const simulation_job *job) {
+    return (job->rows + job->rows_per_task - 1) / job->rows_per_task;
+}
+
+#endif
