@@ -70,11 +70,15 @@ endfunction()
 
 list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/describe.c" OUTPUT_VARIABLE descriptions)
 add_library(emfit_host OBJECT
-  ${descriptions} kernels/mixtures/describe.c
+  ${descriptions} kernels/mixtures/describe.c kernels/cpu/simulate.c
   host/core/bindings.c host/core/columns.c host/core/context.c host/core/devices.c host/core/fit.c
   host/core/held.c host/core/models.c host/core/option_table.c host/core/options.c
   host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c
-  host/core/start_text.c host/core/words.c
+  host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
+  host/core/words.c
+  host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
+  host/analysis/study.c host/analysis/summary.c
+  host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
   host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c
   host/backends/staging.c)
 target_link_libraries(emfit_host PRIVATE emfit_internal OpenMP::OpenMP_C)
@@ -85,7 +89,7 @@ foreach(set ${instruction_sets})
     OPTIONS ${flags_${set}} -ffp-contract=fast)
 endforeach()
 
-set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_memory.c)
+set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_memory.c cuda_simulate.c)
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)
@@ -94,7 +98,7 @@ if(EMFIT_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 11.7 REQUIRED)
-  add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES})
+  add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu)
   # The static runtime looks for the driver only when it is first called.
   set(cuda_runtime CUDA::cudart_static)
   emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
@@ -113,11 +117,12 @@ endforeach()
 
 # The same CUDA sources, unchanged, on the test double.
 function(emfit_add_library_on_cudasim)
-  set(entry ${PROJECT_SOURCE_DIR}/kernels/cuda/entry.cu)
-  set_source_files_properties(${entry} PROPERTIES LANGUAGE CXX)
+  set(folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
+  set_source_files_properties(${folder}/entry.cu ${folder}/simulate.cu
+    PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xc++)
   emfit_add_kernels(objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
-    OPTIONS -xc++ LIBRARIES cuda_sim_access_check)
-  add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES})
+    LIBRARIES cuda_sim_access_check)
+  add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu)
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
   emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${objects})
   target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)

@@ -8,11 +8,13 @@ typedef struct {
     int model;
     model_shape shape;
     const double *truth; /* the parameter vector, as the model's prepare_truth left it */
+    int truth_size;
     double limit;
     uint64_t seed;
     int64_t first_problem, problems;
     int rows;
-    int rows_per_task; /* all of them if each row depends on the last */
+    bool serial; /* each row depends on the last, so one task draws them all */
+    int rows_per_task;
     double *values;
     int64_t stride[3]; /* problem, row, feature */
 } simulation_job;

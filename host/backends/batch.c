@@ -40,6 +40,17 @@ fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk) {
     return job;
 }
 
+simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_range chunk,
+                                          const array_view *view) {
+    simulation_job job = *whole;
+    job.first_problem += chunk.first;
+    job.problems = chunk.count;
+    job.values = (double *)view->data + view->origin;
+    for (int axis = 0; axis < 3; axis++)
+        job.stride[axis] = view->stride[axis];
+    return job;
+}
+
 double emfit_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "emfit.h"
-#include "kernels/job.h"
+#include "kernels/simulation.h"
 
 typedef struct {
     const char *name;
@@ -30,6 +30,13 @@ typedef struct {
 typedef struct {
     int64_t first, count;
 } problem_range;
+
+/* A batch that is drawn, not fitted, has its data in place of an output. */
+enum { SIMULATED_ARRAY = ARRAY_PARAMETER };
+
+/* The job for a chunk of such a batch, whose data `view` shows. */
+simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_range chunk,
+                                          const array_view *view);
 
 size_t emfit_type_size(int type);
 /* The name of an array in device memory, or NULL if there is none. */

@@ -120,3 +120,22 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     }
     return EMFIT_OK;
 }
+
+void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job) {
+    const int rows_per_task = 1024, values_per_thread = 1 << 20;
+    const int64_t each = (int64_t)job->rows * job->shape.features;
+    const int64_t most = 1 + (int64_t)values_per_thread * batch->threads / each;
+    for (int64_t done = 0; done < batch->problems && !batch->cancelled;) {
+        const problem_range chunk = {done, min_int64(most, batch->problems - done)};
+        const fit_job placed = emfit_job_for_chunk(batch, chunk);
+        simulation_job part =
+            emfit_simulation_for_chunk(job, chunk, &placed.arrays[SIMULATED_ARRAY]);
+        part.rows_per_task = job->serial ? job->rows : rows_per_task;
+        const int64_t tasks = chunk.count * tasks_per_problem(&part);
+#pragma omp parallel for schedule(guided) num_threads(batch->threads) if (tasks > 1)
+        for (int64_t task = 0; task < tasks; task++)
+            emfit_cpu_simulate_task(&part, task);
+        done += chunk.count;
+        emfit_report_progress(batch, done);
+    }
+}

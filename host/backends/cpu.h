@@ -22,6 +22,9 @@ typedef struct {
     size_t bytes;
 } cpu_workspace;
 
+/* The batch has the output array, as SIMULATED_ARRAY. */
+void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job);
+
 emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace);
 
 #endif

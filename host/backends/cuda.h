@@ -16,6 +16,13 @@ emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu);
 emfit_error emfit_cuda_wait(emfit_context *context);
 emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets);
 
+/* As emfit_cpu_simulate. */
+emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job);
+emfit_error emfit_cuda_allocate(emfit_context *context, int gpu, size_t bytes, void **memory);
+void emfit_cuda_free(int gpu, void *memory);
+/* The memory of that GPU that the context may use, given that it holds `held` bytes already. */
+emfit_error emfit_cuda_room(emfit_context *context, int gpu, size_t held, size_t *bytes);
+
 /* Kept from one fit to the next. */
 typedef struct cuda_workspace cuda_workspace;
 

@@ -35,6 +35,20 @@ emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace
     return emfit_cuda_wait(batch->context);
 }
 
+emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job) {
+    return emfit_cuda_wait(batch->context);
+}
+
+emfit_error emfit_cuda_allocate(emfit_context *context, int gpu, size_t bytes, void **memory) {
+    return emfit_cuda_wait(context);
+}
+
+void emfit_cuda_free(int gpu, void *memory) {}
+
+emfit_error emfit_cuda_room(emfit_context *context, int gpu, size_t held, size_t *bytes) {
+    return emfit_cuda_wait(context);
+}
+
 void emfit_cuda_release(cuda_workspace *workspace) {}
 
 // NOLINTEND(misc-unused-parameters)

@@ -1,4 +1,5 @@
-/* Finding GPUs, and the one on which a batch lives. */
+/* Finding GPUs and the one on which a batch lives, and single calls on one. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -122,4 +123,34 @@ emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets) {
         emfit_read_offsets(&copy, offsets);
     free(copy.view.data);
     return emfit_cuda_check(batch->context, result, "cudaMemcpy");
+}
+
+emfit_error emfit_cuda_room(emfit_context *context, int gpu, size_t held, size_t *bytes) {
+    const double share_of_free = 0.8, option = context->options.number[OPTION_DEVICE_MEMORY];
+    size_t available = 0, total;
+    int before;
+    cudaError_t result = emfit_cuda_enter(gpu, &before);
+    if (result == cudaSuccess)
+        result = cudaMemGetInfo(&available, &total);
+    emfit_cuda_leave(before);
+    const double reachable = (double)(available + held);
+    *bytes = (size_t)(option > 0 ? fmin(reachable, option * (1 << 20)) : share_of_free * reachable);
+    return emfit_cuda_check(context, result, "cudaMemGetInfo");
+}
+
+emfit_error emfit_cuda_allocate(emfit_context *context, int gpu, size_t bytes, void **memory) {
+    int before;
+    cudaError_t result = emfit_cuda_enter(gpu, &before);
+    if (result == cudaSuccess)
+        result = cudaMalloc(memory, bytes);
+    emfit_cuda_leave(before);
+    *memory = result == cudaSuccess ? *memory : NULL;
+    return emfit_cuda_check(context, result, "cudaMalloc");
+}
+
+void emfit_cuda_free(int gpu, void *memory) {
+    int before;
+    emfit_cuda_enter(gpu, &before);
+    cudaFree(memory);
+    emfit_cuda_leave(before);
 }

@@ -134,16 +134,6 @@ static void size_buffers(const fit_batch *batch, size_t limit, cuda_setup *setup
     setup->buffers = one_chunk ? 1 : STAGING_BUFFERS;
 }
 
-static emfit_error find_limit(emfit_context *context, const cuda_workspace *workspace,
-                              size_t *limit) {
-    const double share_of_free = 0.8, option = context->options.number[OPTION_DEVICE_MEMORY];
-    size_t available, total;
-    CUDA_TRY(context, cudaMemGetInfo, &available, &total);
-    const double reachable = (double)(available + workspace->device_bytes);
-    *limit = (size_t)(option > 0 ? fmin(reachable, option * (1 << 20)) : share_of_free * reachable);
-    return EMFIT_OK;
-}
-
 static emfit_error reserve(emfit_context *context, cuda_workspace *workspace, size_t device_bytes,
                            size_t limit, size_t pinned_bytes) {
     void *memory;
@@ -175,7 +165,7 @@ emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **worksp
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
     size_t limit;
-    RETURN_IF_ERROR(find_limit(batch->context, *workspace, &limit));
+    RETURN_IF_ERROR(emfit_cuda_room(batch->context, gpu, (*workspace)->device_bytes, &limit));
     size_buffers(batch, limit, setup);
 
     setup->header_bytes = align_up(

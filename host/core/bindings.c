@@ -26,6 +26,8 @@ static bool is_output_family(int family) {
  * or -1 if no shape of the model has such an array. */
 static int classify(const emfit_plan *plan, const char *name, bool is_output, text_span *block) {
     *block = emfit_span("");
+    if (is_output && strcmp(name, "simulated") == 0)
+        return ROLE_SIMULATED;
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;

@@ -50,28 +50,45 @@ static fit_settings polish_settings(const emfit_plan *plan, fit_settings setting
     return settings;
 }
 
-static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch *batch) {
-    RETURN_IF_ERROR(emfit_plan_resolve(plan));
-    const resolved_plan *resolved = &plan->resolved;
+emfit_error emfit_batch_begin(emfit_plan *plan, int64_t first_problem, int64_t problems,
+                              fit_batch *batch) {
     const double *number = plan->context->options.number;
-    if (first_problem < 0 || first_problem > MOST_PROBLEMS - resolved->problems)
+    if (first_problem < 0 || first_problem > MOST_PROBLEMS - problems)
         return REFUSE(plan->context, "first_problem: problems are numbered from 0 to under 2^40");
     *batch = (fit_batch){
         .context = plan->context,
         .model = plan->model_index,
         .precision = (int)plan->options.number[OPTION_PRECISION],
-        .problems = resolved->problems,
+        .problems = problems,
         .threads =
             number[OPTION_THREADS] > 0 ? (int)number[OPTION_THREADS] : emfit_cpu_default_threads(),
         .chunk = number[OPTION_CHUNK] > 0 ? (int64_t)number[OPTION_CHUNK] : MOST_PROBLEMS,
-        .job = {.shape = resolved->shape,
-                .block_count = resolved->block_count,
-                .held = resolved->held,
-                .free_parameters = resolved->free_parameters,
-                .first_problem = first_problem,
-                .rows = resolved->ragged ? 0 : (int)resolved->rows},
+        .job = {.first_problem = first_problem},
     };
+    return EMFIT_OK;
+}
+
+emfit_error emfit_batch_end(const fit_batch *batch) {
+    emfit_context *context = batch->context;
+    if (batch->cancelled)
+        return FAIL(context, EMFIT_ERROR_CANCELLED, "the call was cancelled");
+    if (context->progress)
+        context->progress(context->progress_user, batch->problems, batch->problems);
+    return EMFIT_OK;
+}
+
+static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch *batch) {
+    if (!emfit_bound(plan, "values"))
+        return REFUSE(plan->context, "the input values is not bound");
+    RETURN_IF_ERROR(emfit_plan_resolve(plan));
+    const resolved_plan *resolved = &plan->resolved;
+    RETURN_IF_ERROR(emfit_batch_begin(plan, first_problem, resolved->problems, batch));
     fit_job *job = &batch->job;
+    job->shape = resolved->shape;
+    job->block_count = resolved->block_count;
+    job->held = resolved->held;
+    job->free_parameters = resolved->free_parameters;
+    job->rows = resolved->ragged ? 0 : (int)resolved->rows;
     for (int block = 0; block < resolved->block_count; block++) {
         job->blocks[block] = resolved->blocks[block].shape;
         job->start_blocks |= !resolved->blocks[block].derived << block;
@@ -81,6 +98,9 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch
     const model_sizes sizes = plan->model->measure(job->shape, &job->settings);
     for (int role = ARRAY_REACH; role <= ARRAY_MAXIMUM_LOGLIK; role++)
         job->measures_reach = job->measures_reach || batch->arrays[role].view.data;
+    if (job->measures_reach && !(job->settings.reach > 0))
+        return REFUSE(plan->context,
+                      "option reach: measuring the way to the maximum needs a radius above 0");
     job->polish = polish_settings(plan, job->settings);
     job->layout = lay_out_slot(job->shape, &sizes, job->measures_reach);
     batch->flops_per_point = sizes.flops_per_point;
@@ -139,12 +159,14 @@ static emfit_error run_batch(emfit_plan *plan, fit_batch *batch) {
     if (device.kind == DEVICE_CPU)
         error = emfit_cpu_run(batch, device.index, &plan->cpu);
     emfit_device_name(device, plan->device, sizeof plan->device);
-    RETURN_IF_ERROR(error);
-    if (batch->cancelled)
-        return FAIL(plan->context, EMFIT_ERROR_CANCELLED, "the fit was cancelled");
-    if (plan->context->progress)
-        plan->context->progress(plan->context->progress_user, batch->problems, batch->problems);
-    return EMFIT_OK;
+    return error ? error : emfit_batch_end(batch);
+}
+
+emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_choice *device) {
+    fit_batch batch;
+    RETURN_IF_ERROR(make_batch(plan, 0, &batch));
+    batch.problems = problems;
+    return emfit_device_settle(&batch, device);
 }
 
 emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {

@@ -17,6 +17,12 @@ static int count_held(const emfit_plan *plan, int block, int first, int count) {
     return held;
 }
 
+bool emfit_block_is_held(const emfit_plan *plan, int block) {
+    const block_description *own = &plan->resolved.blocks[block];
+    return plan->resolved.held &&
+           count_held(plan, block, 0, own->shape.length[0] * emfit_columns_per_component(own)) > 0;
+}
+
 typedef struct {
     int block, first, count;
 } column_range;

@@ -47,6 +47,10 @@ void emfit_plan_destroy(emfit_plan *plan) {
     emfit_cuda_release(plan->cuda);
     free(plan->cpu.memory);
     emfit_plan_unresolve(plan);
+    emfit_truth_forget(plan);
+    for (int block = 0; block < MAX_BLOCKS; block++)
+        free(plan->drawn_start[block]);
+    free(plan->summary);
     free_names(plan->feature_names, plan->feature_name_count);
     emfit_options_free(&plan->options);
     free(plan->text);
@@ -58,6 +62,7 @@ emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value
         return EMFIT_ERROR_ARGUMENT;
     RETURN_IF_ERROR(emfit_options_set(plan->context, &plan->options, plan->model, name, value));
     emfit_plan_unresolve(plan);
+    emfit_truth_forget(plan);
     return EMFIT_OK;
 }
 

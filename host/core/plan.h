@@ -17,6 +17,13 @@ typedef struct {
     emfit_array array;
 } binding;
 
+/* One value of a start: a number, or a distribution from which each problem draws its own. */
+typedef struct {
+    enum { START_NUMBER, START_NORMAL, START_HALFNORMAL, START_UNIFORM } kind;
+    int key; /* of its random numbers; mirrored values share one */
+    double first, second;
+} start_value;
+
 /* What follows from the options and from the shape of `values`. */
 typedef struct {
     bool valid;
@@ -26,7 +33,9 @@ typedef struct {
     int block_count;
     block_description blocks[MAX_BLOCKS];
     int parameter_count, free_parameters;
-    double *start[MAX_BLOCKS]; /* from the option `start`, dense */
+    /* From the option `start`, dense. A block has `random_start` too if any value is random. */
+    double *start[MAX_BLOCKS];
+    start_value *random_start[MAX_BLOCKS];
     unsigned char *held;
     char components_text[12];
 } resolved_plan;
@@ -41,7 +50,13 @@ struct emfit_plan {
     int feature_name_count;
 
     resolved_plan resolved;
-    char *text; /* the last one returned to the caller */
+    /* The option `truth` is read as the start of a plan of its own, whose features are assumed. */
+    emfit_plan *truth;
+    int assumed_features;
+    double *truth_vector; /* ready for the kernel that draws */
+    double *drawn_start[MAX_BLOCKS];
+    emfit_table *summary; /* of the last study; one allocation */
+    char *text;           /* the last one returned to the caller */
     char device[32];
     cpu_workspace cpu;
     cuda_workspace *cuda;
@@ -59,6 +74,9 @@ typedef struct {
 const char *emfit_feature_name(const emfit_plan *plan, int feature, feature_label *label);
 
 /* bindings.c */
+
+/* The role of the output `simulated`, which is no array of a fit. */
+enum { ROLE_SIMULATED = ARRAY_COUNT };
 
 const emfit_array *emfit_bound(const emfit_plan *plan, const char *name);
 /* Which of a job's arrays has that name. Needs a resolved plan. */
@@ -88,12 +106,40 @@ const char *emfit_column_name(emfit_plan *plan, const block_description *block, 
 
 /* The most components that the option `start` lists, or 0. The blocks may be of any number. */
 emfit_error emfit_start_components(emfit_plan *plan, int *components);
+/* The number of values that it lists for a block. */
+emfit_error emfit_start_count(emfit_plan *plan, int block, int *count);
 emfit_error emfit_start_read(emfit_plan *plan);
 emfit_error emfit_held_read(emfit_plan *plan);
+
+/* Whether the option `fix` holds any of the block. */
+bool emfit_block_is_held(const emfit_plan *plan, int block);
+
+/* start_draws.c */
+
+/* Fills plan->drawn_start with each problem's values of a random block. */
+emfit_error emfit_start_draw(emfit_plan *plan, int block, int64_t first_problem);
+
+/* truth.c */
+
+/* Makes plan->truth and plan->truth_vector. */
+emfit_error emfit_truth_resolve(emfit_plan *plan);
+void emfit_truth_forget(emfit_plan *plan);
+
+/* fit.c */
+
+/* The context's part of a batch of that many problems. */
+emfit_error emfit_batch_begin(emfit_plan *plan, int64_t first_problem, int64_t problems,
+                              fit_batch *batch);
+/* Makes the last progress call, and gives the call's outcome. */
+emfit_error emfit_batch_end(const fit_batch *batch);
+/* Checks the plan as emfit_fit would, and names the device for a job of that many such problems. */
+emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_choice *device);
 
 /* shapes.c */
 
 /* Checks every bound array against the plan, and describes it to the batch. */
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
+/* The same for the output `simulated`. */
+emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array);
 
 #endif

@@ -6,8 +6,10 @@
 #include "host/core/plan.h"
 
 void emfit_plan_unresolve(emfit_plan *plan) {
-    for (int block = 0; block < MAX_BLOCKS; block++)
+    for (int block = 0; block < MAX_BLOCKS; block++) {
         free(plan->resolved.start[block]);
+        free(plan->resolved.random_start[block]);
+    }
     free(plan->resolved.held);
     plan->resolved = (resolved_plan){0};
 }
@@ -21,11 +23,24 @@ int emfit_block_find(const resolved_plan *resolved, text_span name) {
     return -1;
 }
 
+/* Without values, the batch is the one that would be drawn from the truth. */
+static emfit_error measure_simulation(emfit_plan *plan) {
+    resolved_plan *resolved = &plan->resolved;
+    if (!plan->assumed_features)
+        RETURN_IF_ERROR(emfit_truth_resolve(plan));
+    resolved->problems = (int64_t)plan->options.number[OPTION_REPLICATES];
+    resolved->rows = (int64_t)plan->options.number[OPTION_SAMPLES];
+    resolved->shape.features = plan->truth ? plan->truth->assumed_features : plan->assumed_features;
+    return EMFIT_OK;
+}
+
 static emfit_error measure_batch(emfit_plan *plan) {
     emfit_context *context = plan->context;
     resolved_plan *resolved = &plan->resolved;
     const emfit_array *values = emfit_bound(plan, "values"),
                       *offsets = emfit_bound(plan, "offsets");
+    if (!values && (plan->assumed_features || plan->options.text[OPTION_TRUTH]))
+        return measure_simulation(plan);
     if (!values)
         return REFUSE(context, "the input values is not bound");
     if (values->rank < 1 || values->rank > (offsets ? 2 : 3))
@@ -113,6 +128,8 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
     if (has_k && !plan->options.text[OPTION_K]) {
         int listed;
         RETURN_IF_ERROR(emfit_start_components(plan, &listed));
+        if (listed == 0 && plan->truth && !emfit_bound(plan, "values"))
+            listed = count_groups(plan->truth->resolved.shape);
         if (listed > 0 && listed <= emfit_options[OPTION_K].maximum)
             describe_blocks(plan, listed);
     }

@@ -1,5 +1,6 @@
 /* The shape that each of a job's arrays has, and the match of the caller's arrays to them. */
 #include <stdio.h>
+#include <string.h>
 
 #include "host/core/plan.h"
 
@@ -25,6 +26,13 @@ static int block_of(int role) {
     if (role >= ARRAY_PARAMETER)
         return (role - ARRAY_PARAMETER) % MAX_BLOCKS;
     return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
+}
+
+static array_shape simulated_shape(const emfit_plan *plan) {
+    const double *number = plan->options.number;
+    return (array_shape){3,
+                         {(int64_t)number[OPTION_REPLICATES], (int64_t)number[OPTION_SAMPLES],
+                          plan->truth->assumed_features}};
 }
 
 static array_shape shape_of(const resolved_plan *resolved, int role, int64_t trace_length) {
@@ -74,6 +82,13 @@ static shape_text print_shape(int rank, const int64_t *length) {
     return shape;
 }
 
+static emfit_error refuse_shape(emfit_plan *plan, const char *name, const emfit_array *array,
+                                array_shape shape) {
+    return REFUSE(plan->context, "%s: the shape is %s; it must be %s", name,
+                  print_shape(array->rank, array->shape).text,
+                  print_shape(shape.rank, shape.length).text);
+}
+
 static double count_elements(int rank, const int64_t *length) {
     double count = 1;
     for (int axis = 0; axis < rank; axis++)
@@ -95,6 +110,8 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
+    if (role == ROLE_SIMULATED)
+        return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
     if (role == ARRAY_OFFSETS && !is_integer_type(array->type))
@@ -115,9 +132,32 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
         matched->name = bound->name;
         return EMFIT_OK;
     }
-    return REFUSE(plan->context, "%s: the shape is %s; it must be %s", bound->name,
-                  print_shape(array->rank, array->shape).text,
-                  print_shape(shape.rank, shape.length).text);
+    return refuse_shape(plan, bound->name, array, shape);
+}
+
+static emfit_error bind_written_start(emfit_plan *plan, int block, fit_batch *batch) {
+    array_shape shape = shape_of(&plan->resolved, ARRAY_START + block, 0);
+    const bool random = plan->resolved.random_start[block];
+    if (random)
+        RETURN_IF_ERROR(emfit_start_draw(plan, block, batch->job.first_problem));
+    else
+        shape.length[0] = 1;
+    const emfit_array written =
+        emfit_dense(random ? plan->drawn_start[block] : plan->resolved.start[block], EMFIT_FLOAT64,
+                    shape.rank, shape.length);
+    match(&written, shape, &batch->arrays[ARRAY_START + block]);
+    batch->arrays[ARRAY_START + block].name = "start";
+    return EMFIT_OK;
+}
+
+emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array) {
+    const emfit_array *bound = emfit_bound(plan, "simulated");
+    if (!bound || bound->type != EMFIT_FLOAT64)
+        return REFUSE(plan->context, "the output simulated must be bound, as float64");
+    if (!match(bound, simulated_shape(plan), array))
+        return refuse_shape(plan, "simulated", bound, simulated_shape(plan));
+    array->name = "simulated";
+    return EMFIT_OK;
 }
 
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
@@ -127,14 +167,8 @@ emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
     }
     for (int block = 0; block < plan->resolved.block_count; block++) {
         batch_array *start = &batch->arrays[ARRAY_START + block];
-        if (!start->view.data && plan->resolved.start[block]) {
-            array_shape shape = shape_of(&plan->resolved, ARRAY_START + block, 0);
-            shape.length[0] = 1;
-            const emfit_array written =
-                emfit_dense(plan->resolved.start[block], EMFIT_FLOAT64, shape.rank, shape.length);
-            match(&written, shape, start);
-            start->name = "start";
-        }
+        if (!start->view.data && plan->resolved.start[block])
+            RETURN_IF_ERROR(bind_written_start(plan, block, batch));
         batch->job.given_blocks |= (start->view.data != NULL) << block;
     }
     return EMFIT_OK;
@@ -147,6 +181,11 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
         return REFUSE(plan->context, "emfit_plan_describe: the name or the array is NULL");
     if (array->size != sizeof *array)
         return REFUSE(plan->context, "%.80s: set the field size to sizeof(emfit_array)", output);
+    if (strcmp(output, "simulated") == 0) {
+        RETURN_IF_ERROR(emfit_truth_resolve(plan));
+        *array = emfit_dense(NULL, EMFIT_FLOAT64, 3, simulated_shape(plan).length);
+        return EMFIT_OK;
+    }
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));

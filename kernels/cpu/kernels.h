@@ -2,7 +2,7 @@
 #ifndef EMFIT_CPU_KERNELS_H
 #define EMFIT_CPU_KERNELS_H
 
-#include "kernels/job.h"
+#include "kernels/simulation.h"
 
 /* Each does the engine's move of that name on a slot. `team` picks the scratch tile. */
 typedef struct {
@@ -12,5 +12,8 @@ typedef struct {
     void (*merge)(const fit_job *job, int slot, int first, int end);
     void (*advance)(const fit_job *job, int slot);
 } cpu_kernels;
+
+/* Drawing data is the same code for every instruction set. */
+void emfit_cpu_simulate_task(const simulation_job *job, int64_t task);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/job.h"
+#include "kernels/simulation.h"
 
 enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_COUNT };
 
@@ -18,5 +18,11 @@ typedef struct {
     cudaError_t (*launch)(int kernel, const fit_job *job, int teams, size_t shared_per_team,
                           cudaStream_t stream);
 } cuda_kernels;
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    cudaError_t
+    emfit_cuda_launch_simulation(const simulation_job *job, cudaStream_t stream);
 
 #endif

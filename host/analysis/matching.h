@@ -1,0 +1,29 @@
+/* Matches a fit's components to those of a truth, since their labels are arbitrary. */
+#ifndef EMFIT_ANALYSIS_MATCHING_H
+#define EMFIT_ANALYSIS_MATCHING_H
+
+#include "host/core/plan.h"
+
+typedef struct {
+    const resolved_plan *fit, *truth;
+    bool matches; /* if not, the labels stay */
+    int *source;  /* for each of the truth's components, the fit's */
+    double *costs, *prices;
+    int *links;
+} label_matcher;
+
+/* Whether the truth has the same block as the fit. */
+bool emfit_same_block(const resolved_plan *fit, const resolved_plan *truth, int block);
+
+/* False when memory runs out. Free the matcher either way. */
+bool emfit_matcher_begin(label_matcher *matcher, const resolved_plan *fit,
+                         const resolved_plan *truth);
+void emfit_matcher_free(label_matcher *matcher);
+
+/* `blocks` are one problem's estimates, dense. */
+void emfit_match_labels(label_matcher *matcher, const double *const *blocks);
+/* The estimate that the last match puts at that index of a block. */
+double emfit_matched_value(const label_matcher *matcher, const double *const *blocks, int block,
+                           block_index index);
+
+#endif

@@ -1,0 +1,198 @@
+/* Turns each point of a sweep into options for the study's own plan. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/analysis/matching.h"
+#include "host/analysis/study.h"
+
+static bool is_noise_option(option_id option) {
+    return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
+}
+
+static bool chooses_algorithm(option_id option) {
+    return option == OPTION_ALGORITHM || option == OPTION_ACCELERATE || is_noise_option(option);
+}
+
+static bool leaves_data_alone(option_id option) {
+    return !(emfit_options[option].calls & EMFIT_FOR_SIMULATE);
+}
+
+static const char *text_at(const study_state *study, int point, option_id option) {
+    const char *swept = emfit_sweep_value(&study->sweep, point, option);
+    const bool of_context = emfit_options[option].scope == EMFIT_SCOPE_CONTEXT;
+    return swept ? swept
+                 : (of_context ? &study->plan->context->options : &study->plan->options)
+                       ->text[option];
+}
+
+emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) {
+    const char *algorithm = emfit_sweep_value(&study->sweep, point, OPTION_ALGORITHM);
+    const bool without_noise = algorithm && strcmp(algorithm, "nem") != 0;
+    emfit_plan *worker = study->worker;
+    memset(worker->bindings, 0, sizeof worker->bindings);
+    for (option_id option = 0; option < OPTION_COUNT; option++) {
+        const char *name = emfit_options[option].name, *text = text_at(study, point, option);
+        if ((plain_em && chooses_algorithm(option)) || (without_noise && is_noise_option(option)))
+            text = option == OPTION_ALGORITHM ? "em" : NULL;
+        if (option == OPTION_FEATURES && *study->features)
+            text = study->features;
+        if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
+            RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
+        else if (emfit_option_applies(worker->model, option))
+            RETURN_IF_ERROR(emfit_plan_set(worker, name, text));
+    }
+    /* Resolved without values, the plan takes its default `k` from the truth. */
+    RETURN_IF_ERROR(emfit_plan_resolve(worker));
+    if (emfit_option_applies(worker->model, OPTION_K))
+        RETURN_IF_ERROR(emfit_plan_set(worker, "k", worker->resolved.components_text));
+    return emfit_truth_resolve(worker);
+}
+
+emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *values) {
+    emfit_plan *worker = study->worker;
+    RETURN_IF_ERROR(emfit_plan_input(worker, "values", values));
+    RETURN_IF_ERROR(emfit_plan_resolve(worker));
+    RETURN_IF_ERROR(emfit_truth_resolve(worker));
+    const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
+    const bool has_start = *emfit_option_text(&worker->options, OPTION_START);
+    for (int index = 0; index < fit->block_count; index++) {
+        const block_description *block = &fit->blocks[index];
+        if (fit->start[index] || block->derived ||
+            !(has_start || emfit_block_is_held(worker, index)))
+            continue;
+        if (!emfit_same_block(fit, truth, index))
+            return REFUSE(study->context,
+                          "option start: it must give %s, since the truth's has another shape",
+                          block->name);
+        const int *length = block->shape.length;
+        const emfit_array start =
+            emfit_dense_3d(truth->start[index], EMFIT_FLOAT64, length[0], length[1], length[2]);
+        char name[LONGEST_ARRAY_NAME + 1];
+        snprintf(name, sizeof name, "start_%s", block->name);
+        RETURN_IF_ERROR(emfit_plan_input(worker, name, &start));
+    }
+    return EMFIT_OK;
+}
+
+/* The name's place, after adding it if it is new; -1 when memory runs out. Names of the first point
+ * are all new, and most later ones follow their predecessor. */
+static int place_of_name(study_state *study, const char *name, bool is_new, int likely) {
+    for (int i = 0; !is_new && i < study->name_count; i++) {
+        const int place = (likely + i) % study->name_count;
+        if (strcmp(study->names[place], name) == 0)
+            return place;
+    }
+    study->names[study->name_count] = strdup(name);
+    return study->names[study->name_count] ? study->name_count++ : -1;
+}
+
+static emfit_error describe_parameters(study_state *study, study_point *point) {
+    const double most_cells = 1e7;
+    emfit_plan *worker = study->worker;
+    int64_t count;
+    RETURN_IF_ERROR(emfit_plan_column_count(worker, &count));
+    if ((double)count * study->sweep.points > most_cells)
+        return REFUSE(study->context,
+                      "option sweep: points times parameters is above the limit of 10^7");
+    char **names = realloc(study->names, (study->name_count + count) * sizeof *names);
+    study->names = names ? names : study->names;
+    point->parameters = calloc(count, sizeof *point->parameters);
+    if (!names || !point->parameters)
+        return emfit_out_of_memory(study->context);
+
+    const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
+    for (int place = -1; point->parameter_count < count; point->parameter_count++) {
+        emfit_column column;
+        RETURN_IF_ERROR(emfit_plan_column(worker, point->parameter_count, &column));
+        place = place_of_name(study, column.name, point->index == 0, place + 1);
+        if (place < 0)
+            return emfit_out_of_memory(study->context);
+        const int block = emfit_block_find(fit, emfit_span(column.block));
+        point->parameters[point->parameter_count] = (studied_parameter){
+            .block = block,
+            .name = place,
+            .index = block_unravel(&fit->blocks[block].shape, (int)column.offset),
+            .truth =
+                emfit_same_block(fit, truth, block) ? truth->start[block][column.offset] : NAN};
+    }
+    return EMFIT_OK;
+}
+
+static emfit_error describe_point(study_state *study, int index) {
+    RETURN_IF_ERROR(emfit_study_configure(study, index, false));
+    const double *number = study->worker->options.number;
+    study_point *point = &study->points[index];
+    *point = (study_point){
+        .index = index,
+        .data_key = emfit_sweep_first_alike(&study->sweep, index, leaves_data_alone),
+        .baseline_key = emfit_sweep_first_alike(&study->sweep, index, chooses_algorithm),
+        .replicates = (int64_t)number[OPTION_REPLICATES],
+        .samples = (int)number[OPTION_SAMPLES],
+        .features = study->worker->truth->assumed_features,
+        .seed = (uint64_t)number[OPTION_SEED],
+        .compares = number[OPTION_REACH] != OPTION_WORD,
+        .accelerated = number[OPTION_ACCELERATE] == ACCELERATE_SQUAREM,
+        .noise = number[OPTION_ALGORITHM] == ALGORITHM_NEM ? number[OPTION_NOISE] : 0,
+    };
+    if (number[OPTION_REACH] == 0)
+        return REFUSE(study->context, "option reach: it must be above 0, or none");
+    /* Stands for a replicate, which nothing reads yet. */
+    const double nothing = 0;
+    emfit_array values =
+        emfit_dense_3d(&nothing, EMFIT_FLOAT64, 1, point->samples, point->features);
+    memset(values.strides, 0, sizeof values.strides);
+    RETURN_IF_ERROR(emfit_study_bind_inputs(study, &values));
+    RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, point->replicates * study->sweep.points,
+                                             &point->device));
+    /* `auto` chooses once, so that the points are compared on one device. */
+    if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
+        point->device = study->points[0].device;
+    return describe_parameters(study, point);
+}
+
+/* A swept `k` must not change how the truth is read. */
+static emfit_error pin_features(study_state *study) {
+    if (emfit_sweep_value(&study->sweep, 0, OPTION_TRUTH) ||
+        emfit_sweep_value(&study->sweep, 0, OPTION_FEATURES) ||
+        !emfit_sweep_value(&study->sweep, 0, OPTION_K))
+        return EMFIT_OK;
+    const emfit_error error = emfit_truth_resolve(study->plan);
+    if (error)
+        return FAIL(study->context, error, "%.500s", emfit_message(study->plan->context));
+    snprintf(study->features, sizeof study->features, "%d", study->plan->truth->assumed_features);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
+    *study = (study_state){.plan = plan, .context = emfit_context_create()};
+    if (!study->context)
+        return EMFIT_ERROR_MEMORY;
+    emfit_context_set_stream(study->context, plan->context->stream);
+    RETURN_IF_ERROR(emfit_plan_create(study->context, plan->model->info.name, &study->worker));
+    RETURN_IF_ERROR(emfit_plan_set(study->worker, "sweep", plan->options.text[OPTION_SWEEP]));
+    RETURN_IF_ERROR(emfit_sweep_read(study->worker, &study->sweep));
+    RETURN_IF_ERROR(pin_features(study));
+    study->points = calloc(study->sweep.points, sizeof *study->points);
+    if (!study->points)
+        return emfit_out_of_memory(study->context);
+    for (int point = 0; point < study->sweep.points; point++)
+        RETURN_IF_ERROR(describe_point(study, point));
+    return EMFIT_OK;
+}
+
+void emfit_study_free(study_state *study) {
+    for (int point = 0; study->points && point < study->sweep.points; point++) {
+        free(study->points[point].parameters);
+        free(study->points[point].iterations.counts);
+        free(study->points[point].reach.counts);
+    }
+    for (int name = 0; name < study->name_count; name++)
+        free(study->names[name]);
+    free(study->names);
+    free(study->points);
+    emfit_sweep_free(&study->sweep);
+    emfit_plan_destroy(study->worker);
+    emfit_context_destroy(study->context);
+}

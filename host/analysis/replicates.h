@@ -1,0 +1,31 @@
+/* One batch of a point's results, and their way into its tallies and the caller's rows. */
+#ifndef EMFIT_ANALYSIS_REPLICATES_H
+#define EMFIT_ANALYSIS_REPLICATES_H
+
+#include "host/analysis/study.h"
+
+/* Outputs of a fit with one number per replicate. From RESULT_REACH on they cost further runs. */
+enum {
+    RESULT_STATUS,
+    RESULT_ITERATIONS,
+    RESULT_LOGLIK,
+    RESULT_NOISE_MISSES,
+    RESULT_REACH,
+    RESULT_DISTANCE,
+    RESULT_MAXIMUM,
+    RESULT_COUNT
+};
+
+typedef struct {
+    problem_range range;
+    double *own[RESULT_COUNT], *plain_em[RESULT_COUNT];
+    double *blocks[MAX_BLOCKS];
+} batch_results;
+
+/* Room for that many replicates' rows, with its names filled in. */
+table_builder emfit_replicate_table(const study_state *study, int64_t rows);
+/* The worker must still have the point's options. `rows` may be NULL. */
+emfit_error emfit_take_replicates(study_state *study, study_point *point,
+                                  const batch_results *results, table_builder *rows);
+
+#endif

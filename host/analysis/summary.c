@@ -1,0 +1,171 @@
+/* A study's tallies as a table, with a row for each point. */
+#include <math.h>
+#include <string.h>
+
+#include "host/analysis/study.h"
+
+/* An estimate takes three columns: its value and the ends of its interval. */
+enum {
+    COLUMN_REPLICATES,
+    COLUMN_ITERATIONS,
+    COLUMN_SAVING = COLUMN_ITERATIONS + 3,
+    COLUMN_REACH = COLUMN_SAVING + 3,
+    COLUMN_REACH_SAVING = COLUMN_REACH + 3,
+    COLUMN_UNREACHED = COLUMN_REACH_SAVING + 3,
+    COLUMN_DISTANCE_MEAN,
+    COLUMN_DISTANCE_MAX,
+    COLUMN_LOWER_MAXIMUM,
+    COLUMN_HIGHER_MAXIMUM,
+    COLUMN_CONDITION_DRAWS,
+    COLUMN_CONDITION_SAMPLES,
+    COLUMN_SECONDS,
+    COLUMN_STATUSES,
+    COLUMN_PARAMETERS = COLUMN_STATUSES + EMFIT_CANCELLED
+};
+
+enum { LOW = 1, HIGH = 2, PER_PARAMETER = 3 };
+
+static const char *const fixed_names[COLUMN_STATUSES] = {
+    "replicates",   "iterations_mean", "iterations_lo",   "iterations_hi",   "saving",
+    "saving_lo",    "saving_hi",       "reach_mean",      "reach_lo",        "reach_hi",
+    "reach_saving", "reach_saving_lo", "reach_saving_hi", "unreached",       "distance_mean",
+    "distance_max", "lower_maximum",   "higher_maximum",  "condition_draws", "condition_samples",
+    "seconds"};
+
+static const char *const parameter_suffixes[PER_PARAMETER] = {"_bias", "_sd", "_rmse"};
+
+static void put_estimate(double *cells, estimate found) {
+    cells[0] = found.value;
+    cells[LOW] = found.low;
+    cells[HIGH] = found.high;
+}
+
+static void fill_numbers(const study_point *point, double *row) {
+    row[COLUMN_REPLICATES] = (double)point->replicates;
+    put_estimate(row + COLUMN_ITERATIONS, emfit_histogram_mean(&point->iterations, point->seed));
+    put_estimate(row + COLUMN_SAVING, emfit_pairs_saving(&point->iterations_against_em));
+    put_estimate(row + COLUMN_REACH, emfit_histogram_mean(&point->reach, point->seed));
+    put_estimate(row + COLUMN_REACH_SAVING, emfit_pairs_saving(&point->reach_against_em));
+    if (point->distance.count > 0) {
+        row[COLUMN_UNREACHED] = point->unreached;
+        row[COLUMN_DISTANCE_MEAN] = point->distance.mean;
+        row[COLUMN_DISTANCE_MAX] = point->longest_distance;
+        row[COLUMN_LOWER_MAXIMUM] = point->lower_maximum;
+        row[COLUMN_HIGHER_MAXIMUM] = point->higher_maximum;
+    }
+    row[COLUMN_CONDITION_DRAWS] = emfit_moments_mean(&point->draws_met);
+    row[COLUMN_CONDITION_SAMPLES] = emfit_moments_mean(&point->samples_met);
+    row[COLUMN_SECONDS] = point->seconds;
+    memcpy(row + COLUMN_STATUSES, point->statuses, sizeof point->statuses);
+    for (int i = 0; i < point->parameter_count; i++) {
+        const studied_parameter *parameter = &point->parameters[i];
+        double *cells = row + COLUMN_PARAMETERS + PER_PARAMETER * parameter->name;
+        cells[0] = emfit_moments_mean(&parameter->estimates) - parameter->truth;
+        cells[1] = emfit_moments_sd(&parameter->estimates);
+        cells[2] = emfit_moments_rmse(&parameter->estimates, parameter->truth);
+    }
+}
+
+static const double *row_of(const emfit_table *table, int point) {
+    return table->numbers + (int64_t)point * table->number_columns;
+}
+
+static bool finds_worse_maxima(const study_point *point) {
+    return point->lower_maximum - point->higher_maximum >
+           2 * sqrt(point->lower_maximum + point->higher_maximum);
+}
+
+/* Among the points along the noise's axis from `first`: the best, or NO_NOISE, or NO_VERDICT. */
+enum { NO_NOISE = -1, NO_VERDICT = -2 };
+
+static int find_best_noise(const study_state *study, const emfit_table *table,
+                           const sweep_axis *axis, int first) {
+    int best = NO_VERDICT, clean = -1;
+    for (int index = first; index < first + axis->count * axis->stride; index += axis->stride) {
+        const study_point *point = &study->points[index];
+        const double reach = row_of(table, index)[COLUMN_REACH];
+        if (point->noise == 0)
+            clean = index;
+        else if (!isnan(reach) && finds_worse_maxima(point))
+            best = best == NO_VERDICT ? NO_NOISE : best;
+        else if (!isnan(reach) && (best < 0 || reach < row_of(table, best)[COLUMN_REACH]))
+            best = index;
+    }
+    if (best < 0)
+        return best;
+    /* SQUAREM's saving on plain EM is no credit to the noise. */
+    if (study->points[best].accelerated) {
+        if (clean < 0)
+            return NO_VERDICT;
+        return row_of(table, best)[COLUMN_REACH + HIGH] < row_of(table, clean)[COLUMN_REACH + LOW]
+                   ? best
+                   : NO_NOISE;
+    }
+    return row_of(table, best)[COLUMN_REACH_SAVING + LOW] > 0 ? best : NO_NOISE;
+}
+
+static void name_best_noise(const study_state *study, table_builder *builder, int noise_axis) {
+    const sweep_axis *axis = &study->sweep.axes[noise_axis];
+    const int columns = builder->table->text_columns;
+    for (int first = 0; first < study->sweep.points; first++) {
+        if (first / axis->stride % axis->count != 0)
+            continue;
+        const int best = find_best_noise(study, builder->table, axis, first);
+        const char *verdict = best >= 0          ? builder->texts[best * columns + noise_axis]
+                              : best == NO_NOISE ? "none"
+                                                 : "";
+        for (int i = 0; i < axis->count; i++)
+            builder->texts[(first + i * axis->stride + 1) * columns - 1] = verdict;
+    }
+}
+
+static size_t count_text_bytes(const study_state *study) {
+    size_t bytes = 0;
+    for (const sweep_axis *axis = study->sweep.axes;
+         axis < study->sweep.axes + study->sweep.axis_count; axis++) {
+        for (int point = 0; point < study->sweep.points; point++)
+            bytes += strlen(emfit_sweep_value(&study->sweep, point, axis->option)) + 1;
+    }
+    for (int name = 0; name < study->name_count; name++)
+        bytes += PER_PARAMETER * (strlen(study->names[name]) + sizeof "_bias");
+    return bytes;
+}
+
+static void fill_names(const study_state *study, table_builder *builder) {
+    const char **name = builder->names;
+    for (int axis = 0; axis < builder->table->text_columns; axis++)
+        *name++ = axis < study->sweep.axis_count
+                      ? emfit_options[study->sweep.axes[axis].option].name
+                      : "best_noise";
+    for (int column = 0; column < COLUMN_PARAMETERS; column++)
+        *name++ = column < COLUMN_STATUSES ? fixed_names[column]
+                                           : emfit_status_name(column - COLUMN_STATUSES);
+    for (int i = 0; i < PER_PARAMETER * study->name_count; i++)
+        *name++ = emfit_table_copy(builder, study->names[i / PER_PARAMETER],
+                                   parameter_suffixes[i % PER_PARAMETER]);
+}
+
+emfit_table *emfit_study_summary(const study_state *study) {
+    const option_sweep *sweep = &study->sweep;
+    const int texts = sweep->axis_count + (emfit_sweep_value(sweep, 0, OPTION_NOISE) != NULL);
+    const int numbers = COLUMN_PARAMETERS + PER_PARAMETER * study->name_count;
+    table_builder builder =
+        emfit_table_begin(sweep->points, texts, numbers, count_text_bytes(study));
+    if (!builder.table)
+        return NULL;
+    fill_names(study, &builder);
+    for (int point = 0; point < sweep->points; point++) {
+        for (int axis = 0; axis < sweep->axis_count; axis++)
+            builder.texts[point * texts + axis] = emfit_table_copy(
+                &builder, emfit_sweep_value(sweep, point, sweep->axes[axis].option), "");
+        double *row = builder.numbers + (int64_t)point * numbers;
+        for (int column = 0; column < numbers; column++)
+            row[column] = NAN;
+        fill_numbers(&study->points[point], row);
+    }
+    for (int axis = 0; axis < sweep->axis_count; axis++) {
+        if (sweep->axes[axis].option == OPTION_NOISE)
+            name_best_noise(study, &builder, axis);
+    }
+    return builder.table;
+}
