@@ -140,6 +140,14 @@ TEST_P(Convergence, MoreRestartsNeverFitWorseAndCountTheirPasses) {
     }
 }
 
+TEST_P(Convergence, TheFirstStartIsAMedianSplit) {
+    const Mixture start =
+        plan("restarts=1 max_iter=0").fit(Data{{9, 1, 40, 2, 7, 3, 4, 8}}).mixture;
+    EXPECT_NEAR(start.weight[0], 0.5, 1e-12);
+    EXPECT_NEAR(start.mean[0], 2.5, 1e-12);
+    EXPECT_NEAR(start.mean[1], 16, 1e-12);
+}
+
 TEST_P(Convergence, TheFirstStartIgnoresTheSeedAndTheOthersFollowIt) {
     const Data data = overlapping({Diag, 5, 3, 150}).data;
     const auto fit = [&](int restarts, int seed) {

@@ -149,9 +149,9 @@ TEST_F(CudaRuntime, ArraysChooseTheirDeviceAndAreRefusedByAnother) {
     require(cudaSetDevice(0));
     fitter.run();
     EXPECT_STREQ(emfit_plan_device(fitter.get()), "cuda:1");
-    EXPECT_TRUE(fit_refused(fitter.set("device=cuda:0"), "cuda:1"));
+    EXPECT_TRUE(fit_refused(fitter.set("device=cuda:0"), "values"));
     mirror.move("loglik");
-    EXPECT_TRUE(fit_refused(fitter.set("device=auto"), "cuda:0"));
+    EXPECT_TRUE(fit_refused(fitter.set("device=auto"), "loglik"));
 }
 
 TEST_F(CudaRuntime, AutoLeavesASmallBatchOnTheCpu) {

@@ -12,7 +12,7 @@ class GpuMemory : public DeviceTest {
     }
 
     // Ragged and weighted, with starts and traces, so that it has an array of every kind.
-    static Plan with_every_array(std::vector<int> lengths = {30, 0, 75, 41, 20}) {
+    static Plan with_every_array(const std::vector<int> &lengths = {30, 0, 75, 41, 20}) {
         Batch batch;
         std::vector<Mixture> starts;
         for (const int n : lengths) {
@@ -100,7 +100,7 @@ TEST_P(GpuMemory, TheCpuRefusesDeviceArrays) {
         Plan fitter = with_every_array();
         GpuMirror mirror(fitter);
         mirror.move(name);
-        EXPECT_TRUE(fit_refused(fitter.set("device=cpu"), "device memory"));
+        EXPECT_TRUE(fit_refused(fitter.set("device=cpu"), name));
     }
 }
 
@@ -108,7 +108,7 @@ TEST_P(GpuMemory, AHostArrayThatClaimsToBeOnTheDeviceIsRefused) {
     Plan fitter = with_every_array();
     emfit_array values = fitter.inputs.at("values");
     values.memory = EMFIT_DEVICE;
-    EXPECT_TRUE(fit_refused(fitter.input("values", values), "host memory"));
+    EXPECT_TRUE(fit_refused(fitter.input("values", values), "values"));
 }
 
 TEST_P(GpuMemory, BadOffsetsOnTheDeviceAreRefused) {

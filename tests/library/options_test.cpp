@@ -142,7 +142,8 @@ TEST(Starts, OneComponentsValuesServeForAll) {
 
 TEST(Starts, TheListsGiveKUnlessItIsSet) {
     EXPECT_EQ(start_from("", "mean=-2,0,2 variance=1", 1).k, 3);
-    EXPECT_EQ(start_from("k=3", "variance=1", 1).k, 3);
+    EXPECT_EQ(start_from("", "variance=1", 1).k, 2);
+    EXPECT_EQ(start_from("", "variance=1,2,3", 1).k, 3);
     EXPECT_TRUE(use_refused("k=2", "start", "mean=-2,0,2", "mean"));
 }
 
