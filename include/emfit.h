@@ -89,12 +89,8 @@ typedef struct {
     int64_t strides[EMFIT_MAX_RANK]; /* in elements; an input's may be zero, any may be negative */
 } emfit_array;
 
-/* Or GCC would warn that a helper reads a fresh output buffer. */
-#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__CUDACC__)
-#define EMFIT_HELPER static inline __attribute__((access(none, 1)))
-#else
-#define EMFIT_HELPER static inline
-#endif
+/* Unless it is inlined early, GCC warns that a helper reads a fresh output buffer. */
+#define EMFIT_HELPER static inline __attribute__((always_inline))
 
 /* A dense row-major array in host memory. */
 EMFIT_HELPER emfit_array emfit_dense(const void *data, emfit_type type, int rank,
