@@ -47,4 +47,20 @@ TEAM_FUNCTION double draw_poisson(random_stream stream, int observation, int fea
     }
 }
 
+/* With scale 1, by Marsaglia and Tsang's rejection (2000). A shape under 1 takes a draw of shape + 1
+ * times u^(1 / shape), which can underflow to 0. */
+TEAM_FUNCTION double draw_gamma(random_stream stream, int observation, int feature, double shape) {
+    const double boost =
+        shape < 1 ? exp(log(random_uniform(&stream, observation, feature)) / shape) : 1;
+    const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3, c = 1 / sqrt(9 * d);
+    for (;;) {
+        stream.iteration++;
+        const uniform_pair draw = random_pair(&stream, observation, feature);
+        const double z = normal_of(draw.first), root = 1 + c * z, v = root * root * root;
+        const bool surely_below = draw.second < 1 - 0.0331 * (z * z) * (z * z);
+        if (v > 0 && (surely_below || log(draw.second) < 0.5 * z * z + d * (1 - v + log(v))))
+            return d * v * boost;
+    }
+}
+
 #endif

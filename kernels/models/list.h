@@ -7,6 +7,7 @@
 #define FOR_EACH_MODEL(MODEL, argument) \
     MODEL(gmm, 32, argument) \
     MODEL(poisson, 64, argument) \
+    MODEL(gamma, 64, argument) \
     MODEL(kmeans, 32, argument)
 // clang-format on
 

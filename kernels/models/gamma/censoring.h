@@ -1,0 +1,209 @@
+/* Sorts a problem's rows into exact values, which the likelihood needs only as sums, and censored
+ * ones, which every pass visits. Afterwards a tile's weights are those of its exact rows. */
+#ifndef EMFIT_GAMMA_CENSORING_H
+#define EMFIT_GAMMA_CENSORING_H
+
+#include "kernels/engine/load.h"
+#include "kernels/math/incomplete_gamma.h"
+#include "kernels/models/gamma/layout.h"
+
+/* In the caller's units. An exact value has equal ends. */
+typedef struct {
+    double lower, upper;
+} row_bounds;
+
+/* The upper end is NaN if the censoring makes no sense. */
+TEAM_INLINE row_bounds bounds_of(double value, const input_column *events,
+                                 const input_column *uppers, double limit, int row) {
+    row_bounds bounds = {value, uppers->view.data ? value_at(uppers, row) : value};
+    if (events->view.data) {
+        const double event = value_at(events, row);
+        if (event == 1)
+            bounds.upper = value;
+        else if (event != 0 || (uppers->view.data && bounds.upper <= value))
+            bounds.upper = NAN;
+        else if (!(bounds.upper > value))
+            bounds.upper = INFINITY;
+    }
+    const row_bounds senseless = {value, NAN}, beyond_limit = {limit, INFINITY};
+    return !(bounds.upper >= value) ? senseless : value >= limit ? beyond_limit : bounds;
+}
+
+TEAM_INLINE real *censored_column(const data_tile *tile, int column) {
+    return tile->own + column * TILE_STRIDE;
+}
+
+TEAM_INLINE void store_censored(const data_tile *tile, int at, row_bounds bounds, double weight) {
+    censored_column(tile, CENSORED_WEIGHT)[at] = weight;
+    censored_column(tile, CENSORED_LOWER)[at] = bounds.lower;
+    censored_column(tile, CENSORED_UPPER)[at] = bounds.upper;
+}
+
+/* Each slice keeps the highest of its lower ends and the lowest of its upper ends. */
+TEAM_INLINE void note_overlap(const fit_slot *slot, const data_tile *tile, row_bounds mine) {
+    const double lower = team_max(mine.lower), upper = -team_max(-mine.upper);
+    const bool first = tile->first_place == tile->slice.first_row;
+    real *kept = slice_memory(slot, tile->slice.index);
+    if (team_leads()) {
+        kept[0] = first ? lower : max_double(kept[0], lower);
+        kept[1] = first ? upper : min_double(kept[1], upper);
+    }
+}
+
+/* What all rows have in common: nothing, if the lower end is the higher. */
+TEAM_INLINE row_bounds overlap_of_rows(const fit_slot *slot, const fit_state *state) {
+    row_bounds mine = {0, INFINITY};
+    TEAM_FOR (slice, state->slices) {
+        mine.lower = max_double(mine.lower, slice_memory(slot, slice)[0]);
+        mine.upper = min_double(mine.upper, slice_memory(slot, slice)[1]);
+    }
+    const row_bounds overlap = {team_max(mine.lower), -team_max(-mine.upper)};
+    return overlap;
+}
+
+/* Each thread lists its own censored rows in its own places, merging neighbours with equal bounds,
+ * so a common limit leaves one entry. Exact values go to the scratch column. */
+TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const data_tile *tile,
+                             double *totals) {
+    const input_column values = column_of(slot, state, ARRAY_VALUES, 0);
+    const input_column events = column_of(slot, state, ARRAY_ROW_INPUT + GAMMA_EVENT, 0);
+    const input_column uppers = column_of(slot, state, ARRAY_ROW_INPUT + GAMMA_UPPER, 0);
+    const row_bounds anywhere = {0, INFINITY};
+    const double limit = slot->job->settings.limit;
+    row_bounds overlap = anywhere, last = {0, 0};
+    int end = team_rank(), not_positive = 0, senseless = 0;
+    TEAM_FOR (i, tile->count) {
+        const double weight = tile->weight[i];
+        slot->scratch[i] = 0;
+        if (weight == 0)
+            continue;
+        const int row = row_at(tile, i);
+        const row_bounds bounds = bounds_of(value_at(&values, row), &events, &uppers, limit, row);
+        overlap.lower = max_double(overlap.lower, bounds.lower);
+        overlap.upper = min_double(overlap.upper, bounds.upper);
+        if (bounds.lower < 0 || bounds.upper == 0) {
+            not_positive++;
+        } else if (bounds.upper == bounds.lower) {
+            slot->scratch[i] = bounds.lower;
+        } else if (!(bounds.upper > bounds.lower)) {
+            senseless++;
+        } else if (bounds.lower == last.lower && bounds.upper == last.upper) {
+            censored_column(tile, CENSORED_WEIGHT)[end - TEAM_THREADS] += weight;
+        } else if (bounds.lower > 0 || is_finite(bounds.upper)) {
+            store_censored(tile, end, bounds, weight);
+            end += TEAM_THREADS;
+            last = bounds;
+        }
+        tile->weight[i] = bounds.upper == bounds.lower ? weight : 0;
+    }
+    for (int at = end; at < min_int(end + 2 * TEAM_LANES, tile->count); at += TEAM_THREADS)
+        store_censored(tile, at, anywhere, 0);
+    add_pair(totals + LOADED_NOT_POSITIVE, not_positive, senseless);
+    note_overlap(slot, tile, overlap);
+}
+
+/* log(value / unit), even where the quotient underflows; 0 for a value of 0 or infinity. */
+TEAM_INLINE lanes log_in_unit(lanes value, double unit) {
+    const lane_mask proper = (value > 0) & (value <= DBL_MAX);
+    const lanes quotient = lanes_select(proper, value * (1 / unit), lanes_of(1));
+    const lane_mask tiny = quotient < DBL_MIN;
+    const lanes result = lanes_log(lanes_select(tiny, value, quotient));
+    return lanes_any(tiny) ? lanes_select(tiny, result - log(unit), result) : result;
+}
+
+TEAM_INLINE void add_to_sums(lanes *sums, lanes weight, lanes value, lanes log_value) {
+    sums[SUM_WEIGHT] += weight;
+    sums[SUM_VALUE] += weight * value;
+    sums[SUM_LOG] += weight * log_value;
+}
+
+TEAM_FUNCTION void sum_exact_rows(const fit_slot *slot, const data_tile *tile, double *totals) {
+    const double unit = *SLOT_ARRAY(slot, scale);
+    lanes sums[SUMS] = ALL_ZEROS;
+    LANES_FOR (i, tile->count)
+        add_to_sums(sums, lanes_load(tile->weight + i), lanes_load(tile->x + i),
+                    log_in_unit(lanes_load(slot->scratch + i), unit));
+    team_add_each(totals + LOADED_EXACT, sums, SUMS);
+}
+
+/* Whether the tile's list has entries of this thread in the vector at i. */
+TEAM_INLINE bool lists_rows_at(const data_tile *tile, int i) {
+    return i < tile->count && lanes_any(lanes_load(censored_column(tile, CENSORED_WEIGHT) + i) > 0);
+}
+
+/* log(upper / lower), which keeps its digits when they are close. Rounding 1 + growth is undone by
+ * the quotient. */
+TEAM_INLINE lanes log_width_of(lanes lower, lanes upper) {
+    const lane_mask close = upper < 2 * lower;
+    if (!lanes_any(close))
+        return lanes_of(INFINITY);
+    const lanes growth = lanes_select(close, (upper - lower) / lower, lanes_of(1));
+    const lanes ratio = 1 + growth;
+    return lanes_select(close, lanes_log(ratio) * (growth / (ratio - 1)), lanes_of(INFINITY));
+}
+
+/* Brings the list into the slot's units, takes its logarithms and sums it by kind. */
+TEAM_FUNCTION void finish_censored_rows(const fit_slot *slot, const data_tile *tile,
+                                        double *totals) {
+    const double unit = *SLOT_ARRAY(slot, scale);
+    const lanes zero = lanes_of(0);
+    lanes left[SUMS] = ALL_ZEROS, right[SUMS] = ALL_ZEROS, bounded[SUMS] = ALL_ZEROS;
+    for (int i = 0; lists_rows_at(tile, i); i += TEAM_LANES) {
+        const lanes weight = lanes_load(censored_column(tile, CENSORED_WEIGHT) + i);
+        const lanes from = lanes_load(censored_column(tile, CENSORED_LOWER) + i);
+        const lanes to = lanes_load(censored_column(tile, CENSORED_UPPER) + i);
+        const lanes lower =
+            lanes_select(from > 0, lanes_max(from * (1 / unit), lanes_of(DBL_MIN)), zero);
+        const lanes upper = lanes_max(to * (1 / unit), lanes_of(DBL_MIN));
+        const lanes log_lower = log_in_unit(from, unit), log_upper = log_in_unit(to, unit);
+        lanes_store(censored_column(tile, CENSORED_LOWER) + i, lower);
+        lanes_store(censored_column(tile, CENSORED_UPPER) + i, upper);
+        lanes_store(censored_column(tile, CENSORED_LOG_LOWER) + i, log_lower);
+        lanes_store(censored_column(tile, CENSORED_LOG_UPPER) + i, log_upper);
+        lanes_store(censored_column(tile, CENSORED_LOG_WIDTH) + i, log_width_of(from, to));
+
+        const lane_mask ends = upper <= DBL_MAX;
+        const lanes end = lanes_select(ends, upper, lower), middle = 0.5 * (lower + end);
+        add_to_sums(left, lanes_select(from == 0, weight, zero), end, log_upper);
+        add_to_sums(right, lanes_select(ends, zero, weight), end, log_lower);
+        if (lanes_any(ends & (from > 0)))
+            add_to_sums(bounded, lanes_select(ends & (from > 0), weight, zero), middle,
+                        log_in_unit(middle, 1));
+    }
+    team_add_each(totals + LOADED_LEFT, left, SUMS);
+    team_add_each(totals + LOADED_RIGHT, right, SUMS);
+    team_add_each(totals + LOADED_BOUNDED, bounded, SUMS);
+}
+
+TEAM_INLINE gamma_interval censored_interval(const data_tile *tile, int i) {
+    const gamma_interval interval = {lanes_load(censored_column(tile, CENSORED_LOWER) + i),
+                                     lanes_load(censored_column(tile, CENSORED_UPPER) + i),
+                                     lanes_load(censored_column(tile, CENSORED_LOG_LOWER) + i),
+                                     lanes_load(censored_column(tile, CENSORED_LOG_UPPER) + i),
+                                     lanes_load(censored_column(tile, CENSORED_LOG_WIDTH) + i)};
+    return interval;
+}
+
+/* The likelihood has a maximum unless it is highest in a limit of the family. Either parameter can
+ * send all the mass to 0 or to infinity. Together they can also gather it at one point, or split it
+ * between 0 and infinity. That split is best when every row is left- or right-censored and the left
+ * ones do not have the higher mean log: the tails are log-concave in log y, so Jensen's inequality
+ * bounds the likelihood by it. */
+TEAM_FUNCTION fit_fault check_for_maximum(const fit_slot *slot, const fit_state *state) {
+    const double *totals = SLOT_ARRAY(slot, statistics);
+    const double *left = totals + LOADED_LEFT, *right = totals + LOADED_RIGHT;
+    const row_bounds overlap = overlap_of_rows(slot, state);
+    const int held = is_held(slot->job, GAMMA_SHAPE) + is_held(slot->job, GAMMA_SCALE);
+    const bool escapes = overlap.lower == 0 || !is_finite(overlap.upper);
+    const bool gathers = overlap.lower <= overlap.upper;
+    const bool splits = totals[LOADED_EXACT] + totals[LOADED_BOUNDED] == 0 &&
+                        left[SUM_LOG] / left[SUM_WEIGHT] <=
+                            right[SUM_LOG] / right[SUM_WEIGHT] + 64 * DBL_EPSILON;
+    if (held == 2 || !(escapes || (held == 0 && (gathers || splits))))
+        return 0;
+    const bool all_exact = left[SUM_WEIGHT] + right[SUM_WEIGHT] + totals[LOADED_BOUNDED] == 0;
+    return all_exact && !escapes ? fault_of(EMFIT_REASON_CONSTANT, 0)
+                                 : fault_of(EMFIT_REASON_NO_MAXIMUM, -1);
+}
+
+#endif
