@@ -6,19 +6,9 @@
 
 #include "kernels/engine/engine.h"
 
-static bool reside_in_1d(fit_slot slot) {
-    return engine_reside(slot, 1);
-}
-
-static bool reside_in_2d(fit_slot slot) {
-    return engine_reside(slot, 2);
-}
-
+/* Specialising the whole fit by dimension, as the GPU does, gains nothing measurable here. */
 static bool reside(const fit_job *job, int slot, int team) {
-    const fit_slot own = slot_at(job, slot, team);
-    if (job->shape.features == 1)
-        return reside_in_1d(own);
-    return job->shape.features == 2 ? reside_in_2d(own) : engine_reside(own, 0);
+    return engine_reside(slot_at(job, slot, team), 0);
 }
 
 static void pass(const fit_job *job, int slot, int slice, int team) {

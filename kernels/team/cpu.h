@@ -6,7 +6,13 @@
 
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+/* A count would make clang unroll before inlining has made the loop's own count constant. */
+#define TEAM_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
 #define TEAM_UNROLL _Pragma("GCC unroll 8")
+#endif
 #define TEAM_ROLLED
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
