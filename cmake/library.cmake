@@ -83,10 +83,14 @@ add_library(emfit_host OBJECT
   host/backends/staging.c)
 target_link_libraries(emfit_host PRIVATE emfit_internal OpenMP::OpenMP_C)
 
+# The kernels' long loops are vectors already. The rest are a few steps long, and slower for being
+# vectorised or turned into calls.
+set(kernel_flags -ffp-contract=fast -fno-tree-vectorize
+  $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 set(EMFIT_COMMON_OBJECTS $<TARGET_OBJECTS:emfit_host>)
 foreach(set ${instruction_sets})
   emfit_add_kernels(EMFIT_COMMON_OBJECTS TARGET ${set} SET ${set} SOURCE kernels/cpu/entry.c
-    OPTIONS ${flags_${set}} -ffp-contract=fast)
+    OPTIONS ${flags_${set}} ${kernel_flags})
 endforeach()
 
 set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_memory.c cuda_simulate.c)

@@ -2,6 +2,8 @@
 #include "host/backends/cpu.h"
 
 #include <omp.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "host/backends/slots.h"
@@ -16,51 +18,59 @@ static fit_state *state_of(const fit_job *job, int slot) {
     return (fit_state *)(job->work + (int64_t)slot * job->layout.work_size);
 }
 
-/* The stepped driver's three moves in one thread. False when the slot has no problem left. */
-static bool step_alone(const cpu_kernels *kernels, const fit_job *job, int slot) {
-    for (int slice = 0; slice < job->slices_per_slot; slice++)
-        kernels->pass(job, slot, slice, slot);
-    kernels->merge(job, slot, 0, job->layout.statistic_count);
-    kernels->advance(job, slot);
-    return state_of(job, slot)->stage != STAGE_IDLE;
-}
-
-static void work_apart(const cpu_kernels *kernels, const fit_job *job) {
+static void reside_for_a_round(const cpu_kernels *kernels, const fit_job *job) {
     const double deadline = emfit_seconds() + ROUND_SECONDS;
 #pragma omp parallel for schedule(static, 1) num_threads(job->slots) if (job->slots > 1)
     for (int slot = 0; slot < job->slots; slot++) {
-        bool busy = true;
-        do
-            busy = job->stepped ? step_alone(kernels, job, slot) : kernels->reside(job, slot, slot);
-        while (busy && emfit_seconds() < deadline);
+        while (kernels->reside(job, slot, slot) && emfit_seconds() < deadline)
+            ;
     }
 }
 
-static void step_together(const cpu_kernels *kernels, const fit_job *job, int threads) {
-    const int slices = job->slices_per_slot, statistics = job->layout.statistic_count;
-    const int group = 32, groups = (statistics + group - 1) / group;
-#pragma omp parallel num_threads(threads)
+/* How far a slot's present pass has come. Each has cache lines of its own. */
+typedef struct {
+    _Alignas(MEMORY_ALIGNMENT) atomic_int taken;
+    atomic_int passed;
+} slice_counts;
+
+/* Passes over one of the slot's slices, if any is left. The thread that finishes the last also
+ * merges and advances, so there is no barrier at which a thread without a core holds up the rest.
+ */
+static bool take_slice(const cpu_kernels *kernels, const fit_job *job, slice_counts *counts,
+                       int slot, int team) {
+    const int slices = job->slices_per_slot;
+    const int slice = counts->taken < slices ? counts->taken++ : slices;
+    if (slice >= slices)
+        return false;
+    kernels->pass(job, slot, slice, team);
+    if (++counts->passed == slices) {
+        kernels->merge(job, slot);
+        kernels->advance(job, slot);
+        counts->passed = 0;
+        if (state_of(job, slot)->stage != STAGE_IDLE)
+            counts->taken = 0;
+    }
+    return true;
+}
+
+/* A thread keeps to a slot of its own while that has work, and otherwise helps with the others. */
+static void step_for_a_round(const cpu_kernels *kernels, const fit_job *job, slice_counts *counts,
+                             int threads, int64_t problems) {
+    const double deadline = emfit_seconds() + ROUND_SECONDS;
+#pragma omp parallel num_threads(threads) if (threads > 1)
     {
-#pragma omp for schedule(guided)
-        for (int task = 0; task < job->slots * slices; task++)
-            kernels->pass(job, task / slices, task % slices, omp_get_thread_num());
-#pragma omp for schedule(static)
-        for (int task = 0; task < job->slots * groups; task++) {
-            const int first = task % groups * group;
-            kernels->merge(job, task / groups, first, (int)min_int64(first + group, statistics));
-        }
-#pragma omp for schedule(dynamic) nowait
-        for (int slot = 0; slot < job->slots; slot++)
-            kernels->advance(job, slot);
+        const int team = omp_get_thread_num();
+        do {
+            bool found = false;
+            for (int i = 0; i < job->slots && !found; i++) {
+                const int slot = (team + i) % job->slots;
+                found = take_slice(kernels, job, counts + slot, slot, team);
+            }
+            if (!found)
+                sched_yield();
+        } while ((int64_t)__atomic_load_n(&job->queue->finished, __ATOMIC_RELAXED) < problems &&
+                 emfit_seconds() < deadline);
     }
-}
-
-/* Threads share a problem only when there are too few to go round, or a pass outlasts a round. The
- * same functions see the same slices either way, so the results are the same bits. */
-static bool threads_must_share(const fit_batch *batch, census problems) {
-    const double flops_in_a_moment = 1e8, problems_per_thread = 8;
-    return (double)problems.rows < problems_per_thread * batch->threads * problems.longest ||
-           problems.longest * batch->flops_per_point > flops_in_a_moment;
 }
 
 static emfit_error reserve(emfit_context *context, cpu_workspace *workspace, size_t bytes) {
@@ -81,21 +91,25 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
     if (problems.problems == 0)
         return EMFIT_OK;
     slot_pool pool = emfit_pool_for(batch, driver, problems, kernels->tiles, batch->threads);
-    const bool together = driver == DRIVER_STEPPED && threads_must_share(batch, problems);
-    pool.tiles = (int)min_int64(batch->threads, together ? pool.slots * pool.slices : pool.slots);
-    RETURN_IF_ERROR(reserve(batch->context, workspace, emfit_pool_bytes(&pool)));
+    pool.tiles = (int)min_int64(batch->threads, pool.slots * pool.slices);
+    const size_t pool_bytes = emfit_pool_bytes(&pool);
+    RETURN_IF_ERROR(
+        reserve(batch->context, workspace, pool_bytes + pool.slots * sizeof(slice_counts)));
 
     fit_job job = emfit_job_for_chunk(batch, chunk);
     emfit_pool_place(&pool, workspace->memory, &job);
+    slice_counts *counts = (slice_counts *)(workspace->memory + pool_bytes);
     *job.queue = (problem_queue){0};
-    for (int slot = 0; slot < job.slots; slot++)
+    for (int slot = 0; slot < job.slots; slot++) {
         *state_of(&job, slot) = (fit_state){0};
+        counts[slot].taken = counts[slot].passed = 0;
+    }
     while ((int64_t)job.queue->finished < problems.problems) {
         job.cancelled = batch->cancelled;
-        if (together)
-            step_together(kernels, &job, pool.tiles);
+        if (job.stepped)
+            step_for_a_round(kernels, &job, counts, pool.tiles, problems.problems);
         else
-            work_apart(kernels, &job);
+            reside_for_a_round(kernels, &job);
         emfit_report_progress(batch, *done + (int64_t)job.queue->finished);
     }
     *done += problems.problems;
@@ -103,7 +117,7 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
 }
 
 emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
-    /* Some tens of microseconds: enough to repay a barrier, or a look at the clock. */
+    /* Some tens of microseconds: enough to repay handing it out, and a look at the clock. */
     const double flops_per_task = 8e5;
     const int most_slices = 512;
     const cpu_kernels *kernels = emfit_cpu_at(set)->kernels[batch->model][batch->precision];

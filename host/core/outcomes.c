@@ -18,8 +18,8 @@ static const char *const reasons[] = {
     [EMFIT_REASON_SINGULAR] = "a covariance is singular: tied values or dependent columns",
     [EMFIT_REASON_CONSTANT] = "the values are constant",
     [EMFIT_REASON_BAD_START] =
-        "the start is not valid: it must be finite, with positive weights, "
-        "rates and scales, and symmetric, positive definite covariances (equal, if tied)",
+        ("the start is not valid: it must be finite, with positive weights, "
+         "rates and scales, and symmetric, positive definite covariances (equal, if tied)"),
     [EMFIT_REASON_TOO_FEW] = "fewer observations than components",
     [EMFIT_REASON_RANGE] = "the spread is too large or too small to square in float64",
     [EMFIT_REASON_INFINITE] = "a value is infinite",

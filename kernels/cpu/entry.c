@@ -16,9 +16,9 @@ static void pass(const fit_job *job, int slot, int slice, int team) {
     engine_pass(&own, slice);
 }
 
-static void merge(const fit_job *job, int slot, int first, int end) {
+static void merge(const fit_job *job, int slot) {
     const fit_slot own = slot_at(job, slot, 0);
-    engine_merge(&own, first, end);
+    engine_merge(&own, 0, job->layout.statistic_count);
 }
 
 static void advance(const fit_job *job, int slot) {

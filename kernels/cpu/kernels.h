@@ -9,7 +9,7 @@ typedef struct {
     tile_format tiles;
     bool (*reside)(const fit_job *job, int slot, int team);
     void (*pass)(const fit_job *job, int slot, int slice, int team);
-    void (*merge)(const fit_job *job, int slot, int first, int end);
+    void (*merge)(const fit_job *job, int slot);
     void (*advance)(const fit_job *job, int slot);
 } cpu_kernels;
 

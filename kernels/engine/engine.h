@@ -114,17 +114,18 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     }
 }
 
-/* Every thread works on its own copy of the state, and they all change it alike. */
+/* Where a team has several threads, each works on its own copy of the state, and they all change
+ * it alike. */
 TEAM_FUNCTION void engine_advance(const fit_slot *slot) {
-    fit_state state = *slot_state(slot);
-    if (slot->job->cancelled && state.stage != STAGE_IDLE)
-        state.stage = give_up(&state, fault_of(EMFIT_REASON_CANCELLED, -1));
+    fit_state copy = *slot_state(slot), *state = TEAM_THREADS > 1 ? &copy : slot_state(slot);
+    if (slot->job->cancelled && state->stage != STAGE_IDLE)
+        state->stage = give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
     do {
-        state.stage = next_stage(slot, &state);
+        state->stage = next_stage(slot, state);
         team_sync();
-    } while (state.stage >= FIRST_STAGE_WITHOUT_PASS);
-    if (team_leads())
-        *slot_state(slot) = state;
+    } while (state->stage >= FIRST_STAGE_WITHOUT_PASS);
+    if (TEAM_THREADS > 1 && team_leads())
+        *slot_state(slot) = copy;
     team_sync();
 }
 
