@@ -62,7 +62,8 @@ typedef enum {
     EMFIT_REASON_NOT_POSITIVE = 16,
     EMFIT_REASON_BAD_CENSORING = 17,
     EMFIT_REASON_NO_MAXIMUM = 18,
-    EMFIT_REASON_IMPOSSIBLE = 19
+    EMFIT_REASON_IMPOSSIBLE = 19,
+    EMFIT_REASON_TWIN_START = 20
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */

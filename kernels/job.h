@@ -19,8 +19,8 @@ enum { STOP_GAIN, STOP_STEP };
 
 enum { ENDLESS_NOISE = INT32_MAX };
 
-/* How a problem is brought into its slot. */
-enum { SCALING_EACH_FEATURE, SCALING_COMMON, SCALING_UNCENTRED, SCALING_NONE };
+/* How a problem is brought into its slot. Counts are left for their family to take the roots of. */
+enum { SCALING_EACH_FEATURE, SCALING_COMMON, SCALING_UNCENTRED, SCALING_COUNTS };
 
 typedef struct {
     int features, covariance, emission;

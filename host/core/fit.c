@@ -153,7 +153,7 @@ static emfit_error run_batch(emfit_plan *plan, fit_batch *batch) {
         error = emfit_cuda_run(batch, device.index, &plan->cuda);
         const bool may_use_cpu =
             plan->context->device.kind == DEVICE_AUTO && !emfit_array_on_device(batch);
-        if (error == EMFIT_ERROR_MEMORY && may_use_cpu)
+        if (error && may_use_cpu)
             device = (device_choice){DEVICE_CPU, 0};
     }
     if (device.kind == DEVICE_CPU)

@@ -20,11 +20,12 @@ static const char *const reasons[] = {
     [EMFIT_REASON_BAD_START] =
         ("the start is not valid: it must be finite, with positive weights, "
          "rates and scales, and symmetric, positive definite covariances (equal, if tied)"),
-    [EMFIT_REASON_TOO_FEW] = "fewer observations than components",
+    [EMFIT_REASON_TOO_FEW] =
+        "fewer observations than components; a row counts as its sample weight",
     [EMFIT_REASON_RANGE] = "the spread is too large or too small to square in float64",
     [EMFIT_REASON_INFINITE] = "a value is infinite",
     [EMFIT_REASON_MISSING] = "a value is missing",
-    [EMFIT_REASON_BAD_WEIGHT] = "a sample weight is negative, missing or infinite",
+    [EMFIT_REASON_BAD_WEIGHT] = "a sample weight is negative, missing or too large",
     [EMFIT_REASON_EMPTY] = "no observations",
     [EMFIT_REASON_NOT_A_COUNT] = "a value is negative or not whole, so it is not a count",
     [EMFIT_REASON_NOT_POSITIVE] = "a value is negative, or is observed to be 0",
@@ -32,6 +33,7 @@ static const char *const reasons[] = {
         "an event is not 0 or 1, or an upper end is missing or below its lower end",
     [EMFIT_REASON_NO_MAXIMUM] = "the censored data leave the likelihood without a maximum",
     [EMFIT_REASON_IMPOSSIBLE] = "the data need a transition or a first state of probability 0",
+    [EMFIT_REASON_TWIN_START] = "the start has two identical components, which EM can never part",
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {

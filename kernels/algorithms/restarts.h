@@ -37,7 +37,7 @@ TEAM_FUNCTION int begin_start(const fit_slot *slot, fit_state *state) {
 
 /* Two starts that reach one maximum differ by rounding. The earlier one stands, so that every
  * device names the same winner. */
-TEAM_INLINE bool beats(const fit_state *state, const run_outcome *rival) {
+TEAM_INLINE bool beats(const fit_slot *slot, const fit_state *state, const run_outcome *rival) {
     const run_outcome *best = &state->best;
     if (is_sound(rival) != is_sound(best))
         return is_sound(rival);
@@ -45,7 +45,8 @@ TEAM_INLINE bool beats(const fit_state *state, const run_outcome *rival) {
         return is_finite(rival->objective);
     const double margin = 1e-8 * state->observations + objective_rounding(state, best->objective);
     const bool finishes_better = best->fault && !rival->fault;
-    return rival->objective > best->objective + (finishes_better ? -margin : margin);
+    return model_loglik(slot, state, rival->objective) >
+           model_loglik(slot, state, best->objective) + (finishes_better ? -margin : margin);
 }
 
 /* The next run on the winner that the job asks for, from that kind on. */
@@ -78,7 +79,7 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
         return give_up(state, outcome->fault);
     if (is_sound(outcome) && outcome->iterations > 0)
         outcome->fault = max_int(outcome->fault, model_soundness(slot, state));
-    if (outcome->start == 0 || beats(state, outcome)) {
+    if (outcome->start == 0 || beats(slot, state, outcome)) {
         team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current), job->layout.parameter_count);
         state->best = *outcome;
     }

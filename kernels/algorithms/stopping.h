@@ -31,8 +31,17 @@ TEAM_INLINE bool gains_are_spent(gain_history *history, double objective, double
         const bool tail_is_small = fabs(gain * before) < tolerance * (fabs(before) - fabs(gain));
         small = small || going_in_circles || tail_is_small;
     }
+    if (sizeof(real) == sizeof(double)) {
+        history->passes_running = small ? history->passes_running + 1 : 0;
+        return history->passes_running >= 2;
+    }
+    /* Single precision hides gains that add up to much. Their sum must stay hidden too, for a time
+     * that grows with how slow the fit has been. */
+    if (history->passes_running == 0)
+        history->anchor = objective - gain;
+    small = small && objective - history->anchor <= 2 * max_double(rounding, tolerance);
     history->passes_running = small ? history->passes_running + 1 : 0;
-    return history->passes_running >= 2;
+    return history->passes_running >= 2 + gains_seen / 4;
 }
 
 #endif

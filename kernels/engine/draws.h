@@ -16,6 +16,33 @@ typedef struct {
     double *values; /* of the problem */
 } draw_task;
 
+/* Rows that a thread draws together, so that the compiler can use SIMD. A GPU thread has one. */
+enum { DRAW_BATCH = TEAM_THREADS > 1 ? 1 : 128 };
+
+/* For each row, a standard normal for the feature and an independent uniform. */
+TEAM_INLINE void draw_normals(const draw_task *task, int first_row, int count, int feature,
+                              double *normals, double *uniforms) {
+    const random_stream stream = task->stream;
+    double masses[DRAW_BATCH];
+    int in_tails[DRAW_BATCH], tails = 0;
+    for (int i = 0; i < count; i++) {
+        const uniform_pair draw = random_pair(&stream, first_row + i, feature);
+        masses[i] = draw.first - 0.5;
+        uniforms[i] = draw.second;
+    }
+    for (int i = 0; i < count; i++)
+        normals[i] = central_quantile(masses[i]);
+    /* Listing the rows in the tails costs less than a branch that cannot be predicted. */
+    for (int i = 0; i < count; i++) {
+        in_tails[DRAW_BATCH > 1 ? tails : 0] = i;
+        tails += fabs(masses[i]) > CENTRAL_MASS;
+    }
+    for (int tail = 0; tail < tails && tail < DRAW_BATCH; tail++) {
+        const int i = DRAW_BATCH > 1 ? in_tails[tail] : 0;
+        normals[i] = tail_quantile(masses[i]);
+    }
+}
+
 TEAM_INLINE double *drawn_value(const simulation_job *job, const draw_task *task, int row,
                                 int feature) {
     return task->values + row * job->stride[1] + feature * job->stride[2];

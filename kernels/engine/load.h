@@ -125,7 +125,7 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
                              : scaling == SCALING_UNCENTRED ? mean
                                                             : spread[feature];
         SLOT_ARRAY(slot, centre)[feature] = scaling < SCALING_UNCENTRED ? mean : 0;
-        SLOT_ARRAY(slot, scale)[feature] = scaling != SCALING_NONE && scale > 0 ? scale : 1;
+        SLOT_ARRAY(slot, scale)[feature] = scaling != SCALING_COUNTS && scale > 0 ? scale : 1;
     }
     team_sync();
 }
@@ -133,8 +133,9 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
 TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) {
     /* Leaves room below for the variance of a tight component. */
     const double least_variance = 1e-270;
+    const double most_weight = sizeof(real) == sizeof(float) ? 1e20 : 1e100;
     const double *totals = SLOT_ARRAY(slot, statistics);
-    if (totals[SURVEY_BAD_WEIGHTS] > 0 || !is_finite(totals[SURVEY_OBSERVATIONS]))
+    if (totals[SURVEY_BAD_WEIGHTS] > 0 || !(totals[SURVEY_OBSERVATIONS] < most_weight))
         return fault_of(EMFIT_REASON_BAD_WEIGHT, -1);
     state->observations = totals[SURVEY_OBSERVATIONS];
     for (int feature = 0; feature < slot->shape.features; feature++) {

@@ -16,19 +16,22 @@ TEAM_INLINE double degree_seven(double x, double c0, double c1, double c2, doubl
     return c0 + x * (c1 + x * (c2 + x * (c3 + x * (c4 + x * (c5 + x * (c6 + x * c7))))));
 }
 
-/* The inverse of normal_mass_from_zero, for |mass| < 1/2. The coefficients are Wichura's (1988,
+/* The inverse of normal_mass_from_zero, in two parts. The coefficients are Wichura's (1988,
  * algorithm AS 241), good to 1e-16. The C library has no such function. */
-TEAM_FUNCTION double normal_quantile_from_zero(double mass) {
-    if (fabs(mass) <= 0.425) {
-        const double r = 0.180625 - mass * mass;
-        return mass *
-               degree_seven(r, 3.387132872796366608, 133.14166789178437745, 1971.5909503065514427,
-                            13731.693765509461125, 45921.953931549871457, 67265.770927008700853,
-                            33430.575583588128105, 2509.0809287301226727) /
-               degree_seven(r, 1, 42.313330701600911252, 687.1870074920579083,
-                            5394.1960214247511077, 21213.794301586595867, 39307.89580009271061,
-                            28729.085735721942674, 5226.495278852854561);
-    }
+#define CENTRAL_MASS 0.425
+
+TEAM_INLINE double central_quantile(double mass) {
+    const double r = 0.180625 - mass * mass;
+    return mass *
+           degree_seven(r, 3.387132872796366608, 133.14166789178437745, 1971.5909503065514427,
+                        13731.693765509461125, 45921.953931549871457, 67265.770927008700853,
+                        33430.575583588128105, 2509.0809287301226727) /
+           degree_seven(r, 1, 42.313330701600911252, 687.1870074920579083, 5394.1960214247511077,
+                        21213.794301586595867, 39307.89580009271061, 28729.085735721942674,
+                        5226.495278852854561);
+}
+
+TEAM_FUNCTION double tail_quantile(double mass) {
     const double r = sqrt(-log(0.5 - fabs(mass)));
     double z;
     if (r <= 5)
@@ -48,6 +51,11 @@ TEAM_FUNCTION double normal_quantile_from_zero(double mass) {
                          1.8463183175100546818e-5, 1.4215117583164458887e-7,
                          2.04426310338993978564e-15);
     return mass < 0 ? -z : z;
+}
+
+/* For |mass| < 1/2. */
+TEAM_FUNCTION double normal_quantile_from_zero(double mass) {
+    return fabs(mass) <= CENTRAL_MASS ? central_quantile(mass) : tail_quantile(mass);
 }
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef EMFIT_MATH_RANDOM_H
 #define EMFIT_MATH_RANDOM_H
 
+#include <string.h>
+
 typedef struct {
     uint32_t word[4];
 } random_block;
@@ -16,15 +18,19 @@ TEAM_INLINE random_block philox(random_block counter, uint64_t key) {
     const random_block block = {{out.x, out.y, out.z, out.w}};
     return block;
 #else
-    for (int round = 0; round < 10; round++) {
-        const uint64_t first = (uint64_t)0xD2511F53U * c[0], second = (uint64_t)0xCD9E8D57U * c[2];
-        const random_block next = {{(uint32_t)(second >> 32) ^ c[1] ^ low_key, (uint32_t)second,
-                                    (uint32_t)(first >> 32) ^ c[3] ^ high_key, (uint32_t)first}};
-        counter = next;
+    uint32_t c0 = c[0], c1 = c[1], c2 = c[2], c3 = c[3];
+    UNROLLED_FOR (round, 10) {
+        const uint32_t first = 0xD2511F53U, second = 0xCD9E8D57U;
+        const uint64_t left = (uint64_t)first * c0, right = (uint64_t)second * c2;
+        c0 = (uint32_t)(right >> 32) ^ c1 ^ low_key;
+        c1 = (uint32_t)right;
+        c2 = (uint32_t)(left >> 32) ^ c3 ^ high_key;
+        c3 = (uint32_t)left;
         low_key += 0x9E3779B9U;
         high_key += 0xBB67AE85U;
     }
-    return counter;
+    const random_block block = {{c0, c1, c2, c3}};
+    return block;
 #endif
 }
 
@@ -49,8 +55,12 @@ typedef struct {
     double first, second;
 } uniform_pair;
 
+/* (52 bits + 1/2) / 2^52, by way of a double from 1 to 2: SIMD lacks the integer conversion. */
 TEAM_INLINE double uniform_of(uint32_t high, uint32_t low) {
-    return ((double)(int64_t)((uint64_t)high << 20 | low >> 12) + 0.5) * DBL_EPSILON;
+    const uint64_t bits = UINT64_C(0x3ff) << 52 | (uint64_t)high << 20 | low >> 12;
+    double shifted;
+    memcpy(&shifted, &bits, sizeof shifted);
+    return shifted - (1 - DBL_EPSILON / 2);
 }
 
 /* Strictly between 0 and 1. The feature is under 2^12. */

@@ -10,13 +10,16 @@ TEAM_INLINE double normal_of(double uniform) {
     return normal_quantile_from_zero(uniform - 0.5);
 }
 
-/* An index with those probabilities. One of probability 0 is never drawn. */
+/* An index with those probabilities. It counts, as a branch here could not be predicted. */
 TEAM_INLINE int category_of(double uniform, const double *probabilities, int count) {
     int drawn = 0;
-    for (int i = 0; i < count; i++) {
-        drawn = uniform > 0 && probabilities[i] > 0 ? i : drawn;
+    for (int i = 0; i < count - 1; i++) {
         uniform -= probabilities[i];
+        drawn += uniform > 0;
     }
+    /* Their sum can fall short of 1 by rounding. */
+    while (drawn > 0 && probabilities[drawn] == 0)
+        drawn--;
     return drawn;
 }
 

@@ -103,7 +103,7 @@ model_sizes emfit_poisson_measure(model_shape shape, UNUSED const fit_settings *
 }
 
 void emfit_poisson_settings(model_shape shape, fit_settings *settings) {
-    settings->scaling = SCALING_NONE;
+    settings->scaling = SCALING_COUNTS;
     emfit_choose_starts(shape, settings);
 }
 

@@ -11,6 +11,7 @@
  *   log_densities  fills a column for each component with log(weight_k f_k)
  *   accumulate     adds a step's statistics, from responsibilities in the first scratch columns
  *   maximise       makes the step
+ *   shares_spread, spreads_match  whether all components, or two of `trial`, have one spread
  */
 #ifndef EMFIT_MIXTURES_MIXTURE_H
 #define EMFIT_MIXTURES_MIXTURE_H
@@ -71,10 +72,33 @@ TEAM_FUNCTION bool model_start_advance(const fit_slot *slot, fit_state *state) {
 }
 
 TEAM_INLINE bool model_blames_given(const fit_job *job, fit_fault fault) {
-    return FAMILY(blames_given)(job->given_blocks, fault);
+    return fault_reason(fault) != EMFIT_REASON_TWIN_START &&
+           FAMILY(blames_given)(job->given_blocks, fault);
+}
+
+/* EM keeps identical components identical, so it would pass a saddle off as the maximum. */
+TEAM_FUNCTION bool has_twins(const fit_slot *slot) {
+    const int features = slot->shape.features, first = slot->shape.components;
+    const double *locations = locations_in(slot, SLOT_ARRAY(slot, trial));
+    bool twins = false;
+    TEAM_FOR (k, slot->shape.components) {
+        for (int other = 0; other < k && !twins; other++) {
+            twins = true;
+            for (int a = 0; a < features && twins; a++)
+                twins = locations[k * features + a] == locations[other * features + a] &&
+                        is_held(slot->job, first + k * features + a) ==
+                            is_held(slot->job, first + other * features + a);
+            twins = twins && FAMILY(spreads_match)(slot, k, other);
+        }
+    }
+    return team_any(twins);
 }
 
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run) {
+    const fit_job *job = slot->job;
+    if (is_at_first_start(run) && job->given_blocks & 1 << PART_LOCATION &&
+        job->settings.max_iterations > 0 && has_twins(slot))
+        return fault_of(EMFIT_REASON_TWIN_START, -1);
     component_step changed = em_step(slot);
     if (run->substep > 0)
         changed = run->noise_cooling > 0 ? nem_step(slot, true) : sage_step(slot, run->substep - 1);

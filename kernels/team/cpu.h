@@ -11,7 +11,7 @@
 #define TEAM_UNROLL _Pragma("clang loop unroll(full)")
 #pragma clang diagnostic ignored "-Wpass-failed"
 #else
-#define TEAM_UNROLL _Pragma("GCC unroll 8")
+#define TEAM_UNROLL _Pragma("GCC unroll 10")
 #endif
 #define TEAM_ROLLED
 
@@ -44,10 +44,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#define VECTOR_CALL
 #elif defined(__aarch64__)
 #include <arm_neon.h>
-#define VECTOR_CALL __attribute__((aarch64_vector_pcs))
 #endif
 
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -94,8 +92,9 @@ TEAM_INLINE bool lanes_any(lane_mask mask) {
 }
 
 #ifdef VECTOR_MATH
-VECTOR_CALL lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
-VECTOR_CALL lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
+/* Not declared with the AArch64 vector calling convention, which some builds of SLEEF break. */
+lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
+lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
 #define lanes_exp VECTOR_MATH(expf, exp)
 #define lanes_log VECTOR_MATH(logf, log)
 #define lanes_max VECTOR_OP(max)

@@ -120,8 +120,9 @@ TEAM_INLINE double team_sum(double value) {
     return warp_sum(value, TEAM_THREADS / 2);
 }
 
+/* A NaN would leave the lanes with different results, so one speaks for all. */
 TEAM_INLINE double team_max(double value) {
-    return warp_max(value);
+    return __shfl_sync(WHOLE_WARP, warp_max(value), 0);
 }
 
 TEAM_INLINE int team_max_int(int value) {

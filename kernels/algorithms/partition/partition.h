@@ -22,10 +22,11 @@ TEAM_INLINE int method_for_start(int start) {
 /* NULL centres are all 0. */
 TEAM_FUNCTION void partition_set_centres(const fit_slot *slot, const double *centres) {
     const partition_arrays arrays = partition_of(slot);
+    const bool are_rates = slot->job->settings.scaling == SCALING_COUNTS;
     TEAM_FOR (feature, slot->shape.features)
         arrays.ones[feature] = 1;
     TEAM_FOR (i, slot->shape.components * slot->shape.features)
-        arrays.centres[i] = centres ? (real)centres[i] : 0;
+        arrays.centres[i] = (real)(!centres ? 0 : are_rates ? sqrt(fabs(centres[i])) : centres[i]);
     team_sync();
 }
 

@@ -30,6 +30,13 @@ TEAM_INLINE void pool_spreads(const gaussian_arrays *arrays, const double *param
     team_sync();
 }
 
+/* A regularised matrix of too few points is thin by the caller's choice. */
+TEAM_INLINE bool may_be_spike(const fit_job *job, const gaussian_arrays *arrays, int k) {
+    const bool lacks_rank = arrays->sizes.full && arrays->counts[k] < arrays->sizes.features + 0.9;
+    return arrays->counts[k] < SPIKE_COUNT && !lacks_rank &&
+           !spread_is_held(job, &arrays->sizes, k);
+}
+
 /* Each row of the inverse factor is a direction in which the component has variance 1. Looking
  * along those also finds a few points that lie close to a tilted plane. */
 TEAM_INLINE bool is_thin(const gaussian_arrays *arrays, const double *factor) {
@@ -57,7 +64,7 @@ TEAM_FUNCTION fit_fault gaussian_soundness(const fit_slot *slot, const fit_state
         double *factor = arrays.factors + k * sizes->moments;
         if (arrays.counts[k] < fewest_points(slot->job, sizes, k))
             fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, -1));
-        else if (arrays.counts[k] < SPIKE_COUNT && !spread_is_held(slot->job, sizes, k) &&
+        else if (may_be_spike(slot->job, &arrays, k) &&
                  (invert_spread(slot, sizes, parameters, k, true, factor) ||
                   is_thin(&arrays, factor)))
             fault = max_int(fault, fault_of(EMFIT_REASON_SPIKE, -1));

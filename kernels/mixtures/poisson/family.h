@@ -5,6 +5,9 @@
  *   log f_k(y) = y log(rate_k / m) - (rate_k - m) + log Poisson(y; m)
  * so that large counts lose no digits, and the last term is summed only once.
  *
+ * The slot holds the counts' square roots, whose spread is the same at any rate. On the counts
+ * themselves, a start would split the largest rate's group and merge the small ones.
+ *
  * mixture.h says what each function of a family does. */
 #ifndef EMFIT_POISSON_FAMILY_H
 #define EMFIT_POISSON_FAMILY_H
@@ -26,6 +29,11 @@ TEAM_INLINE poisson_arrays poisson_arrays_of(const fit_slot *slot) {
     return arrays;
 }
 
+TEAM_INLINE lanes counts_at(const data_tile *tile, int feature, int i) {
+    const lanes roots = lanes_load(tile->x + feature * TILE_STRIDE + i);
+    return roots * roots;
+}
+
 TEAM_INLINE double reference_rate(const fit_slot *slot, int feature) {
     const double mean = SLOT_ARRAY(slot, mean)[feature];
     return mean > 0 ? mean : 1;
@@ -35,7 +43,7 @@ TEAM_INLINE double reference_rate(const fit_slot *slot, int feature) {
 TEAM_FUNCTION void poisson_load_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     for (int a = 0; a < slot->shape.features; a++) {
         const double rate = reference_rate(slot, a);
-        /* Counts repeat, and most are small. The table's column is free until a start needs it. */
+        /* Most counts are small, and repeat. */
         real *table = slot->scratch;
         const int known = min_int(TILE_POINTS / 4, (int)min_double(2 * rate + 4, TILE_POINTS));
         team_sync();
@@ -49,6 +57,7 @@ TEAM_FUNCTION void poisson_load_tile(const fit_slot *slot, const data_tile *tile
                 bad++;
             else
                 loglik += tile->weight[i] * (y < known ? table[(int)y] : log_poisson(y, rate));
+            tile->x[a * TILE_STRIDE + i] = (real)sqrt(fabs(y));
         }
         loglik = team_sum(loglik);
         bad = team_sum(bad);
@@ -71,6 +80,7 @@ TEAM_FUNCTION fit_fault poisson_admit(const fit_slot *slot, fit_state *state) {
 
 /* The default start is always valid. */
 #define poisson_blames_given(given, fault) ((void)(given), (void)(fault), true)
+#define poisson_spreads_match(slot, k, other) ((void)(slot), (void)(k), (void)(other), true)
 #define poisson_shares_spread(slot) ((void)(slot), false)
 
 TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *run,
@@ -107,7 +117,7 @@ TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *ti
             const real slope = (real)arrays.slopes[k * slot->shape.features + a];
             LANES_FOR (i, tile->count)
                 lanes_store(out + i, (a == 0 ? offset : lanes_load(out + i)) +
-                                         slope * lanes_load(tile->x + a * TILE_STRIDE + i));
+                                         slope * counts_at(tile, a, i));
         }
     }
 }
@@ -122,7 +132,7 @@ TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state
             LANES_FOR (i, tile->count) {
                 const lanes share = lanes_load(scratch_column(slot, k) + i);
                 count += share;
-                sum += share * lanes_load(tile->x + a * TILE_STRIDE + i);
+                sum += share * counts_at(tile, a, i);
             }
             if (a == 0)
                 team_add(own, count);
@@ -131,7 +141,7 @@ TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state
     }
 }
 
-/* At a start the extra point lies at the data's mean, since EM can never leave a rate of 0. */
+/* A start adds up to half a count to each group, since EM can never leave a rate of 0. */
 TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_step *step,
                                          UNUSED double observations) {
     const model_shape shape = slot->shape;
@@ -144,7 +154,8 @@ TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_s
             const int rate = poisson_rate_at(shape, step->first + i) + a;
             if (step_may_set(slot, step, rate))
                 SLOT_ARRAY(slot, trial)
-            [rate] = (sums[1 + a] + prior * SLOT_ARRAY(slot, mean)[a]) / (sums[0] + prior);
+            [rate] = (sums[1 + a] + prior * min_double(SLOT_ARRAY(slot, mean)[a], 0.5)) /
+                     max_double(sums[0], prior);
         }
     }
     team_sync();
