@@ -85,10 +85,16 @@ TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
 }
 
 TEAM_INLINE bool lanes_any(lane_mask mask) {
+#if defined(__AVX512F__)
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif defined(__x86_64__)
+    return VECTOR_OP(movemask)((lanes)mask) != 0;
+#else
     real_bits any = 0;
     for (int lane = 0; lane < TEAM_LANES; lane++)
         any |= mask[lane];
     return any != 0;
+#endif
 }
 
 #ifdef VECTOR_MATH
