@@ -13,7 +13,7 @@
 #include "kernels/math/special.h"
 
 typedef struct {
-    double shape, scale, rate;
+    double shape, scale, rate, mean;
     double log_mean, mean_log; /* log E[Y] and E[log Y] */
     double log_peak;           /* of the front, which is highest at the mean */
     double divide;             /* the t at which the upper tail takes over */
@@ -27,11 +27,12 @@ TEAM_FUNCTION gamma_law gamma_law_of(double shape, double scale, bool wants_logs
     const gamma_law law = {shape,
                            scale,
                            1 / scale,
+                           shape * scale,
                            log_mean,
                            wants_logs ? log_mean - digamma_gap(shape).value : 0,
                            log_gamma_peak(shape),
-                           shape + 2 * deviation + 2.5,
-                           (int)(100 + 12 * deviation),
+                           shape + 3 * deviation + 2.5,
+                           (int)(150 + 13 * deviation),
                            wants_logs};
     return law;
 }
@@ -39,7 +40,7 @@ TEAM_FUNCTION gamma_law gamma_law_of(double shape, double scale, bool wants_logs
 /* An end of 0 or infinity has a log of 0. */
 typedef struct {
     lanes lower, upper, log_lower, log_upper;
-    lanes log_width; /* log(upper / lower), or infinity */
+    lanes log_width; /* log(upper / lower); infinity will do from log 2 up */
 } gamma_interval;
 
 typedef struct {
@@ -63,8 +64,8 @@ TEAM_INLINE lanes lanes_clamp(lanes value, lanes low, lanes high) {
     return lanes_max(-lanes_max(-value, -high), low);
 }
 
-TEAM_INLINE lanes gamma_log_front(const gamma_law *law, lanes t, lanes log_y) {
-    return law->shape * (log_y - law->log_mean) - (t - law->shape) + law->log_peak;
+TEAM_INLINE lanes gamma_log_front(const gamma_law *law, lanes y, lanes log_y) {
+    return law->shape * (log_y - law->log_mean) - (y - law->mean) * law->rate + law->log_peak;
 }
 
 /* The two tails leave log_front to their caller, and give means of Y / scale and log(Y / y). */
@@ -74,7 +75,7 @@ TEAM_INLINE gamma_part gamma_lower_tail(const gamma_law *law, lanes t) {
     lanes term = lanes_of(1), sum = lanes_of(0), slope = sum;
     double divisor = shape, harmonic = 0;
     TEAM_ROLLED
-    for (int n = law->most_terms; n > 0 && lanes_any(term > 0); n -= terms_per_test) {
+    for (int n = law->most_terms; n > 0; n -= terms_per_test) {
         UNROLLED_FOR (i, terms_per_test) {
             const double inverse = 1 / ++divisor;
             harmonic += inverse;
@@ -82,7 +83,8 @@ TEAM_INLINE gamma_part gamma_lower_tail(const gamma_law *law, lanes t) {
             sum += term;
             slope += term * harmonic;
         }
-        term = lanes_select(term > 0.25 * DBL_EPSILON * sum, term, lanes_of(0));
+        if (!lanes_any(term > DBL_EPSILON * sum))
+            break;
     }
     const lanes inverse = 1 / (1 + sum);
     const gamma_part tail = {lanes_of(0), (1 + sum) * (1 / shape), shape * sum * inverse,
@@ -118,18 +120,17 @@ TEAM_INLINE gamma_part gamma_upper_tail(const gamma_law *law, lanes t, lane_mask
 }
 
 /* The tail on y's own side of the divide. It is empty at 0 and at infinity. */
-TEAM_INLINE gamma_part gamma_tail(const gamma_law *law, lanes y, lanes log_y) {
+TEAM_INLINE gamma_part gamma_tail(const gamma_law *law, lanes divide, lanes y, lanes log_y) {
     const lanes zero = lanes_of(0), t = y * law->rate;
-    const lane_mask lower = (y > 0) & (t < law->divide), upper = (t >= law->divide) & (t < DBL_MAX);
+    const lane_mask lower = (y > 0) & (t < divide), upper = (t >= divide) & (t < DBL_MAX);
     const gamma_part empty = {lanes_of(-DBL_MAX), zero, zero, zero};
     if (!lanes_any(lower | upper))
         return empty;
     gamma_part tail = gamma_lower_tail(law, lanes_select(lower, t, zero));
     if (lanes_any(upper))
-        tail = select_part(
-            upper, gamma_upper_tail(law, lanes_select(upper, t, lanes_of(law->divide)), upper),
-            tail);
-    tail.log_front = gamma_log_front(law, t, log_y);
+        tail =
+            select_part(upper, gamma_upper_tail(law, lanes_select(upper, t, divide), upper), tail);
+    tail.log_front = gamma_log_front(law, y, log_y);
     tail.mean *= law->scale;
     tail.mean_log += log_y;
     return select_part(lower | upper, tail, empty);
@@ -146,19 +147,22 @@ TEAM_INLINE lanes removed_share(lane_mask removed, gamma_part inner, gamma_part 
 
 TEAM_INLINE gamma_part gamma_between_tails(const gamma_law *law, const gamma_interval *interval) {
     const lanes from = interval->lower * law->rate, to = interval->upper * law->rate;
-    const gamma_part low = gamma_tail(law, interval->lower, interval->log_lower);
-    const gamma_part high = gamma_tail(law, interval->upper, interval->log_upper);
-    const gamma_part whole = {lanes_of(0), lanes_of(1), lanes_of(law->shape * law->scale),
+    /* A bounded interval above the bulk would be a small difference of two large lower tails. */
+    const lanes early = lanes_of(law->shape + 1.2);
+    const lanes divide =
+        lanes_select((from >= early) & (to < DBL_MAX), early, lanes_of(law->divide));
+    const gamma_part low = gamma_tail(law, divide, interval->lower, interval->log_lower);
+    const gamma_part high = gamma_tail(law, divide, interval->upper, interval->log_upper);
+    const gamma_part whole = {lanes_of(0), lanes_of(1), lanes_of(law->mean),
                               lanes_of(law->mean_log)};
-    const gamma_part outer =
-        select_part(to < law->divide, high, select_part(from < law->divide, whole, low));
-    const lanes below = removed_share(from < law->divide, low, outer);
-    const lanes above = removed_share(to >= law->divide, high, outer);
+    const gamma_part outer = select_part(to < divide, high, select_part(from < divide, whole, low));
+    const lanes below = removed_share(from < divide, low, outer);
+    const lanes above = removed_share(to >= divide, high, outer);
     const lanes rest = lanes_max(1 - below - above, lanes_of(DBL_EPSILON)), inverse = 1 / rest;
-    const gamma_part part = {
-        outer.log_front, outer.factor * rest,
-        (outer.mean - below * low.mean - above * high.mean) * inverse,
-        (outer.mean_log - below * low.mean_log - above * high.mean_log) * inverse};
+    const gamma_part part = {outer.log_front, outer.factor * rest,
+                             (outer.mean - below * low.mean - above * high.mean) * inverse,
+                             (outer.mean_log - below * low.mean_log - above * high.mean_log) *
+                                 inverse};
     return part;
 }
 
@@ -188,8 +192,8 @@ TEAM_INLINE gamma_part gamma_by_quadrature(const gamma_law *law, const gamma_int
         growth += share * expm1_v;
         log_growth += share * v;
     }
-    const gamma_part part = {gamma_log_front(law, t, interval->log_lower), mass * width,
-                             interval->lower * (1 + growth / mass),
+    const gamma_part part = {gamma_log_front(law, interval->lower, interval->log_lower),
+                             mass * width, interval->lower * (1 + growth / mass),
                              interval->log_lower + log_growth / mass};
     return part;
 }

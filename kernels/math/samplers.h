@@ -50,8 +50,8 @@ TEAM_FUNCTION double draw_poisson(random_stream stream, int observation, int fea
     }
 }
 
-/* With scale 1, by Marsaglia and Tsang's rejection (2000). A shape under 1 takes a draw of shape + 1
- * times u^(1 / shape), which can underflow to 0. */
+/* With scale 1, by Marsaglia and Tsang's rejection (2000). A shape under 1 takes a draw of shape +
+ * 1 times u^(1 / shape), which can underflow to 0. */
 TEAM_FUNCTION double draw_gamma(random_stream stream, int observation, int feature, double shape) {
     const double boost =
         shape < 1 ? exp(log(random_uniform(&stream, observation, feature)) / shape) : 1;

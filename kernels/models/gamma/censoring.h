@@ -12,21 +12,13 @@ typedef struct {
     double lower, upper;
 } row_bounds;
 
-/* The upper end is NaN if the censoring makes no sense. */
-TEAM_INLINE row_bounds bounds_of(double value, const input_column *events,
-                                 const input_column *uppers, double limit, int row) {
-    row_bounds bounds = {value, uppers->view.data ? value_at(uppers, row) : value};
-    if (events->view.data) {
-        const double event = value_at(events, row);
-        if (event == 1)
-            bounds.upper = value;
-        else if (event != 0 || (uppers->view.data && bounds.upper <= value))
-            bounds.upper = NAN;
-        else if (!(bounds.upper > value))
-            bounds.upper = INFINITY;
-    }
-    const row_bounds senseless = {value, NAN}, beyond_limit = {limit, INFINITY};
-    return !(bounds.upper >= value) ? senseless : value >= limit ? beyond_limit : bounds;
+/* For a row that is not exact. The ends are equal if its censoring makes no sense. */
+TEAM_INLINE row_bounds censored_bounds(double value, double upper, double event, double limit) {
+    const row_bounds senseless = {value, value}, beyond_limit = {limit, INFINITY};
+    const row_bounds interval = {value, upper};
+    if (event != 1 && !(event == 0 && upper > value))
+        return senseless;
+    return value >= limit ? beyond_limit : interval;
 }
 
 TEAM_INLINE real *censored_column(const data_tile *tile, int column) {
@@ -37,6 +29,30 @@ TEAM_INLINE void store_censored(const data_tile *tile, int at, row_bounds bounds
     censored_column(tile, CENSORED_WEIGHT)[at] = weight;
     censored_column(tile, CENSORED_LOWER)[at] = bounds.lower;
     censored_column(tile, CENSORED_UPPER)[at] = bounds.upper;
+}
+
+/* Adds a row to this thread's own places in the list, which end at `end`, and returns the new end.
+ * Rows with equal bounds share an entry, so a common limit leaves one. The list is kept sorted,
+ * which also gives neighbouring lanes series of about the same length. */
+TEAM_INLINE int list_censored(const data_tile *tile, int end, row_bounds bounds, double weight) {
+    real *weights = censored_column(tile, CENSORED_WEIGHT);
+    const real *lowers = censored_column(tile, CENSORED_LOWER);
+    const real *uppers = censored_column(tile, CENSORED_UPPER);
+    int before = end - TEAM_THREADS;
+    while (before >= 0 && (lowers[before] > bounds.lower ||
+                           (lowers[before] == bounds.lower && uppers[before] > bounds.upper)))
+        before -= TEAM_THREADS;
+    if (before >= 0 && lowers[before] == bounds.lower && uppers[before] == bounds.upper) {
+        weights[before] += weight;
+        return end;
+    }
+    TEAM_ROLLED
+    for (int at = end - TEAM_THREADS; at > before; at -= TEAM_THREADS) {
+        const row_bounds moved = {lowers[at], uppers[at]};
+        store_censored(tile, at + TEAM_THREADS, moved, weights[at]);
+    }
+    store_censored(tile, before + TEAM_THREADS, bounds, weight);
+    return end + TEAM_THREADS;
 }
 
 /* Each slice keeps the highest of its lower ends and the lowest of its upper ends. */
@@ -61,8 +77,7 @@ TEAM_INLINE row_bounds overlap_of_rows(const fit_slot *slot, const fit_state *st
     return overlap;
 }
 
-/* Each thread lists its own censored rows in its own places, merging neighbours with equal bounds,
- * so a common limit leaves one entry. Exact values go to the scratch column. */
+/* Exact values go to the scratch column. A row that could be anywhere is left out. */
 TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                              double *totals) {
     const input_column values = column_of(slot, state, ARRAY_VALUES, 0);
@@ -70,31 +85,37 @@ TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const
     const input_column uppers = column_of(slot, state, ARRAY_ROW_INPUT + GAMMA_UPPER, 0);
     const row_bounds anywhere = {0, INFINITY};
     const double limit = slot->job->settings.limit;
-    row_bounds overlap = anywhere, last = {0, 0};
+    const bool has_events = events.view.data, has_uppers = uppers.view.data;
+    real *weights = tile->weight, *exact = slot->scratch;
+    row_bounds overlap = anywhere;
     int end = team_rank(), not_positive = 0, senseless = 0;
     TEAM_FOR (i, tile->count) {
-        const double weight = tile->weight[i];
-        slot->scratch[i] = 0;
-        if (weight == 0)
+        exact[i] = 0;
+        if (weights[i] == 0)
             continue;
         const int row = row_at(tile, i);
-        const row_bounds bounds = bounds_of(value_at(&values, row), &events, &uppers, limit, row);
+        const double value = value_at(&values, row);
+        const double event = has_events   ? value_at(&events, row)
+                             : has_uppers ? value_at(&uppers, row) == value
+                                          : 1;
+        row_bounds bounds = {value, value};
+        if (event == 1 && value < limit) {
+            exact[i] = value;
+            not_positive += value <= 0;
+        } else {
+            const double upper = has_uppers ? value_at(&uppers, row) : NAN;
+            bounds =
+                censored_bounds(value, has_events && isnan(upper) ? INFINITY : upper, event, limit);
+            if (value < 0)
+                not_positive++;
+            else if (bounds.upper == bounds.lower)
+                senseless++;
+            else if (bounds.lower > 0 || is_finite(bounds.upper))
+                end = list_censored(tile, end, bounds, weights[i]);
+            weights[i] = 0;
+        }
         overlap.lower = max_double(overlap.lower, bounds.lower);
         overlap.upper = min_double(overlap.upper, bounds.upper);
-        if (bounds.lower < 0 || bounds.upper == 0) {
-            not_positive++;
-        } else if (bounds.upper == bounds.lower) {
-            slot->scratch[i] = bounds.lower;
-        } else if (!(bounds.upper > bounds.lower)) {
-            senseless++;
-        } else if (bounds.lower == last.lower && bounds.upper == last.upper) {
-            censored_column(tile, CENSORED_WEIGHT)[end - TEAM_THREADS] += weight;
-        } else if (bounds.lower > 0 || is_finite(bounds.upper)) {
-            store_censored(tile, end, bounds, weight);
-            end += TEAM_THREADS;
-            last = bounds;
-        }
-        tile->weight[i] = bounds.upper == bounds.lower ? weight : 0;
     }
     for (int at = end; at < min_int(end + 2 * TEAM_LANES, tile->count); at += TEAM_THREADS)
         store_censored(tile, at, anywhere, 0);
@@ -196,9 +217,9 @@ TEAM_FUNCTION fit_fault check_for_maximum(const fit_slot *slot, const fit_state 
     const int held = is_held(slot->job, GAMMA_SHAPE) + is_held(slot->job, GAMMA_SCALE);
     const bool escapes = overlap.lower == 0 || !is_finite(overlap.upper);
     const bool gathers = overlap.lower <= overlap.upper;
-    const bool splits = totals[LOADED_EXACT] + totals[LOADED_BOUNDED] == 0 &&
-                        left[SUM_LOG] / left[SUM_WEIGHT] <=
-                            right[SUM_LOG] / right[SUM_WEIGHT] + 64 * DBL_EPSILON;
+    const bool splits =
+        totals[LOADED_EXACT] + totals[LOADED_BOUNDED] == 0 &&
+        left[SUM_LOG] / left[SUM_WEIGHT] <= right[SUM_LOG] / right[SUM_WEIGHT] + 64 * DBL_EPSILON;
     if (held == 2 || !(escapes || (held == 0 && (gathers || splits))))
         return 0;
     const bool all_exact = left[SUM_WEIGHT] + right[SUM_WEIGHT] + totals[LOADED_BOUNDED] == 0;

@@ -46,9 +46,10 @@ const model_description emfit_model_gamma = {
     .algorithms = "nem",
     .block_names = "shape|scale",
     .weighted = true,
-    .row_inputs =
-        {[GAMMA_EVENT] = {.name = "event", .help = "1 where the value is observed, 0 if censored"},
-         [GAMMA_UPPER] = {.name = "upper", .help = "the end of an interval that begins at the value"}},
+    .row_inputs = {[GAMMA_EVENT] = {.name = "event",
+                                    .help = "1 where the value is observed, 0 if censored"},
+                   [GAMMA_UPPER] = {.name = "upper",
+                                    .help = "the end of an interval that begins at the value"}},
     .describe_blocks = describe_blocks,
     .locate = locate,
     .measure = measure,
