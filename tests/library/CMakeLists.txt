@@ -23,6 +23,10 @@ add_library(library_model_tests OBJECT
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
+target_sources(library_test_reference PRIVATE support/gamma_reference.cpp)
+target_sources(library_model_tests PRIVATE
+  support/gamma_plan.cpp gamma_inputs_test.cpp gamma_test.cpp)
+
 # ctest runs shards rather than a list of tests, because the devices are known only at run time.
 function(emfit_add_library_tests program library)
   add_executable(${program} ${ARGN})
