@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import commands
+import gamma
 import gpu
 import per_iteration
 from baseline import WORKLOADS
@@ -29,6 +30,7 @@ CPU_SECTIONS = {
     "files": Section(commands.from_files, 1),
     "answer": Section(commands.beside_scikit_learn, 1),
     "cells": Section(commands.beside_mclust, 1),
+    "gamma": Section(gamma.beside_scipy, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),

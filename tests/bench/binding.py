@@ -65,8 +65,8 @@ def load(build: Path) -> ctypes.CDLL:
 
 
 class Fit:
-    """A Gaussian-mixture plan with its arrays bound. Calling it runs emfit_fit, which fills `mean`,
-    `loglik` and `iterations`."""
+    """A plan with its arrays bound. Calling it runs emfit_fit, which fills `mean`, `loglik` and
+    `iterations`."""
 
     def __init__(
         self,
@@ -75,11 +75,9 @@ class Fit:
         options: dict[str, Any],
         device: str = "cpu",
         threads: int | str = "auto",
+        model: str = "gmm",
     ) -> None:
         problems, _, features = inputs["values"].shape
-        self.mean = np.empty((problems, options["k"], features))
-        self.loglik = np.empty(problems)
-        self.iterations = np.empty(problems, np.int64)
         self._inputs = inputs  # the plan holds only their addresses
         self._library = library = load(build)
         self._context = context = library.emfit_context_create()
@@ -88,14 +86,20 @@ class Fit:
 
         for name, value in {"device": device, "threads": threads}.items():
             self._check(library.emfit_context_set(context, name.encode(), str(value).encode()))
-        self._check(library.emfit_plan_create(context, b"gmm", byref(plan)))
+        self._check(library.emfit_plan_create(context, model.encode(), byref(plan)))
         for name, value in options.items():
             self._check(library.emfit_plan_set(plan, name.encode(), str(value).encode()))
         for name, array in inputs.items():
             self._check(library.emfit_plan_input(plan, name.encode(), describe(array)))
-        for name in ("mean", "loglik", "iterations"):
-            output = describe(getattr(self, name))
-            self._check(library.emfit_plan_output(plan, name.encode(), output))
+        self.loglik = self.output("loglik", np.empty(problems))
+        self.iterations = self.output("iterations", np.empty(problems, np.int64))
+        if "k" in options:
+            self.mean = self.output("mean", np.empty((problems, options["k"], features)))
+
+    def output(self, name: str, array: np.ndarray) -> np.ndarray:
+        """Binds and returns an array, which the caller must keep."""
+        self._check(self._library.emfit_plan_output(self._plan, name.encode(), describe(array)))
+        return array
 
     def __call__(self) -> None:
         self._check(self._library.emfit_fit(self._plan, 0))
