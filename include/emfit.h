@@ -230,6 +230,7 @@ typedef struct {
     const char *block; /* the output that holds it: "covariance" */
     int64_t offset;    /* its place among one problem's elements of that output, row-major */
     int64_t mirror;    /* the place of its twin in a symmetric matrix, or `offset` again */
+    int derived;       /* it follows from the others, as "inertia" does, so no start has it */
 } emfit_column;
 
 EMFIT_API emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count);

@@ -25,7 +25,7 @@ block_index emfit_column_index(const block_description *block, int column) {
 
 emfit_column emfit_column_place(const block_description *block, block_index index) {
     const int *length = block->shape.length;
-    emfit_column column = {.block = block->name};
+    emfit_column column = {.block = block->name, .derived = block->derived};
     column.offset = (index.i * length[1] + index.j) * length[2] + index.l;
     column.mirror =
         block->symmetric ? (index.i * length[1] + index.l) * length[2] + index.j : column.offset;
