@@ -1,6 +1,7 @@
 #include "help.h"
 
-#include "arguments.h"
+#include "examples.h"
+#include "options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -32,40 +33,63 @@ static void print_models(void) {
         print_entry(model->name, model->help);
 }
 
-static void print_own_options(const char *heading, own_option first, own_option last) {
-    printf("\n%s:\n", heading);
-    for (const own_option_info *option = own_options + first; option <= own_options + last;
-         option++)
-        print_entry(lasting_text("%s%s%s%s",
-                                 option->letter ? lasting_text("-%c, ", option->letter) : "",
-                                 option_spelling(option->name), option->placeholder ? " " : "",
-                                 option->placeholder ? option->placeholder : ""),
-                    option->help);
+/* What the command adds to an option of the library's. */
+static const char *addition_to(const option *each, int call) {
+    const bool is_start = strcmp(each->name, "start") == 0;
+    if (is_start && call == EMFIT_FOR_FIT)
+        return "; or a result file, one row for all or matched by id";
+    if (is_start)
+        return "; a value may be normal(MEAN,SD), halfnormal(SD) or uniform(LOW,HIGH). Or truth, "
+               "or a result file with one row";
+    if (strcmp(each->name, "truth") == 0)
+        return ": \"NAME=1,2 NAME=3\"; or a result file with one row";
+    return strcmp(each->name, "sweep") == 0 ? "; several sweeps are crossed" : "";
 }
 
-static void print_library_options(const char *heading, const char *model, emfit_scope scope) {
-    printf("\n%s:\n", heading);
-    const emfit_option_info *option = NULL;
-    for (int i = 0; (option = emfit_option_at(model, i)); i++) {
-        if (option->scope != scope)
-            continue;
-        const char *help = respell_options(option->help);
-        if (strcmp(option->name, "start") == 0)
-            help = lasting_text("%s; or a result file, one row for all or matched by id", help);
-        if (option->fallback && *option->fallback)
-            help = lasting_text("%s (default: %s)", help, option->fallback);
-        print_entry(lasting_text("%s %s", option_spelling(option->name), option->placeholder),
-                    help);
+/* " [NAME, NAME]" for an option that only some models take. */
+static const char *models_with(const option *each, int call) {
+    const char *names = "";
+    bool all = true;
+    const emfit_model_info *model = NULL;
+    for (int i = 0; (model = emfit_model_at(i)); i++) {
+        const bool suits = option_suits(each, call, model->name);
+        all &= suits;
+        if (suits)
+            names = lasting_text("%s%s%s", names, *names ? ", " : "", model->name);
     }
+    return all || !*names ? "" : lasting_text(" [%s]", names);
 }
 
-static void print_examples(void) {
-    puts("\nExamples:\n"
-         "  emfit fit gmm data.csv -k 3\n"
-         "  emfit fit gmm cells.csv --rows -k 2 -o fits.csv\n"
-         "  emfit fit gmm wells.csv --by plate,well --columns cd4,cd8 --covariance diag\n"
-         "  emfit fit gmm batch.npy --algorithm nem --noise 0.5 --trace trace.csv\n"
-         "  emfit fit gmm cells.csv --rows --start fits.csv --fix mean");
+static void print_option(const option *each, int call, const char *models) {
+    const char *help = each->library ? respell_options(each->help) : each->help;
+    const char *fallback = each->library ? each->library->fallback : "";
+    print_entry(lasting_text("%s%s%s%s", each->letter ? lasting_text("-%c, ", each->letter) : "",
+                             option_spelling(each->name), each->placeholder ? " " : "",
+                             each->placeholder ? each->placeholder : ""),
+                lasting_text("%s%s%s%s%s", each->input ? "the column for: " : "", help,
+                             addition_to(each, call),
+                             *fallback ? lasting_text(" (default: %s)", fallback) : "", models));
+}
+
+static void print_options(int call, const char *model) {
+    static const char *const headings[TOPIC_COUNT] = {[ABOUT_DATA] = "The data",
+                                                      [ABOUT_FIT] = "The fit",
+                                                      [ABOUT_DEVICE] = "Where it runs",
+                                                      [ABOUT_TABLES] = "When a table is ambiguous",
+                                                      [ABOUT_OUTPUT] = "Output"};
+    for (topic about = ABOUT_DATA; about < TOPIC_COUNT; about++) {
+        const char *heading =
+            about == ABOUT_FIT && call == EMFIT_FOR_SIMULATE ? "The model" : headings[about];
+        const option *each = NULL;
+        for (size_t i = 0; (each = option_at(i)); i++) {
+            if (each->topic != about || !option_suits(each, call, model))
+                continue;
+            if (heading)
+                printf("\n%s:\n", heading);
+            heading = NULL;
+            print_option(each, call, model ? "" : models_with(each, call));
+        }
+    }
 }
 
 void print_program_help(void) {
@@ -73,28 +97,41 @@ void print_program_help(void) {
          "\nUsage: emfit COMMAND [ARGUMENT...]\n"
          "\nCommands:");
     print_entry("fit MODEL FILE...", "fit a model to each problem in the files");
+    print_entry("simulate MODEL", "draw data sets from known parameters");
+    print_entry("study MODEL", "draw and fit many data sets, and report how the fits behave");
     print_entry("info", "show the version, the devices and the models");
     print_entry("help [COMMAND]", "show this help, or a command's");
     print_entry("--version", "show the version");
     print_models();
-    print_examples();
+    print_examples(EMFIT_FOR_FIT | EMFIT_FOR_SIMULATE | EMFIT_FOR_STUDY, NULL);
 }
 
-void print_fit_help(const char *model) {
-    puts("Usage: emfit fit MODEL FILE... [OPTION...]\n"
-         "\nFits the model to each problem, and writes a row of CSV for each.\n"
-         "\nA FILE is a text table, a .npy array, or - for standard input. A table or 2-D\n"
-         "array is one problem, with a row per observation, unless --by or --rows splits\n"
-         "it. A 3-D array is problems x observations x features.");
-    print_models();
-    print_examples();
-    print_own_options("The data", OPTION_COLUMNS, OPTION_SAMPLE_WEIGHT);
-    print_library_options("The fit", model, EMFIT_SCOPE_PLAN);
-    print_library_options("Where it runs", model, EMFIT_SCOPE_CONTEXT);
-    print_own_options("When a table is ambiguous", OPTION_SEPARATOR, OPTION_SKIP);
-    print_own_options("Output", OPTION_OUTPUT, OPTION_HELP);
-    puts("\nExit codes: 0 the batch ran, 1 the run failed, 2 bad usage or an unreadable\n"
-         "file, 3 with --strict when a problem did not converge.");
+static const char *introduction(int call) {
+    if (call == EMFIT_FOR_FIT)
+        return "FILE... [OPTION...]\n"
+               "\nFits the model to each problem, and writes a row of CSV for each.\n"
+               "\nA FILE is a text table, a .npy array, or - for standard input. A table or 2-D\n"
+               "array is one problem, with a row per observation, unless --by or --rows splits\n"
+               "it. A 3-D array is problems x observations x features.";
+    if (call == EMFIT_FOR_SIMULATE)
+        return "--truth VALUES [OPTION...]\n"
+               "\nDraws data sets, called replicates, from the model. It writes CSV or, with\n"
+               "-o FILE.npy, an array of replicates x samples x features. emfit fit reads both.";
+    return "--truth VALUES [OPTION...]\n"
+           "\nDraws replicates from the model and fits each, at every point of the sweeps.\n"
+           "It writes a row of CSV for each point: iterations, the saving against plain EM,\n"
+           "and each parameter's bias, spread and error.";
+}
+
+void print_command_help(int call, const char *model) {
+    printf("Usage: emfit %s %s %s\n", command_name(call), model ? model : "MODEL",
+           introduction(call));
+    if (!model)
+        print_models();
+    print_examples(call, model);
+    print_options(call, model);
+    printf("\nExit codes: 0 it ran, 1 the run failed, 2 bad usage or an unreadable file%s.\n",
+           call == EMFIT_FOR_SIMULATE ? "" : ",\n3 with --strict when a fit did not converge");
 }
 
 void print_info_help(void) {

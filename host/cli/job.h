@@ -6,13 +6,10 @@
 #include "parameters.h"
 
 typedef struct {
-    arguments given;
-    emfit_context *context;
-    emfit_plan *plan;
+    const session *run;
     batch problems;
     parameter_set parameters;
-    const char *start_file; /* NULL unless --start names a file */
-    emfit_array *starts;    /* from that file, one for each block; `data` is NULL if it has none */
+    emfit_array *starts; /* from a file, one for each block; `data` is NULL if it has none */
 } fit_job;
 
 /* Binds the data and the starts of `count` problems, from `first` on, and fits them. */

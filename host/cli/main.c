@@ -1,5 +1,5 @@
 /* The emfit command: a client of emfit.h. docs/cli.md is its manual. */
-#include "fit.h"
+#include "commands.h"
 #include "help.h"
 #include "output/progress.h"
 #include "support.h"
@@ -17,21 +17,65 @@ static bool asks_for_help(const char *word) {
 }
 
 static _Noreturn void refuse_command(const char *word) {
-    static const char *const commands[] = {"fit", "info", "help", "--help", "--version"};
+    static const char *const commands[] = {"fit",  "simulate", "study",    "info",
+                                           "help", "--help",   "--version"};
     const char *nearest = suggestion(word, commands, LENGTH(commands));
     fail(EXIT_USAGE, "unknown command '%s'%s", excerpt(word),
          *nearest ? nearest : "; emfit --help lists the commands");
 }
 
-static void run_help(const char *topic) {
-    if (!topic || asks_for_help(topic))
+/* EMFIT_FOR_FIT and the rest; 0 for a word that is no command with a model. */
+static int call_named(const char *word) {
+    for (int call = EMFIT_FOR_FIT; call <= EMFIT_FOR_STUDY; call *= 2)
+        if (is(word, command_name(call)))
+            return call;
+    return 0;
+}
+
+static void require_operands(const arguments *given) {
+    const char *command = command_name(given->call), *sweep = given_setting(given, "sweep");
+    if (given->call == EMFIT_FOR_FIT) {
+        if (given->files.count == 0)
+            fail(EXIT_USAGE, "fit needs a model and a file, as in: emfit fit %s data.csv",
+                 emfit_model_at(0)->name);
+    } else if (given->files.count > 0) {
+        fail(EXIT_USAGE,
+             "%s reads no data, but got '%s'. Quote a list of values, as in --truth \"NAME=1,2 "
+             "NAME=3\"",
+             command, excerpt(given->files.items[0]));
+    } else if (!given->model ||
+               !(given_setting(given, "truth") || (sweep && strstr(sweep, "truth=")))) {
+        fail(EXIT_USAGE, "%s needs a model and --truth; emfit %s --help has examples", command,
+             command);
+    }
+}
+
+static exit_code run_with_model(int call, int count, char **words) {
+    const arguments given = parse_arguments(call, count, words);
+    const bool wants_help = given.own[OPTION_HELP] != NULL;
+    if (!wants_help)
+        require_operands(&given);
+    session run = given.model ? session_open(given) : (session){0};
+    exit_code code = EXIT_RAN;
+    if (wants_help)
+        print_command_help(call, given.model);
+    else if (call == EMFIT_FOR_FIT)
+        code = run_fit(&run);
+    else
+        code = call == EMFIT_FOR_SIMULATE ? run_simulate(&run) : run_study(&run);
+    session_close(&run);
+    return code;
+}
+
+static void run_help(const char *word) {
+    if (!word || asks_for_help(word))
         print_program_help();
-    else if (is(topic, "fit"))
-        print_fit_help(NULL);
-    else if (is(topic, "info"))
+    else if (call_named(word))
+        print_command_help(call_named(word), NULL);
+    else if (is(word, "info"))
         print_info_help();
     else
-        refuse_command(topic);
+        refuse_command(word);
 }
 
 static void run_info(const char *word) {
@@ -49,8 +93,8 @@ int main(int argc, char **argv) {
         fail(EXIT_USAGE, "no command given; try emfit fit MODEL FILE, or emfit --help");
     const char *command = argv[1];
     exit_code code = EXIT_RAN;
-    if (is(command, "fit"))
-        code = run_fit(argc - 2, argv + 2);
+    if (call_named(command))
+        code = run_with_model(call_named(command), argc - 2, argv + 2);
     else if (is(command, "info"))
         run_info(argv[2]);
     else if (asks_for_help(command))

@@ -1,12 +1,9 @@
 #include "parameters.h"
 
-#include "arguments.h"
-
 #include <string.h>
 
 /* Adds the block when it is new. */
-static size_t find_block(parameter_set *set, const emfit_context *context, emfit_plan *plan,
-                         const char *name) {
+static size_t find_block(parameter_set *set, const session *run, const char *name) {
     for (size_t i = 0; i < set->block_count; i++)
         if (strcmp(set->blocks[i].name, name) == 0)
             return i;
@@ -15,24 +12,25 @@ static size_t find_block(parameter_set *set, const emfit_context *context, emfit
         blocks[i] = set->blocks[i];
     parameter_block *block = &blocks[set->block_count];
     *block = (parameter_block){lasting_copy(name), {.size = sizeof(emfit_array)}, 1};
-    check(context, emfit_plan_describe(plan, block->name, &block->whole));
+    check(run, emfit_plan_describe(run->plan, block->name, &block->whole));
     for (int axis = 1; axis < block->whole.rank; axis++)
         block->size *= (size_t)block->whole.shape[axis];
     set->blocks = blocks;
     return set->block_count++;
 }
 
-parameter_set describe_parameters(const emfit_context *context, emfit_plan *plan) {
+parameter_set describe_parameters(const session *run) {
     int64_t count = 0;
-    check(context, emfit_plan_column_count(plan, &count));
+    check(run, emfit_plan_column_count(run->plan, &count));
     parameter_set set = {.columns = lasting_zeros((size_t)count, sizeof(parameter_column)),
                          .column_count = (size_t)count};
     for (int64_t i = 0; i < count; i++) {
         emfit_column column;
-        check(context, emfit_plan_column(plan, i, &column));
+        check(run, emfit_plan_column(run->plan, i, &column));
         const char *name = lasting_copy(column.name);
-        set.columns[i] = (parameter_column){name, find_block(&set, context, plan, column.block),
-                                            (size_t)column.offset, (size_t)column.mirror};
+        set.columns[i] =
+            (parameter_column){name, find_block(&set, run, column.block), (size_t)column.offset,
+                               (size_t)column.mirror, column.derived != 0};
     }
     return set;
 }

@@ -2,9 +2,7 @@
 #ifndef EMFIT_CLI_PARAMETERS_H
 #define EMFIT_CLI_PARAMETERS_H
 
-#include "support.h"
-
-#include <emfit.h>
+#include "session.h"
 
 typedef struct {
     const char *name;
@@ -15,6 +13,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t block, offset, mirror;
+    bool derived; /* it follows from the others, so no start has it */
 } parameter_column;
 
 typedef struct {
@@ -24,6 +23,6 @@ typedef struct {
 } parameter_set;
 
 /* The plan must have its values bound. The result lasts until the command exits. */
-parameter_set describe_parameters(const emfit_context *context, emfit_plan *plan);
+parameter_set describe_parameters(const session *run);
 
 #endif

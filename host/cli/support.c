@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "output/output_file.h"
+#include "output/progress.h"
 
 #include <ctype.h>
 #include <emfit.h>
@@ -14,6 +15,7 @@ enum { POOL_BYTES = 1 << 16, EXCERPT_BYTES = 60, LISTED_NAMES = 12 };
 
 void fail(exit_code code, const char *format, ...) {
     output_discard_all();
+    progress_erase();
     va_list arguments;
     va_start(arguments, format);
     fputs("emfit: ", stderr);
@@ -139,6 +141,37 @@ const char *join_names(name_list names, char separator, const char *special, tex
     }
     *end = '\0';
     return room->text;
+}
+
+name_list split_escaped(const char *text, char separator) {
+    name_list names = {lasting_zeros(strlen(text) + 1, sizeof(char *)), 0};
+    char *at = lasting_copy(text);
+    for (names.items[names.count++] = at; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+        } else if (*at == separator) {
+            *at = '\0';
+            names.items[names.count++] = at + 1;
+        }
+    }
+    return names;
+}
+
+const char *unescaped(const char *text) {
+    char *plain = lasting_copy(text), *end = plain;
+    for (; *text; text++) {
+        text += *text == '\\' && text[1];
+        *end++ = *text;
+    }
+    *end = '\0';
+    return plain;
+}
+
+name_list numbered_names(size_t count) {
+    name_list names = {lasting_zeros(count, sizeof(char *)), count};
+    for (size_t i = 0; i < count; i++)
+        names.items[i] = lasting_text("x%zu", i + 1);
+    return names;
 }
 
 const char *list_names(name_list names) {

@@ -47,6 +47,11 @@ typedef struct {
 
 /* Puts `separator` between the items, and a backslash before backslashes and any of `special`. */
 const char *join_names(name_list names, char separator, const char *special, text_buffer *room);
+/* Cuts at each `separator` that has no backslash before it. The items keep their backslashes. */
+name_list split_escaped(const char *text, char separator);
+const char *unescaped(const char *text);
+/* x1, x2 and so on. */
+name_list numbered_names(size_t count);
 /* The names for a message, with the middle of a long list left out. */
 const char *list_names(name_list names);
 

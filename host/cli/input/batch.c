@@ -37,7 +37,7 @@ static void add_file(batch *problems, const char *path, table_format format, boo
     if (source_is_array(&file)) {
         const npy_array array = read_array(&file, request);
         const bool picks_columns =
-            request->values.count + request->keys.count + request->weight.count;
+            request->values.count + request->keys.count + request->input_count;
         if (is_alone && !picks_columns && array.view.shape[1] > 0) {
             fit_in_place(problems, file, array);
             return;
@@ -74,12 +74,15 @@ static column_request given_request(const arguments *given) {
     column_request request = {split_names(given->own[OPTION_COLUMNS]),
                               split_names(given->own[OPTION_BY]),
                               .by_rows = given->own[OPTION_ROWS] != NULL};
-    if (given->own[OPTION_SAMPLE_WEIGHT]) {
-        if (request.by_rows)
-            fail(EXIT_USAGE, "--sample-weight needs a row per observation, so it cannot go with "
-                             "--rows");
-        request.weight = (name_list){lasting_zeros(1, sizeof(char *)), 1};
-        request.weight.items[0] = given->own[OPTION_SAMPLE_WEIGHT];
+    request.inputs = lasting_zeros(given->setting_count, sizeof(row_input));
+    const emfit_input_info *info = NULL;
+    for (int i = 0; (info = emfit_input_at(given->model, i)); i++) {
+        const char *column = given_setting(given, info->name);
+        if (column && request.by_rows)
+            fail(EXIT_USAGE, "%s needs a row per observation, so it cannot go with --rows",
+                 option_spelling(info->name));
+        if (column)
+            request.inputs[request.input_count++] = (row_input){info, column};
     }
     return request;
 }
@@ -87,10 +90,12 @@ static column_request given_request(const arguments *given) {
 batch batch_read(const arguments *given) {
     const table_format format = given_format(given);
     batch problems = {.request = given_request(given),
+                      .first_index = given_first_index(given),
                       .offsets = allocate_zeros(1, sizeof(int64_t)),
                       .offset_capacity = 1,
                       .values = allocate_zeros(1, sizeof(double)),
                       .value_capacity = 1};
+    problems.inputs = lasting_zeros(problems.request.input_count, sizeof *problems.inputs);
     for (size_t i = 0; i < given->files.count; i++)
         add_file(&problems, given->files.items[i], format, given->files.count == 1);
     if (!problems.feature_count)
@@ -100,19 +105,16 @@ batch batch_read(const arguments *given) {
 }
 
 void batch_name_array_columns(batch *problems) {
-    if (problems->ids || problems->request.by_rows)
-        return;
-    name_list *names = &problems->columns;
-    names->items = lasting_zeros(problems->feature_count, sizeof(char *));
-    for (; names->count < problems->feature_count; names->count++)
-        names->items[names->count] = lasting_text("x%zu", names->count + 1);
+    if (!problems->ids && !problems->request.by_rows)
+        problems->columns = numbered_names(problems->feature_count);
 }
 
 void batch_free(batch *problems) {
     source_close(&problems->file);
     free(problems->array.converted);
     free(problems->values);
-    free(problems->weights);
+    for (size_t i = 0; i < problems->request.input_count; i++)
+        free(problems->inputs[i].values);
     free(problems->offsets);
     free(problems->ids);
 }
@@ -122,7 +124,7 @@ const char *batch_id(const batch *problems, size_t problem, char room[NUMBER_TEX
         return problems->ids[problem];
     if (problems->array.stored_rank < 3 && !problems->request.by_rows)
         return problems->file.name;
-    number_format((double)problem + 1, room);
+    number_format((double)problems->first_index + (double)problem + 1, room);
     return room;
 }
 
@@ -139,11 +141,12 @@ emfit_error batch_bind(const batch *problems, emfit_plan *plan, size_t first, si
         emfit_dense_2d(problems->values, EMFIT_FLOAT64, rows, (int64_t)problems->feature_count);
     const emfit_array offsets =
         emfit_dense_1d(problems->offsets + first, EMFIT_INT64, (int64_t)count + 1);
-    const emfit_array weights = emfit_dense_1d(problems->weights, EMFIT_FLOAT64, rows);
     emfit_error error = emfit_plan_input(plan, "values", &values);
     if (!error)
         error = emfit_plan_input(plan, "offsets", &offsets);
-    if (!error && problems->weights)
-        error = emfit_plan_input(plan, "sample_weight", &weights);
+    for (size_t i = 0; !error && i < problems->request.input_count; i++) {
+        const emfit_array input = emfit_dense_1d(problems->inputs[i].values, EMFIT_FLOAT64, rows);
+        error = emfit_plan_input(plan, problems->request.inputs[i].info->name, &input);
+    }
     return error;
 }

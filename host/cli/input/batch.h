@@ -7,24 +7,31 @@
 #include "npy.h"
 
 typedef struct {
+    double *values;
+    size_t capacity;
+} growing_column;
+
+typedef struct {
     column_request request;
     size_t problem_count;
+    int64_t first_index; /* of the first problem, for the library; its number is one more */
 
     /* A lone array is fitted where it lies. */
     source file;
     npy_array array;
 
     /* Anything else is gathered into a ragged batch. */
-    double *values, *weights;
+    double *values;
+    growing_column *inputs; /* one for each of the request's */
     int64_t *offsets;
     const char **ids;
-    size_t value_capacity, weight_capacity, offset_capacity, id_capacity;
+    size_t value_capacity, offset_capacity, id_capacity;
 
     name_list features; /* empty with --rows, and for a lone array */
     size_t feature_count;
 
     /* What was read and what was not, from the first file that had rows. */
-    name_list columns, keys, left_out;
+    name_list columns, keys, input_columns, left_out;
     const char *skipped;       /* its title lines, or NULL */
     const char *first_missing; /* the place of the first missing value in any file, or NULL */
 } batch;

@@ -1,5 +1,7 @@
 #include "columns.h"
 
+#include "options.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,17 +41,30 @@ static size_t find_column(table *data, const char *name, const char *wanted_by) 
          list_names(names));
 }
 
+static size_t take_column(table *data, const char *name, const char *wanted_by, bool *taken) {
+    const size_t column = find_column(data, name, wanted_by);
+    if (taken[column])
+        fail(EXIT_USAGE, "column '%s' is named twice (%s), but can have only one role",
+             excerpt(name), wanted_by);
+    taken[column] = true;
+    return column;
+}
+
 static column_list find_columns(table *data, name_list names, const char *wanted_by, bool *taken) {
     column_list columns = new_list(names.count + 1);
-    for (size_t i = 0; i < names.count; i++) {
-        const size_t column = find_column(data, names.items[i], wanted_by);
-        if (taken[column])
-            fail(EXIT_USAGE,
-                 "column '%s' is named twice among --columns, --by and "
-                 "--sample-weight",
-                 excerpt(names.items[i]));
-        taken[column] = true;
-        columns.at[columns.count++] = column;
+    for (; columns.count < names.count; columns.count++)
+        columns.at[columns.count] = take_column(data, names.items[columns.count], wanted_by, taken);
+    return columns;
+}
+
+static column_list find_inputs(table *data, const column_request *request, bool *taken) {
+    column_list columns = new_list(request->input_count);
+    for (; columns.count < request->input_count; columns.count++) {
+        const row_input *input = &request->inputs[columns.count];
+        const char *wanted_by = lasting_text("%s names it", option_spelling(input->info->name));
+        columns.at[columns.count] = take_column(data, input->column, wanted_by, taken);
+        if (strcmp(input->info->name, "event") == 0)
+            table_read_answers(data, columns.at[columns.count]);
     }
     return columns;
 }
@@ -68,6 +83,12 @@ static bool starts_with_row_numbers(const table *data) {
 
 static bool starts_with_row_names(const table *data) {
     return starts_with_row_numbers(data) || data->columns[0].texts > data->columns[0].numbers;
+}
+
+/* As `emfit simulate` writes them. */
+static bool starts_with_replicates(const table *data) {
+    return strcmp(table_heading(data, 0), "replicate") == 0 &&
+           strcmp(table_heading(data, 1), "x1") == 0;
 }
 
 static void choose_values(const table *data, const bool *taken, column_roles *roles) {
@@ -101,14 +122,17 @@ static void follow_features(table *data, name_list features, bool *taken, column
     *values = shared;
 }
 
-static void require_numbers(const table *data, const column_roles *roles, bool chosen_by_user) {
-    column_list numeric = new_list(roles->values.count + 1);
+static void require_numbers(const table *data, const column_request *request,
+                            const column_roles *roles) {
+    column_list numeric = new_list(roles->values.count + roles->inputs.count);
     for (; numeric.count < roles->values.count; numeric.count++)
         numeric.at[numeric.count] = roles->values.at[numeric.count];
-    if (roles->weight.count)
-        numeric.at[numeric.count++] = roles->weight.at[0];
+    for (size_t i = 0; i < roles->inputs.count; i++)
+        if (!request->inputs[i].info->is_label)
+            numeric.at[numeric.count++] = roles->inputs.at[i];
     table_require_numbers(data, numeric.at, numeric.count,
-                          chosen_by_user ? "" : "; correct it, or choose others with --columns");
+                          request->values.count ? ""
+                                                : "; correct it, or choose others with --columns");
     free(numeric.at);
 }
 
@@ -116,11 +140,12 @@ column_roles assign_roles(table *data, const column_request *request, name_list 
     bool *taken = allocate_zeros(data->column_count, sizeof *taken);
     column_roles roles = {.left_out = new_list(data->column_count)};
     roles.keys = find_columns(data, request->keys, "--by names it", taken);
-    roles.weight = find_columns(data, request->weight, "--sample-weight names it", taken);
+    roles.inputs = find_inputs(data, request, taken);
     const bool chosen_by_user = request->values.count > 0;
     roles.values = chosen_by_user ? find_columns(data, request->values, "--columns names it", taken)
                                   : new_list(data->column_count);
-    if (request->by_rows && !roles.keys.count && !taken[0] && starts_with_row_names(data)) {
+    if (!roles.keys.count && !taken[0] &&
+        (request->by_rows ? starts_with_row_names(data) : starts_with_replicates(data))) {
         roles.keys.at[roles.keys.count++] = 0;
         taken[0] = true;
     }
@@ -135,7 +160,7 @@ column_roles assign_roles(table *data, const column_request *request, name_list 
              roles.left_out.count ? lasting_text("; these hold text or nothing: %s",
                                                  list_names(column_names(data, roles.left_out)))
                                   : "");
-    require_numbers(data, &roles, chosen_by_user);
+    require_numbers(data, request, &roles);
     free(taken);
     return roles;
 }
@@ -143,6 +168,6 @@ column_roles assign_roles(table *data, const column_request *request, name_list 
 void roles_free(column_roles *roles) {
     free(roles->values.at);
     free(roles->keys.at);
-    free(roles->weight.at);
+    free(roles->inputs.at);
     free(roles->left_out.at);
 }

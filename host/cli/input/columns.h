@@ -4,11 +4,18 @@
 
 #include "table.h"
 
+/* An input with a value for each row, and the column that the user named for it. */
+typedef struct {
+    const emfit_input_info *info;
+    const char *column;
+} row_input;
+
 /* The columns as the user named them. */
 typedef struct {
     name_list values; /* empty: every numeric column that has no other role */
     name_list keys;
-    name_list weight; /* at most one */
+    row_input *inputs;
+    size_t input_count;
     bool by_rows;
 } column_request;
 
@@ -18,7 +25,8 @@ typedef struct {
 } column_list;
 
 typedef struct {
-    column_list values, keys, weight;
+    column_list values, keys;
+    column_list inputs;   /* one for each of the request's */
     column_list left_out; /* those that the automatic choice passed over */
 } column_roles;
 

@@ -13,10 +13,11 @@ typedef struct {
 
 /* One file on its way into the batch. */
 typedef struct {
-    const table *data;
+    table *data;
     column_roles roles;
     key_room *key;
     size_t stacked_rows;
+    size_t first_number; /* of problems that have no key */
     bool is_alone;
 } input;
 
@@ -36,9 +37,10 @@ static void add_problem(batch *problems, const input *file, const char *key, siz
     problems->offsets[++problems->problem_count] = (int64_t)total;
     problems->values = reserve(problems->values, &problems->value_capacity,
                                total * problems->feature_count, sizeof(double));
-    if (problems->request.weight.count)
-        problems->weights =
-            reserve(problems->weights, &problems->weight_capacity, total, sizeof(double));
+    for (size_t i = 0; i < problems->request.input_count; i++) {
+        growing_column *column = &problems->inputs[i];
+        column->values = reserve(column->values, &column->capacity, total, sizeof(double));
+    }
 }
 
 static void copy_cells(batch *problems, const table *data, size_t row, column_list columns,
@@ -82,7 +84,7 @@ static void add_each_row(batch *problems, const input *file) {
         const size_t start = row_total(problems);
         add_problem(problems, file,
                     file->roles.keys.count ? lasting_copy(key_of(file, row))
-                                           : lasting_text("%zu", row + 1),
+                                           : lasting_text("%zu", row + file->first_number),
                     columns.count);
         copy_cells(problems, data, row, columns, problems->values + start);
     }
@@ -113,16 +115,69 @@ static size_t find_group(group_list *groups, const char *key) {
 static size_t group_of_row(group_list *groups, const input *file, size_t row, size_t above) {
     const size_t stacked = file->stacked_rows;
     if (stacked)
-        return row % stacked ? above : find_group(groups, lasting_text("%zu", row / stacked + 1));
+        return row % stacked
+                   ? above
+                   : find_group(groups, lasting_text("%zu", row / stacked + file->first_number));
     if (row > 0 && repeats_key(file, row))
         return above;
     return find_group(groups, file->roles.keys.count ? key_of(file, row) : NULL);
 }
 
-static void add_groups(batch *problems, const input *file) {
-    const table *data = file->data;
+static group_list new_groups(void) {
     group_list groups = {0};
     groups.items = reserve(NULL, &groups.capacity, 1, sizeof(group));
+    return groups;
+}
+
+static void groups_free(group_list *groups) {
+    free(groups->items);
+    name_index_free(&groups->by_key);
+}
+
+/* Numbers a column's labels in order of first appearance, each problem's apart, and writes the
+ * numbers to the table. An empty label is missing. Reorders `order` to bring equal labels together.
+ */
+static void gather_labels(table *data, size_t column, const size_t *membership, size_t *order) {
+    group_list labels = new_groups();
+    size_t *label_at = allocate_zeros(data->row_count, sizeof *label_at);
+    size_t *sorted = allocate_zeros(data->row_count, sizeof *sorted);
+    text_buffer key = {0};
+    for (size_t i = 0; i < data->row_count; i++) {
+        char problem[NUMBER_TEXT_SIZE], room[NUMBER_TEXT_SIZE];
+        number_format((double)membership[order[i]], problem);
+        const char *parts[] = {problem, table_text(data, order[i], column, room)};
+        label_at[i] = find_group(&labels, join_names((name_list){parts, 2}, '/', "", &key));
+        labels.items[label_at[i]].rows++;
+        if (*parts[1])
+            table_set_number(data, order[i], column, (double)label_at[i]);
+    }
+    for (size_t i = 1; i < labels.count; i++)
+        labels.items[i].next_row = labels.items[i - 1].next_row + labels.items[i - 1].rows;
+    for (size_t i = 0; i < data->row_count; i++)
+        sorted[labels.items[label_at[i]].next_row++] = order[i];
+    memcpy(order, sorted, data->row_count * sizeof *order);
+    free(key.text);
+    free(sorted);
+    free(label_at);
+    groups_free(&labels);
+}
+
+/* The rows in the order that their problems take them. The library sees a new label wherever one
+ * changes, so each label's rows must lie together. The caller frees the result. */
+static size_t *order_rows(const column_request *request, const input *file,
+                          const size_t *membership) {
+    size_t *order = allocate_zeros(file->data->row_count, sizeof *order);
+    for (size_t row = 0; row < file->data->row_count; row++)
+        order[row] = row;
+    for (size_t i = 0; i < request->input_count; i++)
+        if (request->inputs[i].info->is_label)
+            gather_labels(file->data, file->roles.inputs.at[i], membership, order);
+    return order;
+}
+
+static void add_groups(batch *problems, const input *file) {
+    const table *data = file->data;
+    group_list groups = new_groups();
     size_t *membership = allocate_zeros(data->row_count, sizeof *membership);
     for (size_t row = 0, index = 0; row < data->row_count; row++) {
         index = membership[row] = group_of_row(&groups, file, row, index);
@@ -132,22 +187,25 @@ static void add_groups(batch *problems, const input *file) {
         each->next_row = row_total(problems);
         add_problem(problems, file, each->key, each->rows);
     }
-    for (size_t row = 0; row < data->row_count; row++) {
-        const size_t to = groups.items[membership[row]].next_row++;
-        copy_cells(problems, data, row, file->roles.values,
+    size_t *order = order_rows(&problems->request, file, membership);
+    for (const size_t *row = order; row < order + data->row_count; row++) {
+        const size_t to = groups.items[membership[*row]].next_row++;
+        copy_cells(problems, data, *row, file->roles.values,
                    problems->values + to * problems->feature_count);
-        if (problems->weights)
-            copy_cells(problems, data, row, file->roles.weight, problems->weights + to);
+        for (size_t i = 0; i < file->roles.inputs.count; i++)
+            copy_cells(problems, data, *row, (column_list){file->roles.inputs.at + i, 1},
+                       problems->inputs[i].values + to);
     }
+    free(order);
     free(membership);
-    free(groups.items);
-    name_index_free(&groups.by_key);
+    groups_free(&groups);
 }
 
 static void adopt_columns(batch *problems, const input *file) {
     const table *data = file->data;
     problems->columns = column_names(data, file->roles.values);
     problems->keys = column_names(data, file->roles.keys);
+    problems->input_columns = column_names(data, file->roles.inputs);
     problems->left_out = column_names(data, file->roles.left_out);
     if (!problems->request.by_rows)
         problems->features = problems->columns;
@@ -158,7 +216,8 @@ static void adopt_columns(batch *problems, const input *file) {
 }
 
 void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_alone) {
-    input file = {data, .stacked_rows = stacked_rows, .is_alone = is_alone};
+    input file = {data, .stacked_rows = stacked_rows, .is_alone = is_alone,
+                  .first_number = is_alone ? (size_t)problems->first_index + 1 : 1};
     if (data->row_count == 0) {
         add_problem(problems, &file, NULL, 0);
         return;

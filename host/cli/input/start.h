@@ -3,7 +3,7 @@
 
 #include "job.h"
 
-/* Sets the job's parameters and starts from its start file, and `k` too unless that was given. */
+/* Sets the job's parameters and starts from its start file, which also gives the model's form. */
 void load_start_file(fit_job *job);
 
 #endif

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Takes off a byte-order mark, and notes the first line "sep=;" that Excel understands. */
 static text_span take_prologue(const source *file, table_format *format) {
@@ -151,6 +152,26 @@ int64_t table_find(table *data, const char *name) {
 
 static const char *cell_at(const table *data, size_t row, size_t column) {
     return grid_cell(&data->cells, &data->cells.rows[row], column);
+}
+
+void table_read_answers(table *data, size_t column) {
+    static const char *const no_then_yes[] = {"false", "true", "no", "yes", "f", "t", "n", "y"};
+    column_content *content = &data->columns[column];
+    for (size_t row = 0; content->texts > 0 && row < data->row_count; row++) {
+        const char *cell = cell_at(data, row, column);
+        double value = 0;
+        if (read_table_cell(data, cell, &value) != CELL_TEXT)
+            continue;
+        size_t word = 0;
+        while (word < LENGTH(no_then_yes) && strcasecmp(cell, no_then_yes[word]) != 0)
+            word++;
+        if (word == LENGTH(no_then_yes))
+            fail(EXIT_USAGE, "%s: '%s' is not 1 or 0, TRUE or FALSE, yes or no",
+                 table_place(data, row, column), excerpt(cell));
+        table_set_number(data, row, column, (double)(word % 2));
+        content->texts--;
+        content->numbers++;
+    }
 }
 
 static void refuse_text(const table *data, size_t column, const char *advice) {

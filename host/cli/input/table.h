@@ -41,12 +41,24 @@ table table_from_text(const source *file, table_format format);
 table table_from_array(const char *file, const emfit_array *array);
 void table_free(table *data);
 
+/* NULL past the end of a short row. */
+static inline double *table_slot(const table *data, size_t row, size_t column) {
+    if (!data->cells.text)
+        return &data->numbers[row * data->column_count + column];
+    const grid_row *at = &data->cells.rows[row];
+    return column < at->width ? &data->numbers[at->first_cell + column] : NULL;
+}
+
 /* NaN for a cell that holds no number. */
 static inline double table_number(const table *data, size_t row, size_t column) {
-    if (!data->cells.text)
-        return data->numbers[row * data->column_count + column];
-    const grid_row *at = &data->cells.rows[row];
-    return column < at->width ? data->numbers[at->first_cell + column] : NAN;
+    const double *slot = table_slot(data, row, column);
+    return slot ? *slot : NAN;
+}
+
+static inline void table_set_number(table *data, size_t row, size_t column, double value) {
+    double *slot = table_slot(data, row, column);
+    if (slot)
+        *slot = value;
 }
 
 /* An array's cell is printed into `room`. */
@@ -61,6 +73,8 @@ const char *table_place(const table *data, size_t row, size_t column);
 /* The column of this name, in any letter case if none matches exactly; or NAME_ABSENT. Fails when
  * several match. */
 int64_t table_find(table *data, const char *name);
+/* Reads the column's yes and no, or true and false, as 1 and 0. Fails at any other text. */
+void table_read_answers(table *data, size_t column);
 /* Fails, with the line, unless each cell of these columns is a number or missing. */
 void table_require_numbers(const table *data, const size_t *columns, size_t count,
                            const char *advice);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The results, their record and the trace. */
+/* The results, their record and a trace or the saved replicates. */
 enum { MAX_OUTPUTS = 3, MAX_LINKS = 40, BUFFER_BYTES = 1 << 16 };
 
 /* Global, because an error or a signal can end the command anywhere. */

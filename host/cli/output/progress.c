@@ -27,7 +27,7 @@ static void write_to_stderr(const char *text) {
     (void)written; /* there is nowhere left to report a failure */
 }
 
-static void erase_bar(void) {
+void progress_erase(void) {
     if (atomic_exchange(&bar_shown, false))
         write_to_stderr("\r\033[K");
 }
@@ -35,7 +35,7 @@ static void erase_bar(void) {
 /* Dying by the signal, not by exit, lets a shell loop stop too. */
 static void die_by(int number) {
     output_discard_all();
-    erase_bar();
+    progress_erase();
     write_to_stderr("emfit: cancelled; no output file was changed\n");
     signal(number, SIG_DFL);
     raise(number);
@@ -66,7 +66,10 @@ double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static void draw_bar(size_t done, double elapsed) {
+void progress_show(size_t done) {
+    const double elapsed = seconds_now() - bar.started;
+    if (!bar.label || !bar.total || elapsed <= DELAY_SECONDS)
+        return;
     const double share = (double)done / (double)bar.total;
     char cells[BAR_WIDTH + 1] = "", timing[48], line[160];
     memset(cells, '.', BAR_WIDTH);
@@ -86,10 +89,9 @@ static void draw_bar(size_t done, double elapsed) {
 
 static int on_progress(void *user, int64_t done, int64_t problems) {
     (void)user;
-    (void)problems;
-    const double elapsed = seconds_now() - bar.started;
-    if (bar.label && elapsed > DELAY_SECONDS)
-        draw_bar(bar.first + (size_t)done, elapsed);
+    if (!bar.total)
+        bar.total = (size_t)problems;
+    progress_show(bar.first + (size_t)done);
     return cancelling_signal;
 }
 
@@ -109,5 +111,5 @@ void progress_end(void) {
     fitting = false;
     if (cancelling_signal)
         die_by(cancelling_signal);
-    erase_bar();
+    progress_erase();
 }

@@ -10,10 +10,14 @@
 void handle_signals(void);
 double seconds_now(void);
 
-/* Describes the next fits, which cover `total` problems. A NULL label shows no bar. */
+/* Describes the next calls, which cover `total` problems; with 0 there is one call, which knows.
+ * A NULL label shows no bar. */
 void progress_configure(const char *label, size_t total);
-/* These enclose a call of emfit_fit, which a signal then cancels; progress_end then exits. */
+/* These enclose a long call, which a signal then cancels; progress_end then exits. */
 void progress_begin(emfit_context *context, size_t first_problem);
 void progress_end(void);
+/* For work between the calls. */
+void progress_show(size_t done);
+void progress_erase(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Raise it only when a reader of the old form would misread the new. */
 enum { FORMAT_VERSION = 1 };
@@ -27,35 +28,41 @@ static json_t *list_value(name_list names) {
     return list;
 }
 
-static json_t *options_value(const fit_job *job) {
+static json_t *option_value(const session *run, const option *each) {
+    /* A fit's start file has no inline form. */
+    if (run->given.call == EMFIT_FOR_FIT && run->start_file && strcmp(each->name, "start") == 0)
+        return text_value(run->start_file);
+    if (each->library)
+        return text_value(emfit_plan_get(run->plan, each->name));
+    const char *value = given_setting(&run->given, each->name);
+    return each->placeholder ? text_value(value) : json_boolean(value);
+}
+
+static json_t *options_value(const session *run) {
     json_t *options = json_object();
-    const emfit_option_info *option = NULL;
-    for (int i = 0; (option = emfit_option_at(job->given.model, i)); i++)
-        json_object_set_new(options, option->name,
-                            text_value(emfit_plan_get(job->plan, option->name)));
-    if (job->start_file)
-        json_object_set_new(options, "start", text_value(job->start_file));
-    for (int i = 0; i < OPTION_HELP; i++) {
-        const char *value = job->given.own[i];
-        json_object_set_new(options, own_options[i].name,
-                            own_options[i].placeholder ? text_value(value) : json_boolean(value));
-    }
+    const option *each = NULL;
+    for (size_t i = 0; (each = option_at(i)); i++)
+        if (i != OPTION_HELP && option_suits(each, run->given.call, run->given.model))
+            json_object_set_new(options, each->name, option_value(run, each));
     return options;
 }
 
-void write_record(const output_file *output, const fit_job *job, const fit_results *results) {
-    const json_int_t seed = (json_int_t)strtod(emfit_plan_get(job->plan, "seed"), NULL);
+void write_record(const output_file *output, const session *run, run_facts facts) {
+    const json_int_t seed = (json_int_t)strtod(emfit_plan_get(run->plan, "seed"), NULL);
+    const name_list inputs =
+        run->given.call == EMFIT_FOR_FIT ? run->given.files : session_inputs(run);
     json_t *record = json_object();
     const bool failed =
         json_object_set_new(record, "format_version", json_integer(FORMAT_VERSION)) ||
         json_object_set_new(record, "emfit_version", text_value(emfit_version())) ||
-        json_object_set_new(record, "model", text_value(results->model)) ||
+        json_object_set_new(record, "command", text_value(command_name(run->given.call))) ||
+        json_object_set_new(record, "model", text_value(facts.model)) ||
         json_object_set_new(record, "seed", json_integer(seed)) ||
-        json_object_set_new(record, "device", text_value(results->device)) ||
-        json_object_set_new(record, "problems", json_integer((json_int_t)results->count)) ||
-        json_object_set_new(record, "options", options_value(job)) ||
-        json_object_set_new(record, "inputs", list_value(job->given.files)) ||
-        json_object_set_new(record, "columns", list_value(job->problems.columns)) ||
+        json_object_set_new(record, "device", text_value(facts.device)) ||
+        json_object_set_new(record, "problems", json_integer(facts.problems)) ||
+        json_object_set_new(record, "options", options_value(run)) ||
+        json_object_set_new(record, "inputs", list_value(inputs)) ||
+        json_object_set_new(record, "columns", list_value(facts.columns)) ||
         json_dumpf(record, output->stream, JSON_INDENT(2));
     fputc('\n', output->stream);
     output_check(output);

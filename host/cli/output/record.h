@@ -1,9 +1,16 @@
 #ifndef EMFIT_CLI_RECORD_H
 #define EMFIT_CLI_RECORD_H
 
-#include "results.h"
+#include "output_file.h"
+#include "session.h"
+
+typedef struct {
+    const char *model, *device;
+    int64_t problems; /* fitted or drawn */
+    name_list columns;
+} run_facts;
 
 /* Writes, as JSON, what is needed to repeat the run. */
-void write_record(const output_file *output, const fit_job *job, const fit_results *results);
+void write_record(const output_file *output, const session *run, run_facts facts);
 
 #endif

@@ -8,14 +8,14 @@ static void *bind_column(const fit_job *job, const char *name, emfit_type type) 
     const size_t count = job->problems.problem_count;
     void *data = lasting_zeros(count, type == EMFIT_INT32 ? sizeof(int32_t) : sizeof(double));
     const emfit_array array = emfit_dense_1d(data, type, (int64_t)count);
-    check(job->context, emfit_plan_output(job->plan, name, &array));
+    check(job->run, emfit_plan_output(job->run->plan, name, &array));
     return data;
 }
 
 static double *bind_block(const fit_job *job, const parameter_block *block) {
     emfit_array array = block->whole;
     array.data = lasting_zeros(job->problems.problem_count, block->size * sizeof(double));
-    check(job->context, emfit_plan_output(job->plan, block->name, &array));
+    check(job->run, emfit_plan_output(job->run->plan, block->name, &array));
     return array.data;
 }
 
@@ -23,9 +23,9 @@ static void unbind_outputs(const fit_job *job) {
     static const char *const columns[] = {"status", "reason", "reason_feature", "iterations", "n",
                                           "loglik", "bic"};
     for (size_t i = 0; i < LENGTH(columns); i++)
-        check(job->context, emfit_plan_output(job->plan, columns[i], NULL));
+        check(job->run, emfit_plan_output(job->run->plan, columns[i], NULL));
     for (size_t i = 0; i < job->parameters.block_count; i++)
-        check(job->context, emfit_plan_output(job->plan, job->parameters.blocks[i].name, NULL));
+        check(job->run, emfit_plan_output(job->run->plan, job->parameters.blocks[i].name, NULL));
 }
 
 static const char *append_names(const char *text, const char *label, name_list names) {
@@ -39,14 +39,17 @@ static const char *append_names(const char *text, const char *label, name_list n
 static const char *describe_model(const fit_job *job) {
     const batch *problems = &job->problems;
     const column_request *request = &problems->request;
-    const char *text = emfit_plan_model(job->plan);
-    if (!text)
-        check(job->context, EMFIT_ERROR_ARGUMENT);
+    const char *text = describe_plan(job->run);
     if (request->by_rows)
         text = lasting_text("%s rows=yes", text);
     if (!request->by_rows || request->values.count)
         text = append_names(text, "columns", problems->columns);
-    return request->keys.count ? append_names(text, "by", problems->keys) : text;
+    if (!request->by_rows || request->keys.count)
+        text = append_names(text, "by", problems->keys);
+    for (size_t i = 0; i < problems->input_columns.count; i++)
+        text = append_names(text, request->inputs[i].info->name,
+                            (name_list){problems->input_columns.items + i, 1});
+    return text;
 }
 
 fit_results fit_all(const fit_job *job) {
@@ -65,7 +68,7 @@ fit_results fit_all(const fit_job *job) {
         results.blocks[i] = bind_block(job, &job->parameters.blocks[i]);
     fit_problems(job, 0, results.count);
     unbind_outputs(job);
-    results.device = lasting_copy(emfit_plan_device(job->plan));
+    results.device = lasting_copy(emfit_plan_device(job->run->plan));
     results.model = describe_model(job);
     return results;
 }
@@ -78,7 +81,8 @@ size_t count_status(const fit_results *results, int status) {
 }
 
 const char *reason_of(const fit_job *job, const fit_results *results, size_t problem) {
-    return emfit_plan_reason(job->plan, results->reason[problem], results->reason_feature[problem]);
+    return emfit_plan_reason(job->run->plan, results->reason[problem],
+                             results->reason_feature[problem]);
 }
 
 void write_results(const output_file *output, const fit_job *job, const fit_results *results) {

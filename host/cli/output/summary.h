@@ -4,6 +4,6 @@
 #include "results.h"
 
 /* Says on standard error what was fitted, how it went, and what to do about failures. */
-void print_summary(const fit_job *job, const fit_results *results, double seconds);
+void print_summary(const fit_job *job, const fit_results *results);
 
 #endif

@@ -34,8 +34,8 @@ static double *bind_trace(const fit_job *job, const parameter_block *block, trac
         shape[axis + 1] = block->whole.shape[axis];
     double *data = allocate_zeros(slice.count * slice.steps, block->size * sizeof *data);
     const emfit_array array = emfit_dense(data, EMFIT_FLOAT64, block->whole.rank + 1, shape);
-    check(job->context,
-          emfit_plan_output(job->plan, lasting_text("trace_%s", block->name), &array));
+    check(job->run,
+          emfit_plan_output(job->run->plan, lasting_text("trace_%s", block->name), &array));
     return data;
 }
 
@@ -71,7 +71,7 @@ static void write_slice(csv_writer *writer, const fit_job *job, const fit_result
 
 void write_trace(const output_file *output, const fit_job *job, const fit_results *results) {
     /* Left to choose, a small slice might go to another device and round differently. */
-    check(job->context, emfit_context_set(job->context, "device", results->device));
+    check(job->run, emfit_context_set(job->run->context, "device", results->device));
     csv_writer writer = {.output = output};
     write_text(&writer, "id");
     write_text(&writer, "iteration");

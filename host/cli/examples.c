@@ -1,0 +1,73 @@
+/* The help's examples. Nothing else in the command knows a model by name. */
+#include "examples.h"
+
+#include "options.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define NEXT_LINE " \\\n      "
+
+typedef struct {
+    const char *model;
+    const char *fits[5]; /* what follows the model; the rest are NULL */
+    const char *truth, *study;
+} model_examples;
+
+static const model_examples examples[] = {
+    {"gmm",
+     {"data.csv -k 3", "cells.csv --rows -k 2 -o fits.csv",
+      "wells.csv --by plate,well --columns cd4,cd8 --covariance diag",
+      "batch.npy --algorithm nem --noise 0.5 --trace trace.csv",
+      "cells.csv --rows --start fits.csv --fix mean"},
+     "--truth \"weight=.5,.5 mean=-2,2 variance=4,4\"",
+     "--samples 200 --fix weight,mean --start variance=20.25,25" NEXT_LINE
+     "--algorithm nem --sweep noise=0,0.5,1,2,4"},
+    {"poisson",
+     {"notices.csv --columns deaths --sample-weight days"},
+     "--truth \"weight=.4,.6 rate=1,5\"",
+     "--sweep samples=100,1000 --sweep algorithm=em,auto"},
+    {"kmeans",
+     {"points.csv -k 4 --restarts 10"},
+     "--truth mean=-2,0,2",
+     "--algorithm nem --sweep noise=0,0.25,0.5"},
+    {"gamma",
+     {"remission.csv --columns weeks --event relapsed", "lifetimes.csv --by batch --limit 1000",
+      "visits.csv --columns last_well --upper first_ill"},
+     "--truth \"shape=2 scale=1.95\" --limit 4.72",
+     "--fix shape --start \"scale=halfnormal(0.5)\"" NEXT_LINE
+     "--algorithm nem --sweep noise=0,0.5,1"},
+    {"hmm",
+     {"earthquakes.csv --columns count --emission poisson", "tracks.csv -k 3 --sequence animal"},
+     "--emission poisson" NEXT_LINE "--truth \"initial=.5,.5 transition=.9,.1,.2,.8 rate=15,26\"",
+     "--sweep samples=100,400"},
+};
+
+static const model_examples *examples_of(const char *model) {
+    for (size_t i = 0; i < LENGTH(examples); i++)
+        if (strcmp(examples[i].model, model) == 0)
+            return &examples[i];
+    return NULL;
+}
+
+static void print_model_examples(const model_examples *each, int calls, size_t most_fits) {
+    for (size_t i = 0; calls & EMFIT_FOR_FIT && i < most_fits && each->fits[i]; i++)
+        printf("  emfit fit %s %s\n", each->model, each->fits[i]);
+    if (calls & EMFIT_FOR_SIMULATE)
+        printf("  emfit simulate %s %s" NEXT_LINE "--samples 200 --replicates 1000 -o data.npy\n",
+               each->model, each->truth);
+    if (calls & EMFIT_FOR_STUDY)
+        printf("  emfit study %s %s" NEXT_LINE "%s\n", each->model, each->truth, each->study);
+}
+
+void print_examples(int calls, const char *model) {
+    puts("\nExamples:");
+    const bool of_one_command = (calls & (calls - 1)) == 0;
+    const emfit_model_info *info = NULL;
+    for (int i = 0; (info = emfit_model_at(i)); i++) {
+        const model_examples *each = examples_of(info->name);
+        if (each && (!model || strcmp(model, info->name) == 0))
+            print_model_examples(each, of_one_command || i == 0 ? calls : EMFIT_FOR_FIT,
+                                 model ? LENGTH(each->fits) : 1);
+    }
+}

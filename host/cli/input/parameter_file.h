@@ -1,0 +1,28 @@
+/* A result, or a table with the same column names, as the value of --start or --truth. */
+#ifndef EMFIT_CLI_PARAMETER_FILE_H
+#define EMFIT_CLI_PARAMETER_FILE_H
+
+#include "parameters.h"
+#include "table.h"
+
+typedef struct {
+    const char *flag; /* "--start" */
+    table data;
+    name_list model; /* the "name=value" words of its column `model`, if that is the run's model */
+} parameter_file;
+
+/* Fails unless the file is a table with rows. Free its `data`. */
+parameter_file parameter_file_read(const session *run, const char *flag, const char *path);
+/* The value that the file's `model` gives a name, still escaped; or NULL. */
+const char *model_setting(const parameter_file *file, const char *name);
+
+/* Sets `k` as the file's columns show it, unless it was given. */
+void adopt_components(const session *run, const parameter_file *file);
+/* Sets the other options that shaped the file's parameters, unless the user chose another form. */
+void adopt_form(const session *run, const parameter_file *file);
+
+/* For each parameter, its column in the file; NAME_ABSENT for a derived one, and in a block that
+ * the file lacks. The caller frees the result. */
+int64_t *match_columns(const session *run, const parameter_set *set, parameter_file *file);
+
+#endif

@@ -1,0 +1,99 @@
+/* Simulations and studies take no arrays, so a result's row becomes "weight=.5,.5 mean=-2,2". */
+#include "parameter_text.h"
+
+#include "parameter_file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static name_list features_of(const session *run, const parameter_file *file) {
+    const char *columns = model_setting(file, "columns");
+    if (model_setting(file, "rows"))
+        return numbered_names(1);
+    if (columns) {
+        const name_list names = split_escaped(columns, ',');
+        for (size_t i = 0; i < names.count; i++)
+            names.items[i] = unescaped(names.items[i]);
+        return names;
+    }
+    double count = 1; /* also for `auto` */
+    number_parse(emfit_plan_get(run->plan, "features"), &count);
+    return numbered_names((size_t)count);
+}
+
+/* A plan like the one that made the file, whose k and form need not be the run's. */
+static session open_maker(const session *run, const parameter_file *file, name_list features) {
+    static const double zero = 0;
+    session maker = {{.model = run->given.model}, .context = run->context};
+    check(&maker, emfit_plan_create(run->context, run->given.model, &maker.plan));
+    for (size_t i = 0; !file->model.count && i < run->given.setting_count; i++) {
+        const emfit_option_info *info = run->given.settings[i].option->library;
+        const int shapes_both = EMFIT_FOR_FIT | EMFIT_FOR_SIMULATE;
+        if (info && info->scope == EMFIT_SCOPE_PLAN && (info->calls & shapes_both) == shapes_both)
+            session_set(&maker, info->name, run->given.settings[i].value);
+    }
+    adopt_components(&maker, file);
+    adopt_form(&maker, file);
+    emfit_array values = emfit_dense_2d(&zero, EMFIT_FLOAT64, 1, (int64_t)features.count);
+    values.strides[0] = values.strides[1] = 0;
+    check(&maker, emfit_plan_input(maker.plan, "values", &values));
+    check(&maker, emfit_plan_name_features(maker.plan, features.items, (int64_t)features.count));
+    return maker;
+}
+
+/* The caller frees the text. */
+static char *print_row(const parameter_file *file, const parameter_set *set,
+                       const int64_t *places) {
+    char *text = NULL;
+    size_t size = 0, block = SIZE_MAX;
+    FILE *stream = open_memstream(&text, &size);
+    for (size_t i = 0; stream && i < set->column_count; i++) {
+        if (places[i] < 0)
+            continue;
+        const double value = table_number(&file->data, 0, (size_t)places[i]);
+        if (!isfinite(value))
+            fail(EXIT_USAGE, "%s: %s holds no finite number", file->flag,
+                 table_place(&file->data, 0, (size_t)places[i]));
+        char number[NUMBER_TEXT_SIZE];
+        number_format(value, number);
+        if (set->columns[i].block == block)
+            fprintf(stream, ",%s", number);
+        else
+            fprintf(stream, "%s%s=%s", block == SIZE_MAX ? "" : " ",
+                    set->blocks[set->columns[i].block].name, number);
+        block = set->columns[i].block;
+    }
+    if (!stream || fclose(stream) != 0)
+        fail(EXIT_FAILED, "out of memory");
+    return text;
+}
+
+static void load_text(const session *run, const char *name, const char *path) {
+    parameter_file file = parameter_file_read(run, option_spelling(name), path);
+    if (file.data.row_count > 1)
+        fail(EXIT_USAGE,
+             "%s: %s has %zu rows, but must have one; keep its header and the row that you mean",
+             file.flag, file.data.file, file.data.row_count);
+    const name_list features = features_of(run, &file);
+    const session maker = open_maker(run, &file, features);
+    const parameter_set set = describe_parameters(&maker);
+    int64_t *places = match_columns(&maker, &set, &file);
+    char *text = print_row(&file, &set, places);
+
+    session_set(run, name, text);
+    adopt_form(run, &file);
+    if (!given_setting(&run->given, "features"))
+        session_set(run, "features", lasting_text("%zu", features.count));
+    free(text);
+    free(places);
+    emfit_plan_destroy(maker.plan);
+    table_free(&file.data);
+}
+
+void load_parameter_texts(const session *run) {
+    if (run->truth_file)
+        load_text(run, "truth", run->truth_file);
+    if (run->start_file)
+        load_text(run, "start", run->start_file);
+}

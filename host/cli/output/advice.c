@@ -1,0 +1,60 @@
+#include "advice.h"
+
+/* A model may have an option that its present form has no use for, so this tries it. */
+static bool can_use(const session *run, const char *name) {
+    if (!emfit_plan_get(run->plan, name))
+        return false;
+    const char *value = lasting_copy(emfit_plan_get(run->plan, name));
+    session_set(run, name, value);
+    if (emfit_plan_model(run->plan))
+        return true;
+    session_set(run, name, NULL);
+    return false;
+}
+
+static const char *or_regularize(const session *run, const char *advice) {
+    return lasting_text("%s%s.", advice, can_use(run, "regularize") ? ", or try --regularize" : "");
+}
+
+const char *advice_for(const fit_job *job, int reason) {
+    const batch *problems = &job->problems;
+    const bool has_k = emfit_plan_get(job->run->plan, "k") != NULL;
+    switch (reason) {
+    case EMFIT_REASON_MAX_ITER:
+        return "Raise --max-iter or --tol, or go on from these results with --start FILE.";
+    case EMFIT_REASON_SPIKE:
+    case EMFIT_REASON_SMALL_COMPONENT:
+        return or_regularize(job->run,
+                             has_k ? "Use a smaller -k or more --restarts" : "Check the data");
+    case EMFIT_REASON_SINGULAR:
+    case EMFIT_REASON_CONSTANT:
+        return or_regularize(job->run, problems->feature_count > 1
+                                           ? "Leave the column out with --columns"
+                                           : "Check the data");
+    case EMFIT_REASON_BAD_START:
+    case EMFIT_REASON_IMPOSSIBLE:
+        return "Check the values that --start gives.";
+    case EMFIT_REASON_TOO_FEW:
+        return has_k ? "Try a smaller -k, or check how the data is split into problems."
+                     : "Check how the data is split into problems.";
+    case EMFIT_REASON_OVERFLOW:
+    case EMFIT_REASON_RANGE:
+        return "Rescale the data, and look for extreme values.";
+    case EMFIT_REASON_MISSING:
+        return problems->first_missing
+                   ? lasting_text("Fill or remove missing values. The first is in %s.",
+                                  problems->first_missing)
+                   : "Fill or remove missing values.";
+    case EMFIT_REASON_NOT_A_COUNT:
+        return "Choose the columns of counts with --columns.";
+    case EMFIT_REASON_NOT_POSITIVE:
+        return "Write a value that is too small to measure as an interval from 0, with --upper.";
+    case EMFIT_REASON_BAD_CENSORING:
+        return "An event is 1, TRUE or yes if observed, else 0, FALSE or no. An open upper end is "
+               "Inf.";
+    case EMFIT_REASON_NO_MAXIMUM:
+        return "Check the censoring, pool problems, or hold a parameter with --start and --fix.";
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,109 @@
+/* Draws replicates a batch at a time, and writes each batch before it draws the next. */
+#include "commands.h"
+#include "input/parameter_text.h"
+#include "number.h"
+#include "output/csv_writer.h"
+#include "output/npy_writer.h"
+#include "output/progress.h"
+#include "output/record.h"
+#include "output/run_outputs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BATCH_NUMBERS = 1 << 20 };
+enum { REPLICATES, SAMPLES, FEATURES }; /* the axes */
+
+static void write_header(const run_outputs *outputs, const emfit_array *whole, name_list features) {
+    if (outputs->is_array) {
+        write_npy_header(outputs->results, whole->shape);
+        return;
+    }
+    csv_writer writer = {.output = outputs->results};
+    write_text(&writer, "replicate");
+    for (size_t i = 0; i < features.count; i++)
+        write_text(&writer, features.items[i]);
+    write_row_end(&writer);
+}
+
+static void write_batch(const run_outputs *outputs, const emfit_array *drawn, int64_t first_index) {
+    const int64_t *shape = drawn->shape;
+    const double *value = drawn->data;
+    if (outputs->is_array) {
+        write_npy_values(outputs->results, value,
+                         (size_t)(shape[REPLICATES] * shape[SAMPLES] * shape[FEATURES]));
+        return;
+    }
+    csv_writer writer = {.output = outputs->results};
+    for (int64_t number = first_index + 1; number <= first_index + shape[REPLICATES]; number++)
+        for (int64_t row = 0; row < shape[SAMPLES]; row++) {
+            write_number(&writer, (double)number);
+            for (int64_t feature = 0; feature < shape[FEATURES]; feature++)
+                write_number(&writer, *value++);
+            write_row_end(&writer);
+        }
+}
+
+static void draw_batch(const session *run, const emfit_array *drawn, int64_t first_index,
+                       int64_t done) {
+    char count[NUMBER_TEXT_SIZE];
+    number_format((double)drawn->shape[REPLICATES], count);
+    session_set(run, "replicates", count);
+    check(run, emfit_plan_output(run->plan, "simulated", drawn));
+    progress_begin(run->context, (size_t)done);
+    const emfit_error error = emfit_simulate(run->plan, first_index + done);
+    progress_end();
+    check(run, error);
+    /* Left to choose, a short last batch might go to another device and round differently. */
+    check(run, emfit_context_set(run->context, "device", emfit_plan_device(run->plan)));
+}
+
+static void draw_and_write(const session *run, const run_outputs *outputs, const emfit_array *whole,
+                           name_list features) {
+    const int64_t total = whole->shape[REPLICATES], first_index = given_first_index(&run->given);
+    const int64_t numbers = whole->shape[SAMPLES] * whole->shape[FEATURES];
+    const int64_t most = numbers < BATCH_NUMBERS ? BATCH_NUMBERS / numbers : 1;
+    const bool shows_bar = !is_quiet(run) && !isatty(fileno(outputs->results->stream));
+    progress_configure(shows_bar ? "Drawing" : NULL, (size_t)total);
+    emfit_array drawn = *whole;
+    drawn.data = allocate_zeros((size_t)(most * numbers), sizeof(double));
+    for (int64_t done = 0; done < total; done += most) {
+        drawn.shape[REPLICATES] = total - done < most ? total - done : most;
+        draw_batch(run, &drawn, first_index, done);
+        if (done == 0) /* only now has the library accepted the truth */
+            write_header(outputs, whole, features);
+        progress_show((size_t)done);
+        write_batch(outputs, &drawn, first_index + done);
+    }
+    progress_erase();
+    free(drawn.data);
+    check(run, emfit_plan_output(run->plan, "simulated", NULL));
+    session_set(run, "replicates", given_setting(&run->given, "replicates"));
+    check(run, emfit_context_set(run->context, "device", given_setting(&run->given, "device")));
+}
+
+exit_code run_simulate(const session *run) {
+    const run_outputs outputs = open_outputs(run);
+    load_parameter_texts(run);
+    emfit_array whole = {.size = sizeof whole};
+    check(run, emfit_plan_describe(run->plan, "simulated", &whole));
+    const int64_t *shape = whole.shape;
+    const name_list features = numbered_names((size_t)shape[FEATURES]);
+    draw_and_write(run, &outputs, &whole, features);
+    const run_facts facts = {describe_plan(run), emfit_plan_device(run->plan), shape[REPLICATES],
+                             features};
+    if (outputs.record)
+        write_record(outputs.record, run, facts);
+    output_commit_all();
+
+    if (!is_quiet(run)) {
+        fprintf(stderr,
+                "Drew %" PRId64 " replicate%s of %" PRId64 " x %" PRId64
+                " values (%s) on %s in %.3f s\n",
+                shape[REPLICATES], plural(shape[REPLICATES]), shape[SAMPLES], shape[FEATURES],
+                facts.model, facts.device, seconds_now() - run->started);
+        output_report_all();
+    }
+    return EXIT_RAN;
+}
