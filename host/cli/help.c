@@ -66,7 +66,7 @@ static void print_option(const option *each, int call, const char *models) {
     print_entry(lasting_text("%s%s%s%s", each->letter ? lasting_text("-%c, ", each->letter) : "",
                              option_spelling(each->name), each->placeholder ? " " : "",
                              each->placeholder ? each->placeholder : ""),
-                lasting_text("%s%s%s%s%s", each->input ? "the column for: " : "", help,
+                lasting_text("%s%s%s%s%s", each->input ? "a column: " : "", help,
                              addition_to(each, call),
                              *fallback ? lasting_text(" (default: %s)", fallback) : "", models));
 }

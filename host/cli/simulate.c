@@ -55,8 +55,6 @@ static void draw_batch(const session *run, const emfit_array *drawn, int64_t fir
     const emfit_error error = emfit_simulate(run->plan, first_index + done);
     progress_end();
     check(run, error);
-    /* Left to choose, a short last batch might go to another device and round differently. */
-    check(run, emfit_context_set(run->context, "device", emfit_plan_device(run->plan)));
 }
 
 static void draw_and_write(const session *run, const run_outputs *outputs, const emfit_array *whole,
@@ -80,7 +78,6 @@ static void draw_and_write(const session *run, const run_outputs *outputs, const
     free(drawn.data);
     check(run, emfit_plan_output(run->plan, "simulated", NULL));
     session_set(run, "replicates", given_setting(&run->given, "replicates"));
-    check(run, emfit_context_set(run->context, "device", given_setting(&run->given, "device")));
 }
 
 exit_code run_simulate(const session *run) {

@@ -80,9 +80,14 @@ static const char *group_of(const emfit_table *summary, int64_t row) {
     return text;
 }
 
-static const char *verdict_at(const emfit_table *summary, int64_t row, const char *best) {
+static const char *verdict_at(const session *run, const emfit_table *summary, int64_t row,
+                              const char *best) {
     if (strcmp(best, "none") == 0)
-        return "No noise is best: no level reliably reaches the maximum sooner than plain EM.";
+        return "No noise is best: no level reliably reaches the maximum sooner.";
+    const char *swept = text_at(summary, row, text_column(summary, "accelerate"));
+    if (strcmp(*swept ? swept : emfit_plan_get(run->plan, "accelerate"), "squarem") == 0)
+        return lasting_text(
+            "The best noise is %s: it reaches the maximum sooner than SQUAREM alone.", best);
     const char *shares[] = {"reach_saving", "reach_saving_lo", "reach_saving_hi"};
     for (size_t i = 0; i < LENGTH(shares); i++)
         shares[i] = show_figure(summary, row, (figure){shares[i], true, 1});
@@ -92,7 +97,7 @@ static const char *verdict_at(const emfit_table *summary, int64_t row, const cha
 }
 
 /* A group speaks through its best point or, when it has none, through its first. */
-static void print_verdicts(const emfit_table *summary) {
+static void print_verdicts(const session *run, const emfit_table *summary) {
     const int noise = text_column(summary, "noise"),
               best_noise = text_column(summary, "best_noise");
     int groups = 0;
@@ -102,7 +107,7 @@ static void print_verdicts(const emfit_table *summary) {
         if (!*best || strcmp(text_at(summary, row, noise), speaker) != 0 || ++groups > SHOWN_GROUPS)
             continue;
         const char *group = group_of(summary, row);
-        fprintf(stderr, "%s%s%s\n", group, *group ? ": " : "", verdict_at(summary, row, best));
+        fprintf(stderr, "%s%s%s\n", group, *group ? ": " : "", verdict_at(run, summary, row, best));
     }
     if (groups > SHOWN_GROUPS)
         fprintf(stderr, "The column best_noise has the other %d.\n", groups - SHOWN_GROUPS);
@@ -136,6 +141,6 @@ void print_digest(const session *run, const emfit_table *summary) {
             summary->rows, plural(summary->rows), fits, plural(fits), describe_plan(run),
             emfit_plan_device(run->plan), seconds_now() - run->started);
     print_points(summary);
-    print_verdicts(summary);
+    print_verdicts(run, summary);
     print_failures(run, summary);
 }
