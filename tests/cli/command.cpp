@@ -88,19 +88,44 @@ Outcome Command::run(const std::string &arguments) const {
     return shell("\"$EMFIT\" " + arguments);
 }
 
-Csv Command::fit(const std::string &arguments) const {
-    const Outcome outcome = run("fit gmm " + arguments);
+Csv Command::table_of(const std::string &arguments) const {
+    const Outcome outcome = run(arguments);
     EXPECT_EQ(outcome.code, 0) << arguments << ": " << outcome.err;
     return Csv(outcome.out);
 }
 
-void Command::expect_refusal(const std::string &arguments, const Texts &causes) const {
+void Command::expect_usage_error(const std::string &arguments, const Texts &causes) const {
     SCOPED_TRACE(arguments);
-    const Outcome outcome = run("fit gmm " + arguments);
+    const Outcome outcome = run(arguments);
     EXPECT_EQ(outcome.code, 2) << outcome.err;
     EXPECT_EQ(outcome.out, "");
     for (const std::string &cause : causes)
         EXPECT_THAT(outcome.err, HasSubstr(cause));
+}
+
+Csv Command::fit(const std::string &arguments) const {
+    return table_of("fit gmm " + arguments);
+}
+
+void Command::expect_refusal(const std::string &arguments, const Texts &causes) const {
+    expect_usage_error("fit gmm " + arguments, causes);
+}
+
+void expect_same_point(const Csv &again, const Csv &first) {
+    ASSERT_EQ(again.header, first.header);
+    ASSERT_EQ(again.column("id"), first.column("id"));
+    for (size_t row = 0; row < first.rows.size(); row++)
+        for (size_t column = 4; column + 2 < first.header.size(); column++) {
+            const std::string &name = first.header[column];
+            EXPECT_NEAR(again.number(name, row), first.number(name, row), 1e-9) << name;
+        }
+}
+
+std::string joined(const Texts &words) {
+    std::string text;
+    for (const std::string &word : words)
+        text.append(text.empty() ? "" : " ").append(word);
+    return text;
 }
 
 std::string replaced(std::string text, const std::string &from, const std::string &to) {

@@ -45,14 +45,21 @@ class Command : public testing::Test {
     std::string script(const std::string &commands) const;
     Outcome shell(const std::string &commands) const;
     Outcome run(const std::string &arguments) const;
-    // `emfit fit gmm ARGUMENTS`, which must succeed.
+    // `emfit ARGUMENTS`, which must succeed.
+    Csv table_of(const std::string &arguments) const;
+    // `emfit ARGUMENTS` must exit with code 2, print no result, and say each of `causes`.
+    void expect_usage_error(const std::string &arguments, const Texts &causes) const;
+    // The same for `emfit fit gmm ARGUMENTS`.
     Csv fit(const std::string &arguments) const;
-    // `emfit fit gmm ARGUMENTS` must exit with code 2, print no result, and say each of `causes`.
     void expect_refusal(const std::string &arguments, const Texts &causes) const;
 
     std::filesystem::path folder;
 };
 
+// Evaluating a result's parameters must give that result again.
+void expect_same_point(const Csv &again, const Csv &first);
+// The words with a space between each two.
+std::string joined(const Texts &words);
 std::string replaced(std::string text, const std::string &from, const std::string &to);
 // Value `index` of a fixed sequence with two overlapping clusters, in steps of 1/64.
 double sample(int index);

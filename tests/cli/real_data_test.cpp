@@ -1,4 +1,5 @@
-// Published data sets, whose maxima were found with mclust and scikit-learn at tight tolerances.
+// Published data sets, whose maxima were found at tight tolerances with mclust, scikit-learn, SciPy
+// or hmmlearn.
 #include "command.h"
 
 #include <cmath>
@@ -14,8 +15,9 @@ class RealData : public Command {
         std::filesystem::create_directory_symlink(EMFIT_SHARED_DATA, folder / "data");
     }
 
-    Csv expect_maximum(const std::string &arguments, double loglik) {
-        Csv result = fit("data/" + arguments);
+    Csv expect_maximum(const std::string &arguments, double loglik,
+                       const std::string &model = "gmm") {
+        Csv result = table_of("fit " + model + " data/" + arguments);
         EXPECT_EQ(result.text("status"), "converged");
         EXPECT_NEAR(result.number("loglik"), loglik, 2e-3);
         return result;
@@ -50,6 +52,29 @@ TEST_F(RealData, Acidity) {
 
 TEST_F(RealData, Iris) {
     expect_maximum("iris.csv -k 3", -180.18548);
+}
+
+TEST_F(RealData, DeathNotices) {
+    const Csv result =
+        expect_maximum("death_notices.csv --sample-weight days", -1989.94586, "poisson");
+    EXPECT_EQ(result.text("n"), "1096");
+    EXPECT_NEAR(result.number("weight_1"), 0.35989, 5e-3);
+    EXPECT_NEAR(result.number("rate_1"), 1.25610, 5e-3);
+    EXPECT_NEAR(result.number("rate_2"), 2.66340, 5e-3);
+}
+
+TEST_F(RealData, Remission) {
+    const Csv result =
+        expect_maximum("remission.csv --columns weeks --event relapsed", -41.43942, "gamma");
+    EXPECT_NEAR(result.number("shape"), 1.67701, 2e-3);
+    EXPECT_NEAR(result.number("scale"), 18.5414, 2e-2);
+}
+
+TEST_F(RealData, Earthquakes) {
+    const Csv result =
+        expect_maximum("earthquakes.csv --columns count --emission poisson", -341.87870, "hmm");
+    EXPECT_NEAR(result.number("rate_1"), 15.421, 5e-3);
+    EXPECT_NEAR(result.number("rate_2"), 26.018, 5e-3);
 }
 
 TEST_F(RealData, CellsFitAtLeastAsWellAsInMclust) {

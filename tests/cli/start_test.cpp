@@ -9,17 +9,6 @@ class Start : public Command {
         write("a.csv", wells_table({"A1", "A2"}));
     }
 
-    // Evaluating a result's parameters must give that result again.
-    static void expect_same_point(const Csv &again, const Csv &first) {
-        ASSERT_EQ(again.header, first.header);
-        ASSERT_EQ(again.column("id"), first.column("id"));
-        for (size_t row = 0; row < first.rows.size(); row++)
-            for (size_t column = 4; column + 2 < first.header.size(); column++) {
-                const std::string &name = first.header[column];
-                EXPECT_NEAR(again.number(name, row), first.number(name, row), 1e-9) << name;
-            }
-    }
-
     void expect_error(const std::string &content, const Texts &causes) {
         write("start.csv", content);
         expect_refusal("a.csv --by well --columns x --start start.csv", causes);
