@@ -120,10 +120,10 @@ static size_t word_length(const char *text) {
 }
 
 static const char *option_named(const char *word, size_t length) {
-    const emfit_option_info *option = NULL;
-    for (int i = 0; (option = emfit_option_at(NULL, i)); i++)
-        if (strlen(option->name) == length && memcmp(option->name, word, length) == 0)
-            return option->name;
+    const emfit_option_info *info = NULL;
+    for (int i = 0; (info = emfit_option_at(NULL, i)); i++)
+        if (strlen(info->name) == length && memcmp(info->name, word, length) == 0)
+            return info->name;
     return NULL;
 }
 

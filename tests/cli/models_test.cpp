@@ -99,7 +99,7 @@ TEST_F(Models, EveryResultServesAsAStartAndAsATruth) {
         {"gmm", "a.csv", "-k 3 --covariance diag"},
         {"poisson", "counts.csv", "-k 3"},
         {"kmeans", "a.csv", "-k 3"},
-        {"gamma", "a.csv --columns x", "--limit 11"},
+        {"gamma", "a.csv --columns x --limit 11", ""},
         {"hmm", "counts.csv", "-k 3 --emission poisson"},
         {"hmm", "a.csv", "--emission gmm --mixtures 3 --covariance spherical --max-iter 3"}};
     for (const auto &[model, data, form] : cases) {

@@ -58,8 +58,10 @@ void adopt_components(const session *run, const parameter_file *file) {
         session_set(run, "k", lasting_text("%ld", components));
 }
 
+/* A real number, such as a limit, tells of the file's data and not of its parameters. */
 static const char *form_setting(const parameter_file *file, const emfit_option_info *info) {
-    const bool is_form = info->scope == EMFIT_SCOPE_PLAN && strcmp(info->name, "k") != 0;
+    const bool is_form = info->scope == EMFIT_SCOPE_PLAN && info->type != EMFIT_OPTION_REAL &&
+                         strcmp(info->name, "k") != 0;
     return is_form ? model_setting(file, info->name) : NULL;
 }
 

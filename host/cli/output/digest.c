@@ -127,12 +127,12 @@ static void print_failures(const session *run, const emfit_table *summary) {
                     emfit_status_name(status), advice[status]);
         any |= count > 0;
     }
+    const char *saved = run->given.own[OPTION_SAVE_REPLICATES];
     if (any)
         fprintf(stderr,
-                "%s names them. To see why, draw one with emfit simulate --first I\n"
-                "--replicates 1, and fit it with emfit fit --first I.\n",
-                run->given.own[OPTION_SAVE_REPLICATES] ? run->given.own[OPTION_SAVE_REPLICATES]
-                                                       : "--save-replicates FILE");
+                "%s lists them by replicate. To look into replicate I, give\n"
+                "--first I to emfit simulate and to emfit fit.\n",
+                saved ? saved : "--save-replicates FILE");
 }
 
 void print_digest(const session *run, const emfit_table *summary) {

@@ -13,8 +13,9 @@ static void print_data(const batch *problems) {
     if (problems->keys.count)
         print_line("ids from", list_names(problems->keys));
     for (size_t i = 0; i < problems->input_columns.count; i++)
-        print_line(problems->request.inputs[i].info->name,
-                   excerpt(problems->input_columns.items[i]));
+        print_line("also read",
+                   lasting_text("%s (%s)", excerpt(problems->input_columns.items[i]),
+                                option_spelling(problems->request.inputs[i].info->name)));
     if (problems->left_out.count)
         print_line("left out",
                    lasting_text("%s (text, row numbers or empty)", list_names(problems->left_out)));
