@@ -93,13 +93,13 @@ TEST_F(Models, EachSequencesRowsAreBroughtTogether) {
 }
 
 TEST_F(Models, EveryResultServesAsAStartAndAsATruth) {
-    write("a.csv", wells_table({"A1"}, 200));
+    write("a.csv", replaced(wells_table({"A1"}, 200), "x,y", "x1,x2"));
     table_of("simulate poisson --truth 'weight=1,1,1 rate=2,12,40' --replicates 1 -o counts.csv");
     const std::tuple<std::string, std::string, std::string> cases[] = {
         {"gmm", "a.csv", "-k 3 --covariance diag"},
         {"poisson", "counts.csv", "-k 3"},
         {"kmeans", "a.csv", "-k 3"},
-        {"gamma", "a.csv --columns x --limit 11", ""},
+        {"gamma", "a.csv --columns x1 --limit 11", ""},
         {"hmm", "counts.csv", "-k 3 --emission poisson"},
         {"hmm", "a.csv", "--emission gmm --mixtures 3 --covariance spherical --max-iter 3"}};
     for (const auto &[model, data, form] : cases) {
