@@ -18,7 +18,7 @@ TEAM_INLINE int category_of(double uniform, const double *probabilities, int cou
         drawn += uniform > 0;
     }
     /* Their sum can fall short of 1 by rounding. */
-    while (drawn > 0 && probabilities[drawn] == 0)
+    while (probabilities[drawn] == 0 && drawn > 0)
         drawn--;
     return drawn;
 }
