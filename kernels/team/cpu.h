@@ -6,7 +6,13 @@
 
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
-#define TEAM_UNROLL _Pragma("GCC unroll 8")
+#ifdef __clang__
+/* A count would make clang unroll before inlining has made the loop's own count constant. */
+#define TEAM_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define TEAM_UNROLL _Pragma("GCC unroll 10")
+#endif
 #define TEAM_ROLLED
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
@@ -38,10 +44,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#define VECTOR_CALL
 #elif defined(__aarch64__)
 #include <arm_neon.h>
-#define VECTOR_CALL __attribute__((aarch64_vector_pcs))
 #endif
 
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -55,7 +59,7 @@ enum {
     TEAM_LANES = VECTOR_BYTES / sizeof(real),
     TEAM_ROW_GROUP = 2,
     TEAM_REGISTERS = VECTOR_REGISTERS,
-    TILE_POINTS = 1024 / sizeof(real),
+    TILE_POINTS = 256,
     /* The extra cache line keeps a tile's columns out of each other's cache sets. */
     TILE_STRIDE = TILE_POINTS + 64 / sizeof(real)
 };
@@ -88,8 +92,9 @@ TEAM_INLINE bool lanes_any(lane_mask mask) {
 }
 
 #ifdef VECTOR_MATH
-VECTOR_CALL lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
-VECTOR_CALL lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
+/* Not declared with the AArch64 vector calling convention, which some builds of SLEEF break. */
+lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
+lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
 #define lanes_exp VECTOR_MATH(expf, exp)
 #define lanes_log VECTOR_MATH(logf, log)
 #define lanes_max VECTOR_OP(max)
