@@ -1,5 +1,5 @@
 /* Squared distances of a tile's points from a mean: out = offset - |W (x - mean)|^2, where W is
- * lower triangular or diagonal.
+ * lower triangular, diagonal or the identity.
  *
  * Features are taken FEATURE_BLOCK at a time, each block compiled for its exact height with its
  * coefficients in registers. The leading block takes the remainder, so a small dimension is one
@@ -10,6 +10,7 @@
 #include "kernels/math/packed.h"
 
 enum { FEATURE_BLOCK = 4 };
+enum { METRIC_IDENTITY, METRIC_DIAGONAL, METRIC_FULL };
 
 TEAM_INLINE int leading_height(int features) {
     return (features - 1) % FEATURE_BLOCK + 1;
@@ -36,14 +37,15 @@ TEAM_INLINE void whiten_earlier(const distance_task *task, int first, int i,
     }
 }
 
-TEAM_INLINE void distance_block(const distance_task *task, bool full, bool leading, int first,
+TEAM_INLINE void distance_block(const distance_task *task, int metric, bool leading, int first,
                                 int height) {
+    const bool full = metric == METRIC_FULL;
     real mean[FEATURE_BLOCK], w[FEATURE_BLOCK][FEATURE_BLOCK];
     UNROLLED_FOR (a, height) {
         mean[a] = task->mean[first + a];
         UNROLLED_FOR (b, full ? a : 0)
             w[a][b] = task->whitener[packed_size(first + a) + first + b];
-        w[a][a] = task->whitener[diagonal_index(full, first + a)];
+        w[a][a] = metric == METRIC_IDENTITY ? 1 : task->whitener[diagonal_index(full, first + a)];
     }
     const real *x = task->x + first * TILE_STRIDE;
     for (int i = 0; i < task->count; i += TEAM_ROW_GROUP * TEAM_LANES) {
@@ -67,18 +69,18 @@ TEAM_INLINE void distance_block(const distance_task *task, bool full, bool leadi
     }
 }
 
-TEAM_INLINE void tile_distances(distance_task task, int features, bool full) {
+TEAM_INLINE void tile_distances(distance_task task, int features, int metric) {
     const int height = leading_height(features);
     if (height == 1)
-        distance_block(&task, full, true, 0, 1);
+        distance_block(&task, metric, true, 0, 1);
     else if (height == 2)
-        distance_block(&task, full, true, 0, 2);
+        distance_block(&task, metric, true, 0, 2);
     else if (height == 3)
-        distance_block(&task, full, true, 0, 3);
+        distance_block(&task, metric, true, 0, 3);
     else
-        distance_block(&task, full, true, 0, 4);
+        distance_block(&task, metric, true, 0, 4);
     for (int first = height; first < features; first += FEATURE_BLOCK)
-        distance_block(&task, full, false, first, FEATURE_BLOCK);
+        distance_block(&task, metric, false, first, FEATURE_BLOCK);
 }
 
 #endif

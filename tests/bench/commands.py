@@ -30,11 +30,15 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def run_fit(settings: Settings, source: Path, result: Path, *options: object) -> None:
-    command = [settings.build / "emfit", "fit", "gmm", source, "-o", result, *options]
-    done = subprocess.run(list(map(str, command)), stderr=subprocess.PIPE, text=True, check=False)
+def run_command(settings: Settings, *arguments: object) -> None:
+    command = list(map(str, [settings.build / "emfit", *arguments]))
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"emfit ended with code {done.returncode}: {done.stderr.strip()}")
+
+
+def run_fit(settings: Settings, source: Path, result: Path, *options: object) -> None:
+    run_command(settings, "fit", "gmm", source, "-o", result, *options)
 
 
 def read_column(table: Path, name: str, dtype: type = float) -> np.ndarray:

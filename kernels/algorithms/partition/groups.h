@@ -20,7 +20,7 @@ enum { BY_QUANTILES, BY_GREEDY_KMEANS, BY_RANDOM_CENTRES, BY_GIVEN_CENTRES };
 typedef struct {
     cut_search *searches;
     real *centres; /* of the groups, then the candidates for the next */
-    real *axis, *ones;
+    real *axis;
 } partition_arrays;
 
 TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
@@ -30,7 +30,7 @@ TEAM_INLINE partition_arrays partition_of(const fit_slot *slot) {
     arrays.centres = (real *)(arrays.searches + shape.components);
     arrays.axis =
         arrays.centres + (shape.components + partition_candidates(shape)) * shape.features;
-    arrays.ones = arrays.axis + shape.features;
+
     return arrays;
 }
 
@@ -44,9 +44,9 @@ TEAM_FUNCTION void closeness_to_centre(const fit_slot *slot, const data_tile *ti
                                        real *out) {
     const partition_arrays arrays = partition_of(slot);
     const int features = slot->shape.features;
-    const distance_task task = {tile->x,     tile->count, arrays.centres + centre * features,
-                                arrays.ones, 0,           out};
-    tile_distances(task, features, false);
+    const distance_task task = {tile->x,         tile->count, arrays.centres + centre * features,
+                                (const real *)0, 0,           out};
+    tile_distances(task, features, METRIC_IDENTITY);
 }
 
 #endif

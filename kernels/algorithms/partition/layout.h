@@ -14,21 +14,21 @@ SHARED_FUNCTION int partition_candidates(model_shape shape) {
     return shape.components < 8 ? 3 : 6;
 }
 
-/* In doubles: a search per group, then as reals the centres, the candidates, an axis and a row of
- * ones. */
+/* In doubles: a search per group, then as reals the centres, the candidates and an axis. */
 SHARED_FUNCTION int partition_work_size(model_shape shape) {
     return shape.components * (int)(sizeof(cut_search) / sizeof(double)) +
-           (shape.components + partition_candidates(shape) + 2) * shape.features;
+           (shape.components + partition_candidates(shape) + 1) * shape.features;
 }
 
-/* A group's count and its first and second moments. */
-SHARED_FUNCTION int partition_group_statistics(model_shape shape) {
-    return 1 + 2 * shape.features;
+/* A pass for the centres sums the inertia, then each group's count and its sum of each feature. */
+SHARED_FUNCTION int partition_sums_at(model_shape shape, int group) {
+    return 1 + group * (1 + shape.features);
 }
 
 /* Enough for any pass of a partition, and for the survey. */
 SHARED_FUNCTION int partition_statistics(model_shape shape) {
-    return shape.components * partition_group_statistics(shape) + partition_candidates(shape);
+    return partition_sums_at(shape, shape.components) + shape.features +
+           partition_candidates(shape);
 }
 
 #endif

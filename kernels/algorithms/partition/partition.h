@@ -10,7 +10,7 @@
 
 #include "kernels/algorithms/partition/quantiles.h"
 #include "kernels/algorithms/partition/seeding.h"
-#include "kernels/math/moments.h"
+
 #include "kernels/math/responsibility.h"
 
 /* Greedy k-means finds well-separated clusters best, but gives much the same groups each time.
@@ -23,8 +23,7 @@ TEAM_INLINE int method_for_start(int start) {
 TEAM_FUNCTION void partition_set_centres(const fit_slot *slot, const double *centres) {
     const partition_arrays arrays = partition_of(slot);
     const bool are_rates = slot->job->settings.scaling == SCALING_COUNTS;
-    TEAM_FOR (feature, slot->shape.features)
-        arrays.ones[feature] = 1;
+
     TEAM_FOR (i, slot->shape.components * slot->shape.features)
         arrays.centres[i] = (real)(!centres ? 0 : are_rates ? sqrt(fabs(centres[i])) : centres[i]);
     team_sync();
@@ -47,11 +46,13 @@ TEAM_INLINE bool is_partitioning(const fit_state *state) {
     return state->stage == STAGE_START && state->partition.step != PARTITION_DONE;
 }
 
-/* Fills a scratch column for each group: a point's weight in its own group's, 0 in the others. */
-TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state *partition,
-                                    const data_tile *tile) {
+/* Fills a scratch column for each group: a point's weight in its own group's, 0 in the others.
+ * Returns the lanes' shares of the inertia, unless the groups are quantiles. */
+TEAM_FUNCTION lanes partition_shares(const fit_slot *slot, const partition_state *partition,
+                                     const data_tile *tile) {
     const int groups = slot->shape.components;
     real *labels = scratch_column(slot, groups);
+    lanes inertia = lanes_of(0);
     if (partition->method == BY_QUANTILES) {
         label_by_cuts(slot, tile, labels);
     } else {
@@ -60,6 +61,7 @@ TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state 
         LANES_FOR (i, tile->count) {
             lanes closest;
             lanes_store(labels + i, largest_column(slot->scratch + i, groups, &closest));
+            inertia -= lanes_load(tile->weight + i) * closest;
         }
     }
     for (int group = 0; group < groups; group++) {
@@ -67,6 +69,39 @@ TEAM_FUNCTION void partition_shares(const fit_slot *slot, const partition_state 
         LANES_FOR (i, tile->count)
             lanes_store(share + i, lanes_select(lanes_load(labels + i) == (real)group,
                                                 lanes_load(tile->weight + i), lanes_of(0)));
+    }
+    return inertia;
+}
+
+TEAM_INLINE lanes over_row_group(lanes first, lanes last) {
+    return TEAM_ROW_GROUP == 1 ? first : first + last;
+}
+
+TEAM_INLINE void add_group_sums(const data_tile *tile, const real *share, int features,
+                                double *totals) {
+    for (int first = 0; first < features; first += FEATURE_BLOCK) {
+        /* A last block that is not whole repeats a feature, and leaves its sums out. */
+        const int height = min_int(FEATURE_BLOCK, features - first);
+        const real *x[FEATURE_BLOCK];
+        UNROLLED_FOR (a, FEATURE_BLOCK)
+            x[a] = tile->x + (first + min_int(a, height - 1)) * TILE_STRIDE;
+        lanes count = lanes_of(0), sums[TEAM_ROW_GROUP][FEATURE_BLOCK] = {{count}};
+        for (int i = 0; i < tile->count; i += TEAM_ROW_GROUP * TEAM_LANES) {
+            lanes weight[TEAM_ROW_GROUP];
+            UNROLLED_FOR (row, TEAM_ROW_GROUP) {
+                weight[row] = lanes_load(share + i + row * TEAM_LANES);
+                UNROLLED_FOR (a, FEATURE_BLOCK)
+                    sums[row][a] += weight[row] * lanes_load(x[a] + i + row * TEAM_LANES);
+            }
+            count += over_row_group(weight[0], weight[TEAM_ROW_GROUP - 1]);
+        }
+        if (first == 0)
+            team_add(totals, count);
+        UNROLLED_FOR (a, FEATURE_BLOCK) {
+            if (a < height)
+                team_add(totals + 1 + first + a,
+                         over_row_group(sums[0][a], sums[TEAM_ROW_GROUP - 1][a]));
+        }
     }
 }
 
@@ -82,13 +117,10 @@ TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *p
     } else if (partition->step == PARTITION_CANDIDATES) {
         candidates_tile(slot, tile, totals);
     } else {
-        partition_shares(slot, partition, tile);
-        for (int group = 0; group < shape.components; group++) {
-            const moment_task task = {tile->x, scratch_column(slot, group), tile->count,
-                                      partition_of(slot).centres + group * shape.features,
-                                      totals + group * partition_group_statistics(shape)};
-            tile_moments(task, shape.features, false);
-        }
+        team_add(totals, partition_shares(slot, partition, tile));
+        for (int group = 0; group < shape.components; group++)
+            add_group_sums(tile, scratch_column(slot, group), shape.features,
+                           totals + partition_sums_at(shape, group));
     }
 }
 
@@ -97,13 +129,12 @@ TEAM_FUNCTION double move_centres(const fit_slot *slot) {
     const model_shape shape = slot->shape;
     double longest = 0;
     TEAM_FOR (group, shape.components) {
-        const double *totals =
-            SLOT_ARRAY(slot, statistics) + group * partition_group_statistics(shape);
+        const double *totals = SLOT_ARRAY(slot, statistics) + partition_sums_at(shape, group);
         real *centre = partition_of(slot).centres + group * shape.features;
         for (int a = 0; a < shape.features && totals[0] > 0; a++) {
-            const double move = totals[1 + a] / totals[0];
-            centre[a] += (real)move;
-            longest = max_double(longest, fabs(move));
+            const double mean = totals[1 + a] / totals[0];
+            longest = max_double(longest, fabs(mean - centre[a]));
+            centre[a] = (real)mean;
         }
     }
     team_sync();

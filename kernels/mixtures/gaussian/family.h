@@ -65,9 +65,9 @@ TEAM_INLINE void gaussian_log_densities(const fit_slot *slot, const data_tile *t
                                     (real)arrays.log_scale[k],
                                     columns + k * TILE_STRIDE};
         if (sizes->full)
-            tile_distances(task, sizes->features, true);
+            tile_distances(task, sizes->features, METRIC_FULL);
         else
-            tile_distances(task, sizes->features, false);
+            tile_distances(task, sizes->features, METRIC_DIAGONAL);
     }
 }
 

@@ -20,10 +20,10 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
     const double k = shape.components, d = shape.features;
     const int noise_columns = settings->algorithm == ALGORITHM_NEM ? shape.features : 0;
     return (model_sizes){.parameters = k * d + 1,
-                         .statistics = k * (1 + 2 * d),
+                         .statistics = 1 + k * (1 + d),
                          .work = k + 2 * d,
                          .scratch_columns = shape.components + 1 + noise_columns,
-                         .flops_per_point = k * (8 + 8 * d)};
+                         .flops_per_point = k * (8 + 5 * d)};
 }
 
 static void complete_settings(model_shape shape, fit_settings *settings) {

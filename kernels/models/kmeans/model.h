@@ -27,7 +27,7 @@ TEAM_INLINE kmeans_arrays kmeans_arrays_of(const fit_slot *slot) {
 }
 
 TEAM_INLINE const double *group_totals(const fit_slot *slot, int k) {
-    return SLOT_ARRAY(slot, statistics) + k * partition_group_statistics(slot->shape);
+    return SLOT_ARRAY(slot, statistics) + partition_sums_at(slot->shape, k);
 }
 
 TEAM_FUNCTION void model_load_tile(UNUSED const fit_slot *slot, UNUSED const fit_state *state,
@@ -101,12 +101,7 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {
-    double inertia = 0;
-    TEAM_FOR (k, slot->shape.components) {
-        for (int a = 0; a < slot->shape.features; a++)
-            inertia += group_totals(slot, k)[1 + slot->shape.features + a];
-    }
-    return -team_sum(inertia);
+    return -*SLOT_ARRAY(slot, statistics);
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {
@@ -118,19 +113,17 @@ TEAM_FUNCTION void model_remember(const fit_slot *slot) {
     team_sync();
 }
 
-/* A move within rounding is no move, so that a settled assignment ends the run at once. A mean
- * without points stays where it is. */
+/* A settled assignment gives the same means to the bit, which ends the run. A mean without points
+ * stays where it is. */
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state) {
     const int features = slot->shape.features;
     const bool only_evaluated = state->run.noise_cooling > 0 && state->run.substep == 0;
-    TEAM_FOR (k, only_evaluated ? 0 : slot->shape.components) {
+    const bool exact = model_objective(slot) == 0;
+    TEAM_FOR (k, only_evaluated || exact ? 0 : slot->shape.components) {
         const double *totals = group_totals(slot, k);
         for (int a = 0; a < features && totals[0] > 0; a++) {
-            const double centre = partition_of(slot).centres[k * features + a];
-            const double move = totals[1 + a] / totals[0];
-            const double size = fabs(centre) + sqrt(totals[1 + features + a] / totals[0]);
-            if (fabs(move) > 4 * REAL_EPSILON * size && !is_held(slot->job, k * features + a))
-                SLOT_ARRAY(slot, trial)[k * features + a] = centre + move;
+            if (!is_held(slot->job, k * features + a))
+                SLOT_ARRAY(slot, trial)[k * features + a] = totals[1 + a] / totals[0];
         }
     }
     team_sync();

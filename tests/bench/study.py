@@ -1,0 +1,42 @@
+"""The whole `emfit study` command, beside emfit_fit on the same replicates already in memory."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from binding import Fit
+from commands import run_command, scratch
+from measure import Settings, best_seconds, duration, print_header, print_row, verdict
+
+PERCENT_TARGET = 80
+TRUTH = "weight=.5,.5 mean=-2,2 variance=4,4"
+POSTER = {"start": "weight=.5,.5 mean=-2,2 variance=20.25,25", "fix": "weight,mean"}
+POSTER |= {"stop": "step", "tol": "0.01"}
+# The options of each fit, and replicates enough for about half a second.
+FITS: dict[str, tuple[dict[str, Any], int]] = {
+    "Default options": ({}, 2_000),
+    "From the truth": ({"start": TRUTH}, 8_000),
+    "The poster's, NEM": (POSTER | {"algorithm": "nem", "noise": 2}, 15_000),
+    "The poster's, EM": (POSTER | {"algorithm": "em"}, 60_000),
+}
+
+
+def beside_fitting(settings: Settings) -> None:
+    columns = ["Fit", "In memory", "Study, `--reach none`", "Share of the rate", "Target"]
+    print_header("A study, one core, per 1,000 replicates of 200", *columns, "With comparisons")
+    for name, (options, replicates) in FITS.items():
+        drawing = ["gmm", "--truth", TRUTH, "--samples", 200, "--replicates", replicates]
+        drawing += ["--device", settings.device]
+        with scratch() as folder:
+            run_command(settings, "simulate", *drawing, "-o", folder / "x.npy")
+            inputs = {"values": np.load(folder / "x.npy")}
+        flags = [f"--{option}={value}" for option, value in options.items()]
+        study = partial(run_command, settings, "study", *drawing, *flags)
+        fit = Fit(settings.build, inputs, options | {"k": 2}, settings.device, 1)
+        runs = {"fit": fit, "bare": partial(study, "--reach", "none"), "full": study}
+        seconds = best_seconds(runs, settings.rounds)
+        each = {run: duration(1000 * total / replicates) for run, total in seconds.items()}
+        percent = 100 * seconds["fit"] / seconds["bare"]
+        target = verdict(percent, PERCENT_TARGET, "%")
+        print_row(name, each["fit"], each["bare"], f"{percent:.0f}%", target, each["full"])
