@@ -124,10 +124,10 @@ function(emfit_add_library_on_cudasim)
   set(folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
   set_source_files_properties(${folder}/entry.cu ${folder}/simulate.cu
     PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xc++)
-  emfit_add_kernels(objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
+  emfit_add_kernels(sim_objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
     LIBRARIES cuda_sim_access_check)
   add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu)
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
-  emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${objects})
+  emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${sim_objects})
   target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)
 endfunction()

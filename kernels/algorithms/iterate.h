@@ -76,11 +76,14 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
         return has_arrived(slot, run);
     if (settings->stop == STOP_STEP)
         return run->outcome.step_was_small;
-    if (settings->tolerance == 0 || !may_stop(settings, run) || run->squarem.phase != SQUAREM_BASE)
+    if (settings->tolerance == 0 || !may_stop(settings, run))
         return false;
     const double objective = run->outcome.objective;
-    return gains_are_spent(&run->gains, objective, settings->tolerance * state->observations,
-                           objective_rounding(state, objective),
+    const double tolerance = settings->tolerance * state->observations;
+    if (run->squarem.phase != SQUAREM_BASE)
+        return (is_leaping(run) || run->gains.passes_running > 0) &&
+               gain_is_negligible(&run->gains, objective, tolerance);
+    return gains_are_spent(&run->gains, objective, tolerance, objective_rounding(state, objective),
                            settings->regularize == 0 && run->noise_cooling == 0);
 }
 

@@ -12,6 +12,14 @@ TEAM_INLINE double objective_rounding(const fit_state *state, double objective) 
     return size * (8 * DBL_EPSILON + REAL_EPSILON / sqrt((double)state->rows));
 }
 
+/* Whether the gain since the last record is too small to matter at any rate that a fit could
+ * finish at. It spares a fast fit the rest of SQUAREM's cycle. Single precision cannot tell. */
+TEAM_INLINE bool gain_is_negligible(const gain_history *history, double objective,
+                                    double tolerance) {
+    return sizeof(real) == sizeof(double) && history->checks > 0 &&
+           fabs(objective - history->objective) < 1e-4 * tolerance;
+}
+
 /* Records the next objective, and says whether less than `tolerance` remains to gain. The estimate
  * must hold twice running, because gains can be erratic. A method that is `monotone` loses only to
  * rounding. */
