@@ -41,7 +41,7 @@ TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
     run_state *run = &state->run;
     const fit_fault fault = model_prepare(slot, run);
     if (!fault)
-        return STAGE_ITERATE;
+        return MODEL_IS_SERIAL && run->substep == 0 ? STAGE_TRANSFER : STAGE_ITERATE;
     if (is_leaping(run)) {
         squarem_fall_back(slot, &run->squarem);
         return STAGE_PREPARE;
@@ -91,6 +91,8 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
     const bool rejected =
         is_leaping(run) &&
         !(is_finite(objective) && objective >= before - objective_rounding(state, before));
+    if (MODEL_IS_SERIAL && !rejected && objective < -DBL_MAX)
+        return stop_run(run, fault_of(EMFIT_REASON_IMPOSSIBLE, -1));
     if (!rejected && !is_finite(objective))
         return stop_run(run, fault_of(EMFIT_REASON_OVERFLOW, -1));
     if (!rejected) {

@@ -22,7 +22,7 @@ TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
     team_sync();
     const data_slice part = slice_at(state, slice);
 #if MODEL_IS_SERIAL
-    if (state->stage == STAGE_ITERATE) {
+    if (state->stage == STAGE_TRANSFER || state->stage == STAGE_ITERATE) {
         model_slice(slot, state, &part, totals);
         team_sync();
         return;
@@ -101,6 +101,11 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
         return model_start_advance(slot, state) ? begin_iterating(slot, state) : STAGE_START;
     case STAGE_PREPARE:
         return prepare_pass(slot, state);
+#if MODEL_IS_SERIAL
+    case STAGE_TRANSFER:
+        model_join(slot, state);
+        return STAGE_ITERATE;
+#endif
     case STAGE_ITERATE:
         return iterate(slot, state);
     case STAGE_JUDGE:

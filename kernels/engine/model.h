@@ -40,12 +40,16 @@ TEAM_INLINE bool model_blames_given(const fit_job *job, fit_fault fault);
 /* Iterating. An update has one or more substeps, each of which prepares `trial`, passes over the
  * tiles and changes `trial`. The first also gives the objective, after which model_remember keeps
  * what model_soundness will need of the statistics. A fault from preparing a leap of SQUAREM
- * only rejects the leap. A serial model iterates on whole slices in place of tiles. */
+ * only rejects the leap. */
 TEAM_INLINE int model_substeps(const fit_job *job, const run_state *run);
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run);
 TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                               double *totals);
 #if MODEL_IS_SERIAL
+/* A serial model iterates on whole slices in place of tiles. Before an update's first pass it gets
+ * one more, in STAGE_TRANSFER, after which model_join tells each slice what it needs of the others.
+ * An objective of minus infinity means that the parameters rule the data out. */
+TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state);
 TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
                                const data_slice *slice, double *totals);
 #endif
