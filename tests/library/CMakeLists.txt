@@ -20,6 +20,8 @@ add_library(library_model_tests OBJECT
   convergence_test.cpp hard_inputs_test.cpp held_test.cpp long_test.cpp nem_test.cpp
   progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp smoke_test.cpp
   soundness_test.cpp updates_test.cpp)
+target_sources(library_test_reference PRIVATE support/reference_hmm.cpp)
+target_sources(library_model_tests PRIVATE support/hmm.cpp hmm_inputs_test.cpp hmm_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

@@ -1,5 +1,5 @@
 // Real data sets whose maximum-likelihood fits are known, under the default options.
-#include "support/devices.h"
+#include "support/hmm.h"
 
 #include <cmath>
 #include <fstream>
@@ -86,6 +86,28 @@ TEST_P(Published, GalaxiesKeepTheirComponentOfThreePoints) {
 
 TEST_P(Published, LakeAcidity) {
     expect_loglik("k=2", read_columns("acidity", 0, 1), -184.64471);
+}
+
+TEST_P(Published, EarthquakesAsAPoissonHmm) {
+    const Sequences counts = {read_columns("earthquakes", 1, 1)};
+    const std::string device = "device=" + GetParam().name;
+    const Hmm start = {
+        PoissonEmission, 2, {0.5, 0.5}, {0.9, 0.1, 0.1, 0.9}, {Full, 2, 1, {}, {10, 30}}};
+    const HmmFit plain = fit_hmms(device + " algorithm=em", {counts}, start, 3)[0];
+    EXPECT_NEAR(plain.trace_loglik[0], -413.27542, 1e-5);
+    EXPECT_NEAR(plain.trace_loglik[1], -343.76023, 1e-5);
+    EXPECT_NEAR(plain.trace_loglik[2], -343.13618, 1e-5);
+    EXPECT_NEAR(plain.loglik, -341.87870, 1e-5);
+    for (const auto &[loglik, rates] :
+         {std::pair{-341.87870, Numbers{15.421, 26.018}}, {-328.52748, {13.134, 19.713, 29.710}}}) {
+        const auto k = static_cast<int>(rates.size());
+        const HmmFit fit =
+            fit_hmms(device, {counts}, {PoissonEmission, k, {}, {}, {Full, k, 1}})[0];
+        EXPECT_TRUE(converged(fit));
+        EXPECT_NEAR(fit.loglik, loglik, 1e-5);
+        for (int j = 0; j < k; j++)
+            EXPECT_NEAR(fit.hmm.components.mean[j], rates[j], tolerance);
+    }
 }
 
 TEST_P(Published, Iris) {

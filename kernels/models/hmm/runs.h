@@ -13,6 +13,10 @@
 #include "kernels/math/responsibility.h"
 #include "kernels/models/hmm/chain.h"
 
+/* States are few, so on the GPU unrolling a loop over them would only cost registers. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define ROLLED_FOR(i, count) TEAM_ROLLED for (int i = 0; i < (count); i++)
+
 /* The runs of one slice. Their vectors have elements TEAM_LANES apart. */
 typedef struct {
     int states, group;
@@ -57,9 +61,10 @@ TEAM_INLINE lanes store_densities(run_set runs, const data_tile *tile, const rea
         lanes top;
         largest_column(columns + i, runs.states * runs.group, &top);
         sum += weight * top;
-        for (int j = 0, at = 0; j < runs.states; j++) {
+        ROLLED_FOR (j, runs.states) {
             lanes density = lanes_of(0);
-            for (int member = 0; member < runs.group; member++, at += TILE_STRIDE) {
+            ROLLED_FOR (member, runs.group) {
+                const int at = (j * runs.group + member) * TILE_STRIDE;
                 const lanes own = lanes_exp(
                     lanes_max(lanes_load(columns + i + at) - top, lanes_of(REAL_LOG_FLOOR)));
                 lanes_store(row.component_density + at, own);
@@ -81,7 +86,7 @@ TEAM_INLINE lanes vector_total(run_set runs, const real *vector, int stride) {
 /* Copies a run's vector, scaled to sum to 1. */
 TEAM_INLINE void normalise(run_set runs, const real *from, real *to, int to_stride) {
     const lanes scale = 1 / vector_total(runs, from, TEAM_LANES);
-    for (int j = 0; j < runs.states; j++)
+    ROLLED_FOR (j, runs.states)
         lanes_store(to + j * to_stride, scale * lanes_load(from + j * TEAM_LANES));
 }
 
@@ -91,7 +96,7 @@ TEAM_INLINE real *predict(run_set runs, const run_row *row, const real *from, in
     const lanes afresh = begins * vector_total(runs, from, stride);
     const double *initial = runs.chain + runs.states * runs.states;
     real *to = run_vector(runs, RUN_SPARE);
-    for (int j = 0; j < runs.states; j++) {
+    ROLLED_FOR (j, runs.states) {
         lanes sum = lanes_load(from) * runs.chain[j];
         for (int i = 1; i < runs.states; i++)
             sum += lanes_load(from + i * stride) * runs.chain[i * runs.states + j];
@@ -104,7 +109,7 @@ TEAM_INLINE real *predict(run_set runs, const run_row *row, const real *from, in
 TEAM_INLINE lanes observe(run_set runs, const run_row *row, const real *from, lanes scale,
                           real *to) {
     lanes total = lanes_of(0);
-    for (int j = 0; j < runs.states; j++) {
+    ROLLED_FOR (j, runs.states) {
         const lanes value = lanes_load(from + j * TEAM_LANES) *
                             (scale * lanes_load(row->density + j * TILE_STRIDE));
         lanes_store(to + j * TEAM_LANES, value);
@@ -114,8 +119,8 @@ TEAM_INLINE lanes observe(run_set runs, const run_row *row, const real *from, la
 }
 
 TEAM_INLINE void fill_matrix(run_set runs, real diagonal) {
-    for (int i = 0; i <= runs.states; i++) {
-        for (int j = 0; j < runs.states; j++)
+    ROLLED_FOR (i, runs.states + 1) {
+        ROLLED_FOR (j, runs.states)
             lanes_store(run_vector(runs, RUN_MATRIX + i) + j * TEAM_LANES,
                         lanes_of(i == j ? diagonal : 0));
     }
@@ -124,7 +129,8 @@ TEAM_INLINE void fill_matrix(run_set runs, real diagonal) {
 /* Multiplies the transfer matrices by a tile's rows. Each step divides them by their last `total`.
  * Returns the logarithm of all that was divided out. */
 TEAM_INLINE lanes transfer_tile(run_set runs, const data_tile *tile, lanes *total) {
-    /* A total lies between the floor and 64, and a tile has at most 64 steps. */
+    /* Leaves room for one more total, which is at least the floor. A tile is too short for the
+     * product to overflow. */
     const real least_product = 1e-200;
     lanes product = lanes_of(1), sum = lanes_of(0), last = *total;
     LANES_FOR (i, tile->count) {
@@ -136,7 +142,7 @@ TEAM_INLINE lanes transfer_tile(run_set runs, const data_tile *tile, lanes *tota
             product = lanes_of(1);
         }
         last = lanes_of(0);
-        for (int from = 0; from < runs.states; from++) {
+        ROLLED_FOR (from, runs.states) {
             real *vector = run_vector(runs, RUN_MATRIX + from);
             last += observe(runs, &row, predict(runs, &row, vector, TEAM_LANES), scale, vector);
         }
@@ -162,15 +168,17 @@ TEAM_INLINE void smooth_row(run_set runs, const run_row *row, real *shares) {
     const real *later = run_vector(runs, RUN_MOVING);
     real *spare = predict(runs, row, row->before, TILE_STRIDE);
     lanes total = lanes_of(0);
-    for (int j = 0; j < runs.states; j++)
+    ROLLED_FOR (j, runs.states)
         total += lanes_load(spare + j * TEAM_LANES) * lanes_load(later + j * TEAM_LANES) *
                  lanes_load(row->density + j * TILE_STRIDE);
     const lanes scale = 1 / total, weight = lanes_load(row->weight);
-    for (int j = 0, at = 0; j < runs.states; j++) {
+    ROLLED_FOR (j, runs.states) {
         const lanes gain = lanes_load(later + j * TEAM_LANES) * scale;
         const lanes share = weight * gain * lanes_load(spare + j * TEAM_LANES);
-        for (int member = 0; member < runs.group; member++, at += TILE_STRIDE)
+        ROLLED_FOR (member, runs.group) {
+            const int at = (j * runs.group + member) * TILE_STRIDE;
             lanes_store(shares + at, share * lanes_load(row->component_density + at));
+        }
         lanes_store(spare + j * TEAM_LANES, gain * lanes_load(row->density + j * TILE_STRIDE));
     }
 }
@@ -181,11 +189,11 @@ TEAM_INLINE void step_back(run_set runs, const run_row *row) {
     const lanes begins = lanes_load(row->begins), goes_on = lanes_load(row->weight) - begins;
     const real *gains = run_vector(runs, RUN_SPARE);
     real *firsts = run_vector(runs, RUN_MATRIX + runs.states);
-    for (int i = 0; i < runs.states; i++) {
+    ROLLED_FOR (i, runs.states) {
         const lanes before = goes_on * lanes_load(row->before + i * TILE_STRIDE);
         real *moves = run_vector(runs, RUN_MATRIX + i);
         lanes later = lanes_of(0);
-        for (int j = 0; j < runs.states; j++) {
+        ROLLED_FOR (j, runs.states) {
             const lanes gain = lanes_load(gains + j * TEAM_LANES);
             later += gain * runs.chain[i * runs.states + j];
             lanes_store(moves + j * TEAM_LANES, lanes_load(moves + j * TEAM_LANES) + before * gain);
@@ -207,7 +215,7 @@ TEAM_INLINE void smooth_tile(run_set runs, const data_tile *tile, real *shares) 
 }
 
 TEAM_INLINE void add_moves(run_set runs, double *counts) {
-    for (int i = 0; i < hmm_chain_size(runs.states); i++)
+    ROLLED_FOR (i, hmm_chain_size(runs.states))
         team_add(counts + i,
                  lanes_load(run_vector(runs, RUN_MATRIX) + i * TEAM_LANES) * runs.chain[i]);
 }

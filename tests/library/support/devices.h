@@ -43,7 +43,8 @@ class DeviceTest : public testing::TestWithParam<Device> {
                                      int updates = 3);
 };
 
-#define DEVICE_SUITE(suite, devices)                                                               \
-    using suite = DeviceTest; /* NOLINT(bugprone-macro-parentheses) */                             \
+#define DEVICE_SUITE(suite, devices) FIXTURE_SUITE(DeviceTest, suite, devices)
+#define FIXTURE_SUITE(fixture, suite, devices)                                                     \
+    using suite = fixture; /* NOLINT(bugprone-macro-parentheses) */                                \
     GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(suite);                                          \
     INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(devices), testing::PrintToStringParamName())

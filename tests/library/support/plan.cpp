@@ -41,11 +41,11 @@ int64_t elements_of(const emfit_array &array) {
     return count;
 }
 
-Plan::Plan(const std::string &options)
+Plan::Plan(const std::string &options, const char *model)
     : owned_context(emfit_context_create(), emfit_context_destroy),
       owned_plan(nullptr, emfit_plan_destroy) {
     emfit_plan *created = nullptr;
-    require(emfit_plan_create(context(), "gmm", &created));
+    require(emfit_plan_create(context(), model, &created));
     owned_plan.reset(created);
     set(options);
 }

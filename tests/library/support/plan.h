@@ -12,7 +12,7 @@
 class Plan {
   public:
     // Options of either scope: "k=3 algorithm=em threads=2".
-    explicit Plan(const std::string &options = "");
+    explicit Plan(const std::string &options = "", const char *model = "gmm");
 
     Plan &set(const std::string &options);
     Plan &set(const std::string &name, const std::string &value);
