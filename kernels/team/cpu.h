@@ -6,7 +6,13 @@
 
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+/* A count would make clang unroll before inlining has made the loop's own count constant. */
+#define TEAM_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
 #define TEAM_UNROLL _Pragma("GCC unroll 8")
+#endif
 #define TEAM_ROLLED
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
@@ -55,7 +61,7 @@ enum {
     TEAM_LANES = VECTOR_BYTES / sizeof(real),
     TEAM_ROW_GROUP = 2,
     TEAM_REGISTERS = VECTOR_REGISTERS,
-    TILE_POINTS = 1024 / sizeof(real),
+    TILE_POINTS = 256,
     /* The extra cache line keeps a tile's columns out of each other's cache sets. */
     TILE_STRIDE = TILE_POINTS + 64 / sizeof(real)
 };
