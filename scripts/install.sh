@@ -18,7 +18,7 @@ lint)
     ;;
 bench)
     debian+=(r-cran-mclust python3-venv)
-    python=(numpy jax scikit-learn)
+    python=(numpy jax scikit-learn hmmlearn)
     ;;
 *)
     echo "usage: $0 build|test|lint|bench" >&2

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import commands
 import gpu
+import hmm
 import per_iteration
 from baseline import WORKLOADS
 from measure import Settings
@@ -26,6 +27,7 @@ CPU_SECTIONS = {
     "iteration": Section(per_iteration.one_core, 1),
     "cores": Section(per_iteration.two_cores, 2),
     "random": Section(per_iteration.random_shapes, 1),
+    "hmm": Section(hmm.beside_hmmlearn, 1),
     "files": Section(commands.from_files, 1),
     "answer": Section(commands.beside_scikit_learn, 1),
     "cells": Section(commands.beside_mclust, 1),

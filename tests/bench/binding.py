@@ -65,8 +65,8 @@ def load(build: Path) -> ctypes.CDLL:
 
 
 class Fit:
-    """A Gaussian-mixture plan with its arrays bound. Calling it runs emfit_fit, which fills `mean`,
-    `loglik` and `iterations`."""
+    """A plan with its arrays bound. Calling it runs emfit_fit, which fills `mean`, `loglik` and
+    `iterations`."""
 
     def __init__(
         self,
@@ -75,6 +75,7 @@ class Fit:
         options: dict[str, Any],
         device: str = "cpu",
         threads: int | str = "auto",
+        model: str = "gmm",
     ) -> None:
         problems, _, features = inputs["values"].shape
         self.mean = np.empty((problems, options["k"], features))
@@ -88,7 +89,7 @@ class Fit:
 
         for name, value in {"device": device, "threads": threads}.items():
             self._check(library.emfit_context_set(context, name.encode(), str(value).encode()))
-        self._check(library.emfit_plan_create(context, b"gmm", byref(plan)))
+        self._check(library.emfit_plan_create(context, model.encode(), byref(plan)))
         for name, value in options.items():
             self._check(library.emfit_plan_set(plan, name.encode(), str(value).encode()))
         for name, array in inputs.items():

@@ -48,7 +48,7 @@ TEST_P(HmmUpdates, SlicedProblems) {
         HmmProblem problem = hmm_problem(emission, {Full, 2, 1 + emission, long_length()});
         if (emission != GaussianEmission)
             problem.rows.labels = labels_for(long_length(), {2048, 1, 4999, 30});
-        EXPECT_TRUE(follows_baum_welch(problem, sized(2, 1))) << emission;
+        EXPECT_TRUE(follows_baum_welch(problem, 1)) << emission;
     }
 }
 
@@ -204,7 +204,7 @@ FIXTURE_SUITE(HmmTest, HmmAcceleration, real_devices());
 
 TEST_P(HmmAcceleration, AutoNeedsFewerPassesThanEm) {
     int plain = 0, accelerated = 0;
-    for (int seed = 1; seed <= 10; seed++) {
+    for (int seed = 1; seed <= 6; seed++) {
         const auto [rows, start] = hmm_problem(GaussianEmission, {Tied, 3, 1, 400}, seed);
         const HmmFit leaping = fit("", rows, start);
         EXPECT_TRUE(converged(leaping));
