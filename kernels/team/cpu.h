@@ -87,10 +87,14 @@ TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
 }
 
 TEAM_INLINE bool lanes_any(lane_mask mask) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    return VECTOR_OP(movemask)((lanes)mask) != 0;
+#else
     real_bits any = 0;
     for (int lane = 0; lane < TEAM_LANES; lane++)
         any |= mask[lane];
     return any != 0;
+#endif
 }
 
 #ifdef VECTOR_MATH
