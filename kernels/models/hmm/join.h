@@ -28,7 +28,7 @@ TEAM_INLINE void cross_run(const fit_slot *slot, int run, bool forwards, bool la
     double sum = 0;
     for (int j = 0; j < states; j++)
         sum += (scale * from[j * TEAM_LANES]) * matrix[j * along * TEAM_LANES];
-    real *to = last ? vector_of_run(slot, run, forwards ? RUN_MOVING : RUN_SPARE)
+    real *to = last ? vector_of_run(slot, run, forwards ? RUN_FORWARD : RUN_BACKWARD)
                     : vector_of_run(slot, forwards ? run + 1 : run - 1, side);
     to[element * TEAM_LANES] = sum;
 }
@@ -36,8 +36,8 @@ TEAM_INLINE void cross_run(const fit_slot *slot, int run, bool forwards, bool la
 /* Gives each run its entering and leaving vectors. Returns the part of the log-likelihood that was
  * left in the matrices. */
 TEAM_FUNCTION double join_runs(const fit_slot *slot, int slices) {
-    /* One total is at least about the floor squared. */
-    const double least_product = 1e-100, most_product = 1e100;
+    /* A total is at least the floor times a matrix's least total, and at most about 1. */
+    const double least_product = 1e-100;
     const int states = count_groups(slot->shape), last = slices * TEAM_LANES - 1;
     TEAM_FOR (j, states) {
         vector_of_run(slot, 0, RUN_ENTERING)[j * TEAM_LANES] = 1;
@@ -52,10 +52,10 @@ TEAM_FUNCTION double join_runs(const fit_slot *slot, int slices) {
                       forwards ? task : task - states);
         }
         team_sync();
-        product *= total_of(run == last ? vector_of_run(slot, run, RUN_MOVING)
+        product *= total_of(run == last ? vector_of_run(slot, run, RUN_FORWARD)
                                         : vector_of_run(slot, run + 1, RUN_ENTERING),
                             states);
-        if (product < least_product || product > most_product || run == last) {
+        if (product < least_product || run == last) {
             sum += log(product);
             product = 1;
         }

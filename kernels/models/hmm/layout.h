@@ -10,7 +10,7 @@ enum { HMM_INITIAL, HMM_TRANSITION, HMM_FIRST_PART };
 
 /* What each run of rows keeps in its slice's memory: these vectors, then a matrix of the chain's
  * size. */
-enum { RUN_ENTERING, RUN_LEAVING, RUN_MOVING, RUN_SPARE, RUN_MATRIX };
+enum { RUN_ENTERING, RUN_LEAVING, RUN_FORWARD, RUN_BACKWARD, RUN_SPARE, RUN_MATRIX };
 
 SHARED_FUNCTION int hmm_hidden_parts(model_shape shape) {
     return shape.emission == EMISSION_GMM ? 0 : 1;
@@ -44,10 +44,11 @@ SHARED_FUNCTION int hmm_locate(model_shape shape, int block, block_index index) 
                : gaussian_locate(shape, hmm_part_of(shape, block), index);
 }
 
-/* A tile's own columns: a flag on each sequence's first row, the states' probabilities before each
- * row, their densities, and their components' densities if a state has several. */
+/* A tile's own columns: a flag on each sequence's first row, the forward vector's scaling at each
+ * row and its value before it, the states' densities, and their components' if a state has several.
+ */
 SHARED_FUNCTION int hmm_data_columns(model_shape shape) {
-    return 1 + 2 * count_groups(shape) + (shape.group > 1 ? shape.components : 0);
+    return 2 + 2 * count_groups(shape) + (shape.group > 1 ? shape.components : 0);
 }
 
 #endif

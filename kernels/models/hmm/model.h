@@ -12,6 +12,7 @@
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
 #include "kernels/models/hmm/join.h"
+#include "kernels/models/hmm/specialised.h"
 
 /* Calls the function of the job's family. mixture.h says what each does. */
 #define FAMILY(job, name, ...)                                                                     \
@@ -109,13 +110,13 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
 
 TEAM_INLINE void transfer_slice(const fit_slot *slot, const data_slice *slice, double *totals) {
     const run_set runs = runs_of(slot, slice->index);
-    lanes loglik = lanes_of(0), total = lanes_of(1);
+    lanes loglik = lanes_of(0);
     fill_matrix(runs, 1);
     for (int index = slice->first_tile; index < slice->end_tile; index++) {
         const data_tile tile = tile_at(slot, slice, index);
-        FAMILY(slot->job, log_densities, slot, &tile, slot->scratch);
-        loglik += store_densities(runs, &tile, slot->scratch);
-        loglik += transfer_tile(runs, &tile, &total);
+        FAMILY(slot->job, log_densities, slot, &tile,
+               row_of_runs(runs, &tile, 0).component_density);
+        sweep_tile(slot, runs, SWEEP_TRANSFER, &tile, &loglik);
     }
     team_add(totals, loglik);
 }
@@ -128,21 +129,19 @@ TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state) {
 }
 
 /* It reads only what the transfer and the join left, so NEM's second pass finds the same shares. */
-TEAM_INLINE void sweep_slice(const fit_slot *slot, const fit_state *state, const data_slice *slice,
-                             double *totals) {
+TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, const data_slice *slice,
+                              double *totals) {
     const run_set runs = runs_of(slot, slice->index);
     const component_step step = later_step(slot, &state->run);
-    real *moving = run_vector(runs, RUN_MOVING);
-    normalise(runs, run_vector(runs, RUN_ENTERING), moving, TEAM_LANES);
+    begin_filtering(runs);
     for (int index = slice->first_tile; index < slice->end_tile; index++) {
         const data_tile tile = tile_at(slot, slice, index);
-        filter_tile(runs, &tile);
+        sweep_tile(slot, runs, SWEEP_FILTER, &tile, (lanes *)0);
     }
-    normalise(runs, run_vector(runs, RUN_LEAVING), moving, TEAM_LANES);
-    fill_matrix(runs, 0);
+    begin_smoothing(runs);
     for (int index = slice->end_tile - 1; index >= slice->first_tile; index--) {
         const data_tile tile = tile_at(slot, slice, index);
-        smooth_tile(runs, &tile, slot->scratch);
+        sweep_tile(slot, runs, SWEEP_SMOOTH, &tile, (lanes *)0);
         FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
     }
     add_moves(runs, chain_counts_in(slot, totals));
@@ -153,7 +152,7 @@ TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
     if (state->stage == STAGE_TRANSFER)
         transfer_slice(slot, slice, totals);
     else
-        sweep_slice(slot, state, slice, totals);
+        expect_slice(slot, state, slice, totals);
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {

@@ -38,84 +38,90 @@ TEAM_INLINE real *run_vector(run_set runs, int which) {
 /* One row of each run, in the columns that hmm_data_columns lists. */
 typedef struct {
     const real *weight;
-    real *begins, *before, *density, *component_density;
+    real *begins, *scale, *before, *density, *component_density;
+    bool any_begins;
 } run_row;
 
 TEAM_INLINE run_row row_of_runs(run_set runs, const data_tile *tile, int i) {
     run_row row;
     row.weight = tile->weight + i;
     row.begins = tile->own + i;
-    row.before = row.begins + TILE_STRIDE;
+    row.scale = row.begins + TILE_STRIDE;
+    row.before = row.scale + TILE_STRIDE;
     row.density = row.before + runs.states * TILE_STRIDE;
     row.component_density = row.density + (runs.group > 1 ? runs.states * TILE_STRIDE : 0);
+    row.any_begins = lanes_any(lanes_load(row.begins) > 0);
     return row;
 }
 
-/* Stores the log-densities in `columns` as densities, each row's over its largest. Returns the sum
- * of the logarithms that were taken out. */
-TEAM_INLINE lanes store_densities(run_set runs, const data_tile *tile, const real *columns) {
-    lanes sum = lanes_of(0);
+/* Turns the components' log-densities into densities that sum to 1 in each row, and adds them up by
+ * state. Returns the logarithm of what was divided out. */
+TEAM_INLINE lanes scale_densities(run_set runs, const data_tile *tile) {
+    const lanes loglik =
+        responsibilities_for(row_of_runs(runs, tile, 0).component_density, tile->weight,
+                             tile->count, false, runs.states * runs.group);
     LANES_FOR (i, tile->count) {
         const run_row row = row_of_runs(runs, tile, i);
-        const lanes weight = lanes_load(row.weight);
-        lanes top;
-        largest_column(columns + i, runs.states * runs.group, &top);
-        sum += weight * top;
         ROLLED_FOR (j, runs.states) {
-            lanes density = lanes_of(0);
-            ROLLED_FOR (member, runs.group) {
-                const int at = (j * runs.group + member) * TILE_STRIDE;
-                const lanes own = lanes_exp(
-                    lanes_max(lanes_load(columns + i + at) - top, lanes_of(REAL_LOG_FLOOR)));
-                lanes_store(row.component_density + at, own);
-                density += own;
-            }
-            lanes_store(row.density + j * TILE_STRIDE, weight * density + (1 - weight));
+            lanes density = 1 - lanes_load(row.weight);
+            ROLLED_FOR (member, runs.group)
+                density +=
+                    lanes_load(row.component_density + (j * runs.group + member) * TILE_STRIDE);
+            lanes_store(row.density + j * TILE_STRIDE, density);
         }
     }
-    return sum;
+    return loglik;
 }
 
-TEAM_INLINE lanes vector_total(run_set runs, const real *vector, int stride) {
+TEAM_INLINE lanes vector_total(run_set runs, const real *vector) {
     lanes total = lanes_load(vector);
     for (int j = 1; j < runs.states; j++)
-        total += lanes_load(vector + j * stride);
+        total += lanes_load(vector + j * TEAM_LANES);
     return total;
 }
 
-/* Copies a run's vector, scaled to sum to 1. */
-TEAM_INLINE void normalise(run_set runs, const real *from, real *to, int to_stride) {
-    const lanes scale = 1 / vector_total(runs, from, TEAM_LANES);
-    ROLLED_FOR (j, runs.states)
-        lanes_store(to + j * to_stride, scale * lanes_load(from + j * TEAM_LANES));
+TEAM_INLINE void scale_elements(const real *from, real *to, int count, lanes scale) {
+    ROLLED_FOR (j, count)
+        lanes_store(to + j * TEAM_LANES, scale * lanes_load(from + j * TEAM_LANES));
+}
+
+/* A forward recursion never grows, and one step shrinks it by no more than the floor. So it is
+ * scaled back only now and then, which keeps divisions out of the chain of dependent operations.
+ * Returns whether it divided by the total. */
+TEAM_INLINE bool keep_in_range(real *elements, int count, lanes total) {
+    const real least_total = 1e-40;
+    if (__builtin_expect(!lanes_any(total < least_total), true))
+        return false;
+    scale_elements(elements, elements, count, 1 / total);
+    return true;
 }
 
 /* Takes a vector one move on, to `row`, and returns the spare vector, which holds the result. */
-TEAM_INLINE real *predict(run_set runs, const run_row *row, const real *from, int stride) {
-    const lanes begins = lanes_load(row->begins), goes_on = 1 - begins;
-    const lanes afresh = begins * vector_total(runs, from, stride);
-    const double *initial = runs.chain + runs.states * runs.states;
+TEAM_INLINE real *predict(run_set runs, const run_row *row, const real *from) {
     real *to = run_vector(runs, RUN_SPARE);
     ROLLED_FOR (j, runs.states) {
         lanes sum = lanes_load(from) * runs.chain[j];
         for (int i = 1; i < runs.states; i++)
-            sum += lanes_load(from + i * stride) * runs.chain[i * runs.states + j];
-        lanes_store(to + j * TEAM_LANES, goes_on * sum + afresh * initial[j]);
+            sum += lanes_load(from + i * TEAM_LANES) * runs.chain[i * runs.states + j];
+        lanes_store(to + j * TEAM_LANES, sum);
+    }
+    if (__builtin_expect(row->any_begins, false)) {
+        const lanes begins = lanes_load(row->begins), total = vector_total(runs, from);
+        const double *initial = runs.chain + runs.states * runs.states;
+        ROLLED_FOR (j, runs.states)
+            lanes_store(to + j * TEAM_LANES, (1 - begins) * lanes_load(to + j * TEAM_LANES) +
+                                                 begins * total * initial[j]);
     }
     return to;
 }
 
-/* Sets `to` to the vector times `scale` and the row's densities, and returns its total. */
-TEAM_INLINE lanes observe(run_set runs, const run_row *row, const real *from, lanes scale,
-                          real *to) {
-    lanes total = lanes_of(0);
-    ROLLED_FOR (j, runs.states) {
-        const lanes value = lanes_load(from + j * TEAM_LANES) *
-                            (scale * lanes_load(row->density + j * TILE_STRIDE));
-        lanes_store(to + j * TEAM_LANES, value);
-        total += value;
-    }
-    return total;
+/* Takes a vector forwards past a row, and returns its total. */
+TEAM_INLINE lanes step_forward(run_set runs, const run_row *row, real *vector) {
+    const real *predicted = predict(runs, row, vector);
+    ROLLED_FOR (j, runs.states)
+        lanes_store(vector + j * TEAM_LANES, lanes_load(predicted + j * TEAM_LANES) *
+                                                 lanes_load(row->density + j * TILE_STRIDE));
+    return vector_total(runs, vector);
 }
 
 TEAM_INLINE void fill_matrix(run_set runs, real diagonal) {
@@ -126,85 +132,105 @@ TEAM_INLINE void fill_matrix(run_set runs, real diagonal) {
     }
 }
 
-/* Multiplies the transfer matrices by a tile's rows. Each step divides them by their last `total`.
- * Returns the logarithm of all that was divided out. */
-TEAM_INLINE lanes transfer_tile(run_set runs, const data_tile *tile, lanes *total) {
-    /* Leaves room for one more total, which is at least the floor. A tile is too short for the
-     * product to overflow. */
-    const real least_product = 1e-200;
-    lanes product = lanes_of(1), sum = lanes_of(0), last = *total;
+/* Multiplies the transfer matrices by a tile's rows, from their log-densities. Adds the logarithm
+ * of all that was divided out to `loglik`. */
+TEAM_INLINE void transfer_tile(run_set runs, const data_tile *tile, lanes *loglik) {
+    *loglik += scale_densities(runs, tile);
     LANES_FOR (i, tile->count) {
         const run_row row = row_of_runs(runs, tile, i);
-        const lanes scale = 1 / last;
-        product *= last;
-        if (lanes_any(product < least_product)) {
-            sum += lanes_log(product);
-            product = lanes_of(1);
-        }
-        last = lanes_of(0);
-        ROLLED_FOR (from, runs.states) {
-            real *vector = run_vector(runs, RUN_MATRIX + from);
-            last += observe(runs, &row, predict(runs, &row, vector, TEAM_LANES), scale, vector);
-        }
+        lanes total = lanes_of(0);
+        UNROLLED_FOR (from, runs.states)
+            total += step_forward(runs, &row, run_vector(runs, RUN_MATRIX + from));
+        if (keep_in_range(run_vector(runs, RUN_MATRIX), runs.states * runs.states, total))
+            *loglik += lanes_log(total);
     }
-    *total = last;
-    return sum + lanes_log(product);
 }
 
-/* Carries the moving vector forwards through a tile, and leaves its value before each row. */
+TEAM_INLINE void begin_filtering(run_set runs) {
+    const real *entering = run_vector(runs, RUN_ENTERING);
+    scale_elements(entering, run_vector(runs, RUN_FORWARD), runs.states,
+                   1 / vector_total(runs, entering));
+}
+
+/* Carries the forward vector through a tile, and leaves its value before each row. */
 TEAM_INLINE void filter_tile(run_set runs, const data_tile *tile) {
-    real *moving = run_vector(runs, RUN_MOVING);
+    real *forward = run_vector(runs, RUN_FORWARD);
     LANES_FOR (i, tile->count) {
         const run_row row = row_of_runs(runs, tile, i);
-        normalise(runs, moving, row.before, TILE_STRIDE);
-        observe(runs, &row, predict(runs, &row, row.before, TILE_STRIDE), lanes_of(1), moving);
+        ROLLED_FOR (j, runs.states)
+            lanes_store(row.before + j * TILE_STRIDE, lanes_load(forward + j * TEAM_LANES));
+        const lanes total = step_forward(runs, &row, forward);
+        lanes_store(row.scale, lanes_of(1));
+        if (keep_in_range(forward, runs.states, total))
+            lanes_store(row.scale, 1 / total);
     }
 }
 
-/* Writes a row's responsibilities to `shares`, from the likelihoods of the later rows in the moving
- * vector. Leaves in the spare vector each state's probability given all rows, over that given the
- * rows before. */
-TEAM_INLINE void smooth_row(run_set runs, const run_row *row, real *shares) {
-    const real *later = run_vector(runs, RUN_MOVING);
-    real *spare = predict(runs, row, row->before, TILE_STRIDE);
+/* From here on the products of the forward and backward vectors are probabilities, because the
+ * backward one repeats the other's scaling. The matrix now counts moves. */
+TEAM_INLINE void begin_smoothing(run_set runs) {
+    const real *leaving = run_vector(runs, RUN_LEAVING);
     lanes total = lanes_of(0);
     ROLLED_FOR (j, runs.states)
-        total += lanes_load(spare + j * TEAM_LANES) * lanes_load(later + j * TEAM_LANES) *
-                 lanes_load(row->density + j * TILE_STRIDE);
-    const lanes scale = 1 / total, weight = lanes_load(row->weight);
+        total += lanes_load(run_vector(runs, RUN_FORWARD) + j * TEAM_LANES) *
+                 lanes_load(leaving + j * TEAM_LANES);
+    scale_elements(leaving, run_vector(runs, RUN_BACKWARD), runs.states, 1 / total);
+    fill_matrix(runs, 0);
+}
+
+/* Writes the row's responsibilities to `shares`. Takes the forward vector back past the row, and
+ * leaves in the spare one the likelihoods of the rows from this one on. */
+TEAM_INLINE void smooth_row(run_set runs, const run_row *row, real *shares) {
+    const lanes weight = lanes_load(row->weight), scale = lanes_load(row->scale);
     ROLLED_FOR (j, runs.states) {
-        const lanes gain = lanes_load(later + j * TEAM_LANES) * scale;
-        const lanes share = weight * gain * lanes_load(spare + j * TEAM_LANES);
+        real *forward = run_vector(runs, RUN_FORWARD) + j * TEAM_LANES;
+        const lanes backward = lanes_load(run_vector(runs, RUN_BACKWARD) + j * TEAM_LANES);
+        const lanes density = lanes_load(row->density + j * TILE_STRIDE);
+        const lanes share = weight * (lanes_load(forward) * backward);
+        lanes_store(forward, lanes_load(row->before + j * TILE_STRIDE));
+        lanes_store(run_vector(runs, RUN_SPARE) + j * TEAM_LANES, backward * (scale * density));
         ROLLED_FOR (member, runs.group) {
             const int at = (j * runs.group + member) * TILE_STRIDE;
-            lanes_store(shares + at, share * lanes_load(row->component_density + at));
+            lanes_store(shares + at,
+                        runs.group == 1
+                            ? share
+                            : share * (lanes_load(row->component_density + at) / density));
         }
-        lanes_store(spare + j * TEAM_LANES, gain * lanes_load(row->density + j * TILE_STRIDE));
     }
 }
 
-/* After smooth_row, takes the moving vector back past the row, and adds the expected moves into it
- * to the matrix. They still lack the factor of their own probability. */
+/* Counts the moves along one row of the chain, from that forward value, and returns the backward
+ * value. The counts still lack the factor of each move's own probability. */
+TEAM_INLINE lanes move_from(run_set runs, int from, lanes forward) {
+    const real *onward = run_vector(runs, RUN_SPARE);
+    const double *chain = runs.chain + from * runs.states;
+    real *moves = run_vector(runs, RUN_MATRIX + from);
+    lanes backward = lanes_load(onward) * chain[0];
+    for (int j = 1; j < runs.states; j++)
+        backward += lanes_load(onward + j * TEAM_LANES) * chain[j];
+    ROLLED_FOR (j, runs.states)
+        lanes_store(moves + j * TEAM_LANES, lanes_load(moves + j * TEAM_LANES) +
+                                                forward * lanes_load(onward + j * TEAM_LANES));
+    return backward;
+}
+
+/* After smooth_row, takes the backward vector past the row. */
 TEAM_INLINE void step_back(run_set runs, const run_row *row) {
     const lanes begins = lanes_load(row->begins), goes_on = lanes_load(row->weight) - begins;
-    const real *gains = run_vector(runs, RUN_SPARE);
-    real *firsts = run_vector(runs, RUN_MATRIX + runs.states);
-    ROLLED_FOR (i, runs.states) {
-        const lanes before = goes_on * lanes_load(row->before + i * TILE_STRIDE);
-        real *moves = run_vector(runs, RUN_MATRIX + i);
-        lanes later = lanes_of(0);
-        ROLLED_FOR (j, runs.states) {
-            const lanes gain = lanes_load(gains + j * TEAM_LANES);
-            later += gain * runs.chain[i * runs.states + j];
-            lanes_store(moves + j * TEAM_LANES, lanes_load(moves + j * TEAM_LANES) + before * gain);
-        }
-        lanes_store(run_vector(runs, RUN_MOVING) + i * TEAM_LANES, (1 - begins) * later + begins);
-        lanes_store(firsts + i * TEAM_LANES, lanes_load(firsts + i * TEAM_LANES) +
-                                                 begins * lanes_load(gains + i * TEAM_LANES));
+    const real *forward = run_vector(runs, RUN_FORWARD);
+    real *backward = run_vector(runs, RUN_BACKWARD);
+    UNROLLED_FOR (from, runs.states)
+        lanes_store(backward + from * TEAM_LANES,
+                    move_from(runs, from, goes_on * lanes_load(forward + from * TEAM_LANES)));
+    if (__builtin_expect(row->any_begins, false)) {
+        const lanes afresh = move_from(runs, runs.states, begins * vector_total(runs, forward));
+        ROLLED_FOR (j, runs.states)
+            lanes_store(backward + j * TEAM_LANES,
+                        (1 - begins) * lanes_load(backward + j * TEAM_LANES) + begins * afresh);
     }
 }
 
-/* Carries the moving vector backwards through a tile, and fills a column of `shares` for each
+/* Carries both vectors backwards through a tile, and fills a column of `shares` for each
  * component. */
 TEAM_INLINE void smooth_tile(run_set runs, const data_tile *tile, real *shares) {
     for (int i = tile->count - TEAM_LANES; i >= 0; i -= TEAM_LANES) {
