@@ -62,7 +62,8 @@ typedef enum {
     EMFIT_REASON_NOT_POSITIVE = 16,
     EMFIT_REASON_BAD_CENSORING = 17,
     EMFIT_REASON_NO_MAXIMUM = 18,
-    EMFIT_REASON_IMPOSSIBLE = 19
+    EMFIT_REASON_IMPOSSIBLE = 19,
+    EMFIT_REASON_TWIN_START = 20
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */
@@ -226,6 +227,7 @@ typedef struct {
     const char *block; /* the output that holds it: "covariance" */
     int64_t offset;    /* its place among one problem's elements of that output, row-major */
     int64_t mirror;    /* the place of its twin in a symmetric matrix, or `offset` again */
+    int derived;       /* it follows from the others, as "inertia" does, so no start has it */
 } emfit_column;
 
 EMFIT_API emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count);
