@@ -7,7 +7,8 @@
 #define FOR_EACH_MODEL(MODEL, argument) \
     MODEL(gmm, 32, argument) \
     MODEL(poisson, 64, argument) \
-    MODEL(kmeans, 32, argument)
+    MODEL(kmeans, 32, argument) \
+    MODEL(hmm, 64, argument)
 // clang-format on
 
 #define MODEL_ID(name, precision, unused) MODEL_##name,
