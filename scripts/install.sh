@@ -18,7 +18,7 @@ lint)
     ;;
 bench)
     debian+=(r-cran-mclust python3-venv)
-    python=(numpy jax scikit-learn hmmlearn)
+    python=(numpy jax scikit-learn scipy hmmlearn)
     ;;
 *)
     echo "usage: $0 build|test|lint|bench" >&2
