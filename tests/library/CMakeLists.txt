@@ -16,7 +16,8 @@ target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
 add_library(library_model_tests OBJECT
-  support/checks.cpp support/devices.cpp support/plan.cpp
+  support/checks.cpp support/devices.cpp support/plan.cpp support/study.cpp
+  kmeans_test.cpp poisson_test.cpp simulate_test.cpp study_test.cpp
   convergence_test.cpp hard_inputs_test.cpp held_test.cpp long_test.cpp nem_test.cpp
   progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp smoke_test.cpp
   soundness_test.cpp updates_test.cpp)

@@ -171,4 +171,36 @@ TEST_P(Convergence, DefaultStartsFindSeparatedClusters) {
         }
 }
 
+// Under the step rule the fit stops short, so its reach lies beyond its last iteration.
+TEST_P(Convergence, ReachAndDistanceAreThoseOfTheTrace) {
+    const int steps = 60;
+    const Mixture truth = {Full, 2, 1, {0.4, 0.6}, {-2.5, 2.5}, {1, 1}};
+    const Data data = sample(truth, sized(300, 60), 3);
+    const Mixture maximum = reference::iterate("em", 300, data, wide_start);
+    for (const std::string algorithm : {"em", "sage", "nem", "auto"}) {
+        TRACE(algorithm);
+        const Fit path = fixed(algorithm, steps).start(wide_start).trace(steps + 1).fit(data);
+        int reach = steps;
+        while (largest_step(path.trace[reach - 1], maximum) < 0.002)
+            reach--;
+        Plan fitter = plan("stop=step tol=0.05 reach=0.002 algorithm=" + algorithm);
+        const Fit stopped = fitter.start(wide_start).fit(data);
+        const Outputs fit = fitter.collect({"reach", "distance", "maximum_loglik", "loglik"})[0];
+        EXPECT_EQ(fit.at("reach")[0], reach);
+        EXPECT_NEAR(fit.at("distance")[0], largest_step(stopped.mixture, maximum), 1e-6);
+        EXPECT_NEAR(fit.at("maximum_loglik")[0], reference::loglik(data, maximum), 1e-9);
+        EXPECT_EQ(fit.at("loglik")[0], stopped.loglik);
+        EXPECT_EQ(fitter.set("max_iter", reach - 1).collect({"reach"})[0].at("reach")[0], reach);
+    }
+}
+
+TEST_P(Convergence, AnUnsoundFitHasNoMaximumAndReachNeedsARadius) {
+    Plan fitter = plan("restarts=1");
+    fitter.bind({{{1, 1, 1, 1}}, {{1, 2, NAN, 4}}});
+    for (const Outputs &fit : fitter.collect({"reach", "distance", "maximum_loglik"}))
+        for (const auto &[name, value] : fit)
+            EXPECT_TRUE(std::isnan(value[0])) << name;
+    EXPECT_TRUE(fit_refused(fitter.set("reach=none"), "option reach"));
+}
+
 } // namespace

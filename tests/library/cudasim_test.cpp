@@ -1,8 +1,11 @@
 // What only the test double can show: how the library uses the CUDA runtime, and survives it.
 #include "support/devices.h"
 #include "support/gpu_mirror.h"
+#include "support/study.h"
 
 #include <cuda_sim.h>
+
+#include <functional>
 
 namespace {
 
@@ -204,29 +207,52 @@ TEST_F(CudaRuntime, AMissingGpuIsAnErrorAndNeverASilentFallback) {
     }
 }
 
-// Fails the first such call of a fit, then the second, and so on until none is left to fail.
-void fail_each_call(cuda_sim_operation operation, emfit_error expected_error) {
-    const Batch batch = batch_of_lengths(small, {20, 30, 8192, 25});
-    const Fits expected = evaluator(small).fit(batch);
+// Fails the first such operation of a call, then the second, and so on until none is left to fail.
+void fail_each(cuda_sim_operation operation, emfit_error expected_error,
+               const std::function<Plan()> &make, const std::function<Verdict(Plan &)> &call) {
     for (int nth = 1;; nth++) {
-        TRACE("call " << nth);
+        TRACE("operation " << nth);
         require(cudaSetDevice(1));
-        Plan fitter = evaluator(small, "chunk=2");
-        fitter.bind(batch).bind_outputs();
+        Plan plan = make();
         cuda_sim_clear_counters();
         cuda_sim_fail_nth(operation, nth);
-        const emfit_error error = emfit_fit(fitter.get(), 0);
+        std::string error;
+        try {
+            call(plan);
+        } catch (const std::runtime_error &thrown) {
+            error = thrown.what();
+        }
         cuda_sim_fail_nth(operation, 0);
         if (cuda_sim_read_counters().injected_failures == 0) {
             EXPECT_GT(nth, 1);
             return;
         }
-        EXPECT_EQ(error, expected_error);
-        EXPECT_NE(fitter.message(), "");
+        EXPECT_TRUE(contains(error, "emfit error " + std::to_string(expected_error)));
+        EXPECT_NE(plan.message(), "");
         EXPECT_EQ(current_device(), 1);
         EXPECT_EQ(cuda_sim_read_counters().pending_operations, 0);
-        ASSERT_TRUE(same_bits(fitter.fit(batch), expected));
+        ASSERT_TRUE(call(plan));
     }
+}
+
+void fail_each_call(cuda_sim_operation operation, emfit_error expected_error) {
+    const Batch batch = batch_of_lengths(small, {20, 30, 8192, 25});
+    const Fits fits = evaluator(small).fit(batch);
+    fail_each(
+        operation, expected_error, [] { return evaluator(small, "chunk=2"); },
+        [&](Plan &plan) { return same_bits(plan.fit(batch), fits); });
+
+    const auto tiny = [] {
+        return poster_mixture("device=cuda:0 replicates=2 chunk=1 samples=5 max_iter=0 reach=none");
+    };
+    Plan unharmed = tiny();
+    const Batch drawn = simulate(unharmed);
+    const Rows summary = study(unharmed);
+    fail_each(operation, expected_error, tiny, [&](Plan &plan) {
+        const Numbers last = simulate(plan).back().values;
+        return same_results(study(plan), summary) ? same_bits(last, drawn.back().values)
+                                                  : Verdict(false) << "the summary differs";
+    });
 }
 
 TEST_F(CudaRuntime, AFailedAllocationLeavesThePlanUsable) {
@@ -243,6 +269,39 @@ TEST_F(CudaRuntime, AFailedCopyLeavesThePlanUsable) {
 
 TEST_F(CudaRuntime, AFailedLaunchLeavesThePlanUsable) {
     fail_each_call(CUDA_SIM_LAUNCH, EMFIT_ERROR_DEVICE);
+}
+
+// It draws 8 KiB for each replicate, and evaluates the truth on them.
+Plan bulky_study(const std::string &options) {
+    return poster_mixture("device=cuda:0 samples=1024 max_iter=0 reach=none " + options);
+}
+
+TEST_F(CudaRuntime, AStudysDataNeverCrossTheBus) {
+    const Stream stream = make_stream();
+    Plan plan = bulky_study("replicates=32");
+    emfit_context_set_stream(plan.context(), stream.get());
+    study(plan);
+    const cuda_sim_counters counters = cuda_sim_read_counters();
+    EXPECT_LT(counters.bytes_to_device + counters.bytes_to_host, 32 * 8192 / 30);
+    EXPECT_EQ(cuda_sim_launches_on_stream(stream.get()), counters.launches);
+    EXPECT_EQ(counters.device_allocations, 0);
+}
+
+TEST_F(CudaRuntime, DeviceMemoryBoundsAStudysPeak) {
+    Plan plan = bulky_study("replicates=140 device_memory=1");
+    const Rows points = study(plan);
+    EXPECT_LE(cuda_sim_read_counters().peak_device_bytes, mebibyte);
+    plan.require(emfit_context_set(plan.context(), "device_memory", nullptr));
+    for (const Row &point : study(plan.set("sweep=device_memory=1,64")))
+        EXPECT_TRUE(same_results(point, points[0]));
+}
+
+TEST_F(CudaRuntime, AReplicateTooLargeForTheMemoryAllowedIsNeverDrawn) {
+    const Plan plan = bulky_study("replicates=1 samples=200000 device_memory=1");
+    const emfit_table *summary = nullptr;
+    EXPECT_EQ(emfit_study(plan.get(), nullptr, nullptr, &summary), EMFIT_ERROR_MEMORY);
+    EXPECT_TRUE(contains(plan.message(), "1 MiB are at hand"));
+    EXPECT_LE(cuda_sim_read_counters().peak_device_bytes, mebibyte);
 }
 
 } // namespace

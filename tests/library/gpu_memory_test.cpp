@@ -1,6 +1,7 @@
 // Arrays in device memory, and the caller's stream: on real GPUs and on the test double.
 #include "support/devices.h"
 #include "support/gpu_mirror.h"
+#include "support/study.h"
 
 namespace {
 
@@ -124,6 +125,31 @@ TEST_P(GpuMemory, ABatchLargerThanTheMemoryAllowed) {
     Plan fitter = fixed("em", 0);
     const Fits expected = fitter.start(separated({Full, 2, 2, 0}).start).fit(batch);
     EXPECT_TRUE(same_bits(fitter.set("device_memory=2").fit(batch), expected));
+}
+
+TEST_P(GpuMemory, SmokeSimulatedDataAreDrawnInPlace) {
+    Plan drawer = plan("replicates=5 samples=70 chunk=2");
+    const Batch expected = simulate(drawer.set("truth", "weight=1,2 mean=0,3 variance=1,4"), 4);
+    Numbers values(5 * 70);
+    const emfit_array host = emfit_dense_2d(values.data(), EMFIT_FLOAT64, 5, 70);
+    GpuMirror mirror(drawer);
+    emfit_array backwards = mirror.upload(host);
+    const void *memory = backwards.data;
+    backwards.data = static_cast<double *>(backwards.data) + 4 * 70;
+    backwards.strides[0] = -70;
+    drawer.set("device=auto").output("simulated", backwards);
+    ASSERT_EQ(emfit_simulate(drawer.get(), 4), EMFIT_OK) << drawer.message();
+    GpuMirror::download(host, memory);
+    for (int p = 0; p < 5; p++)
+        EXPECT_EQ(Numbers(values.end() - 70 * (p + 1), values.end() - 70 * p), expected[p].values);
+    EXPECT_TRUE(refused(drawer, emfit_simulate(drawer.set("device=cpu").get(), 0), "simulated"));
+}
+
+TEST_P(GpuMemory, SmokeAStudyAgreesWithTheCpus) {
+    Plan studied = poster_mixture("replicates=3 samples=60 algorithm=nem noise=1");
+    const Rows points = study(studied.set("sweep", "device=cpu," + GetParam().name));
+    for (const auto &[name, value] : points[0].numbers)
+        EXPECT_TRUE(name == "seconds" || close_to(Numbers{points[1][name]}, {value}, 1e-6)) << name;
 }
 
 } // namespace

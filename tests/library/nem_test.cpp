@@ -208,4 +208,36 @@ TEST_P(NemPoster, MeanIterationsMatchTheKnownCurve) {
     }
 }
 
+// With one point and held means, the variance after a step gives away that point's noise.
+TEST_P(Nem, MissesAreTheDrawsThatFailTheCondition) {
+    const double point = 1.5;
+    const Batch batch(sized(200, 24), {{point}});
+    const auto first_step = [&](const std::string &kind) {
+        Plan fitter = fixed("nem", 1);
+        fitter.set("noise=1 fix=weight,mean noise_kind=" + kind).bind(batch);
+        return fitter.start({Full, 1, 1, {1}, {0}, {1}})
+            .collect({"noise_misses", "trace_variance"});
+    };
+    const auto blind = first_step("blind"), screened = first_step("screened"),
+               truncated = first_step("truncated");
+    for (size_t p = 0; p < batch.size(); p++) {
+        const bool further_from_the_mean = blind[p].at("trace_variance")[1] > point * point;
+        EXPECT_EQ(blind[p].at("noise_misses")[0], further_from_the_mean);
+        EXPECT_EQ(screened[p].at("noise_misses")[0], further_from_the_mean);
+        EXPECT_EQ(truncated[p].at("noise_misses")[0], 0);
+    }
+}
+
+// No noise on a point between the means meets the condition.
+TEST_P(Nem, MissesCountRowsOfEverySliceAndNeedNoise) {
+    Data data = {Numbers(long_length(), 0.5), 1, Numbers(long_length(), 2)};
+    data.values[1] = -0.5;
+    data.weights[0] = 0;
+    Plan fitter = fixed("nem", 1);
+    fitter.set("noise_kind=blind fix=weight,mean").start({Full, 2, 1, {0.5, 0.5}, {-1, 1}, {1, 1}});
+    EXPECT_EQ(fitter.bind({data}).collect({"noise_misses"})[0].at("noise_misses")[0], data.n() - 1);
+    fitter.set("noise=0").bind({{{0, 1, 2}}});
+    EXPECT_TRUE(std::isnan(fitter.collect({"noise_misses"})[0].at("noise_misses")[0]));
+}
+
 } // namespace

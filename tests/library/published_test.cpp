@@ -1,36 +1,19 @@
-// Real data sets whose maximum-likelihood fits are known, under the default options.
+// Known results: the fits of real data sets under the default options, and the experiments of the
+// Noisy EM poster.
+#include "support/data_sets.h"
 #include "support/devices.h"
+#include "support/study.h"
 
 #include <cmath>
-#include <fstream>
-#include <sstream>
 
 namespace {
 
 constexpr double tolerance = 2e-3;
 
-std::string path_of(const std::string &name) {
-    return EMFIT_SHARED_DATA "/" + name + ".csv";
-}
-
-// Adjacent columns of a file that has a header and no quoting.
-Data read_columns(const std::string &name, int first, int count) {
-    std::ifstream file(path_of(name));
-    Data data{{}, count};
-    std::string line, field;
-    for (std::getline(file, line); std::getline(file, line);) {
-        std::istringstream fields(line);
-        for (int column = 0; column < first + count && std::getline(fields, field, ','); column++)
-            if (column >= first)
-                data.values.push_back(std::stod(field));
-    }
-    return data;
-}
-
 class Published : public DeviceTest {
   protected:
     void SetUp() override {
-        if (!std::ifstream(path_of("faithful")))
+        if (!has_data_sets())
             GTEST_SKIP() << "the data sets are not in " EMFIT_SHARED_DATA;
         DeviceTest::SetUp();
     }
@@ -109,6 +92,86 @@ TEST_P(Published, CellsAreFittedAtLeastAsWellAsByMclust) {
         worse += !(fits[cell].loglik >= mclust[cell] - 1e-5); // the file has six decimals
     }
     EXPECT_LE(worse, fits.size() / 1000);
+}
+
+DEVICE_SUITE(Poster, first_cpu());
+
+// The known means come from another program's 2,000 replicates, and are good to about 0.05.
+void expect_known_mean(const Row &point, const std::string &name, double known) {
+    const double own_error = (point[name + "_hi"] - point[name + "_lo"]) / (2 * 1.96);
+    std::cout << name << " " << point[name + "_mean"] << " " << known << " " << own_error << "\n";
+    EXPECT_NEAR(point[name + "_mean"], known, 3 * std::hypot(own_error, 0.05)) << name;
+}
+
+struct KnownCurve {
+    const char *options;
+    double stop, reach;
+};
+
+TEST_P(Poster, TheMixtureNeedsTheKnownIterations) {
+    const KnownCurve curves[] = {
+        {"algorithm=em", 9.15, 9.38},
+        {"algorithm=nem noise_steps=all noise=0.65", 8.02, 7.16},
+        {"algorithm=nem noise_steps=all noise=2", 6.23, 14.69},
+        {"algorithm=nem noise_steps=all noise=4", 10.12, 19.82},
+        {"algorithm=nem noise_steps=all noise=1 noise_kind=blind", 9.45, 9.68},
+        {"algorithm=nem noise=2", 5.90, 5.79}};
+    for (const auto &[options, stop, reach] : curves) {
+        TRACE(options);
+        Plan plan = poster_mixture(options);
+        const Row point = study(plan.set("replicates=2000")).at(0);
+        EXPECT_EQ(point["converged"], 2000);
+        expect_known_mean(point, "iterations", stop);
+        expect_known_mean(point, "reach", reach);
+    }
+}
+
+// The known reach counts whole cycles, of three passes each.
+TEST_P(Poster, SquaremNeedsTheKnownPasses) {
+    Plan plan = poster_mixture("replicates=2000");
+    Rows rows;
+    const Row point = study(plan, &rows).at(0);
+    Numbers passes;
+    for (const Row &row : rows)
+        passes.push_back(3 * std::ceil(row["reach"] / 3));
+    std::cout << mean_of(passes) << " " << point["iterations_mean"] << "\n";
+    EXPECT_NEAR(mean_of(passes), 6.06, 3 * std::hypot(sd_of(passes) / std::sqrt(2000), 0.05));
+}
+
+TEST_P(Poster, TheCensoredGammaNeedsTheKnownIterations) {
+    const KnownCurve curves[] = {
+        {"0", 5.24, 4.44}, {"1.25", 4.82, 3.93}, {"2", 4.56, 4.58}, {"4", 6.13, 6.80}};
+    Plan plan("samples=375 replicates=2000 limit=4.72 fix=shape start=scale=halfnormal(0.5) "
+              "algorithm=nem noise_steps=all stop=step tol=1e-2",
+              "gamma");
+    plan.set("truth", "shape=.65 scale=4");
+    for (const auto &[noise, stop, reach] : curves) {
+        TRACE("noise " << noise);
+        const Row point = study(plan.set("noise", noise)).at(0);
+        EXPECT_EQ(point["converged"], 2000);
+        expect_known_mean(point, "iterations", stop);
+        expect_known_mean(point, "reach", reach);
+    }
+}
+
+TEST_P(Poster, BlindNoiseSeldomMeetsTheConditionOnAWholeSample) {
+    const double chances[] = {0.218, 0.047, 0.010, 0.0006}, replicates = 40000;
+    Plan plan = poster_mixture("algorithm=nem noise_kind=blind noise=1 max_iter=1 reach=none");
+    const Rows points = study(plan.set("sweep=samples=1,2,3,5").set("replicates", replicates));
+    for (int i = 0; i < 4; i++) {
+        const double rounding = i < 3 ? 5e-4 : 5e-5;
+        EXPECT_NEAR(points[i]["condition_samples"], chances[i],
+                    rounding + 3 * std::sqrt(chances[i] / replicates));
+        EXPECT_NEAR(points[i]["condition_draws"], chances[0],
+                    5e-4 + 3 * std::sqrt(chances[0] / replicates));
+    }
+}
+
+TEST_P(Poster, ConditionedNoiseSlowsANarrowStart) {
+    Plan plan = poster_mixture("replicates=2000 algorithm=nem noise_steps=all start=variance=1,1");
+    for (const Row &point : study(plan.set("sweep=noise=0.65,1,2,4")))
+        std::cout << point["saving"] << " " << point["saving_hi"] << " " << point["reach_saving"]
+                  << "\n";
 }
 
 } // namespace

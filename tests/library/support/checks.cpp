@@ -47,6 +47,16 @@ Verdict every_parameter(const Mixture &mixture, bool (*holds)(double)) {
 
 } // namespace
 
+Verdict close_to(const Numbers &actual, const Numbers &expected, double tolerance) {
+    if (actual.size() != expected.size())
+        return AssertionFailure() << actual.size() << " numbers, not " << expected.size();
+    Verdict verdict = AssertionSuccess();
+    for (size_t e = 0; verdict && e < expected.size(); e++)
+        verdict = within("number", e, actual[e], expected[e],
+                         tolerance * std::max(1.0, std::abs(expected[e])));
+    return verdict;
+}
+
 Verdict close_to(const Mixture &actual, const Mixture &expected, double tolerance) {
     if (actual.k != expected.k || actual.d != expected.d ||
         actual.covariance != expected.covariance)

@@ -7,6 +7,8 @@
 
 using Verdict = testing::AssertionResult;
 
+// Relatively, or absolutely where the expected number is under 1.
+Verdict close_to(const Numbers &actual, const Numbers &expected, double tolerance);
 // Weights are compared as they are, means in standard deviations and spreads relatively.
 Verdict close_to(const Mixture &actual, const Mixture &expected, double tolerance);
 // The parameters, and the log-likelihood per observation.

@@ -24,6 +24,12 @@ std::vector<Device> gpu_devices() {
     return devices_where([](const Device &device) { return device.is_gpu(); });
 }
 
+std::vector<Device> first_cpu() {
+    std::vector<Device> devices = cpu_devices();
+    devices.resize(std::min<size_t>(devices.size(), 1));
+    return devices;
+}
+
 std::ostream &operator<<(std::ostream &out, const Device &device) {
     std::string label = device.name;
     std::replace(label.begin(), label.end(), ':', '_');

@@ -24,6 +24,8 @@ void prepare(const Device &device);
 std::vector<Device> real_devices();
 std::vector<Device> cpu_devices();
 std::vector<Device> gpu_devices();
+// For what no device changes. The test double's program has none.
+std::vector<Device> first_cpu();
 
 class DeviceTest : public testing::TestWithParam<Device> {
   protected:
@@ -43,7 +45,8 @@ class DeviceTest : public testing::TestWithParam<Device> {
                                      int updates = 3);
 };
 
-#define DEVICE_SUITE(suite, devices)                                                               \
-    using suite = DeviceTest; /* NOLINT(bugprone-macro-parentheses) */                             \
+#define DEVICE_SUITE(suite, devices) FIXTURE_SUITE(DeviceTest, suite, devices)
+#define FIXTURE_SUITE(fixture, suite, devices)                                                     \
+    using suite = fixture; /* NOLINT(bugprone-macro-parentheses) */                                \
     GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(suite);                                          \
     INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(devices), testing::PrintToStringParamName())

@@ -34,6 +34,13 @@ std::string text_of(double number) {
     return text.str();
 }
 
+std::string text_of(const Numbers &list) {
+    std::string text;
+    for (const double number : list)
+        text += (text.empty() ? "" : ",") + text_of(number);
+    return text;
+}
+
 int64_t elements_of(const emfit_array &array) {
     int64_t count = 1;
     for (int axis = 0; axis < array.rank; axis++)
@@ -41,11 +48,11 @@ int64_t elements_of(const emfit_array &array) {
     return count;
 }
 
-Plan::Plan(const std::string &options)
+Plan::Plan(const std::string &options, const char *model)
     : owned_context(emfit_context_create(), emfit_context_destroy),
       owned_plan(nullptr, emfit_plan_destroy) {
     emfit_plan *created = nullptr;
-    require(emfit_plan_create(context(), "gmm", &created));
+    require(emfit_plan_create(context(), model, &created));
     owned_plan.reset(created);
     set(options);
 }
@@ -171,9 +178,6 @@ Plan &Plan::output(const std::string &name, const emfit_array &array) {
 }
 
 Plan &Plan::bind_outputs() {
-    for (const auto &bound : outputs)
-        require(emfit_plan_output(get(), bound.first.c_str(), nullptr));
-    outputs.clear();
     const std::string spread = spread_name(covariance());
     std::vector<std::string> names = {
         "status", "reason", "reason_feature", "n",    "iterations", "passes",
@@ -181,14 +185,32 @@ Plan &Plan::bind_outputs() {
     if (trace_rows > 0)
         names.insert(names.end(),
                      {"trace_loglik", "trace_weight", "trace_mean", "trace_" + spread});
+    own_outputs(names);
+    return *this;
+}
+
+void Plan::own_outputs(const std::vector<std::string> &names) {
+    for (const auto &bound : outputs)
+        require(emfit_plan_output(get(), bound.first.c_str(), nullptr));
+    outputs.clear();
     for (const std::string &name : names) {
         emfit_array array = describe(name);
-        if (name.rfind("trace_", 0) == 0)
+        if (name.rfind("trace_", 0) == 0 && trace_rows > 0)
             array.shape[1] = trace_rows;
         const Numbers &kept = storage[name] = Numbers(elements_of(array), unwritten);
         output(name, emfit_dense(kept.data(), EMFIT_FLOAT64, array.rank, array.shape));
     }
-    return *this;
+}
+
+std::vector<Outputs> Plan::collect(const std::vector<std::string> &names) {
+    own_outputs(names);
+    require(emfit_fit(get(), first));
+    const int64_t problems = outputs.at(names.front()).shape[0];
+    std::vector<Outputs> fits(problems);
+    for (int64_t p = 0; p < problems; p++)
+        for (const std::string &name : names)
+            fits[p][name] = slice(name, p, problems);
+    return fits;
 }
 
 Fits Plan::run() {

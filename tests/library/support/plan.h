@@ -9,10 +9,12 @@
 #include <map>
 #include <memory>
 
+using Outputs = std::map<std::string, Numbers>;
+
 class Plan {
   public:
     // Options of either scope: "k=3 algorithm=em threads=2".
-    explicit Plan(const std::string &options = "");
+    explicit Plan(const std::string &options = "", const char *model = "gmm");
 
     Plan &set(const std::string &options);
     Plan &set(const std::string &name, const std::string &value);
@@ -37,11 +39,14 @@ class Plan {
     Plan &output(const std::string &name, const emfit_array &array);
     Fits run();
     Fits results() const;
+    // Fits what is bound, for any model, and gives each problem's outputs of those names.
+    std::vector<Outputs> collect(const std::vector<std::string> &names);
 
     emfit_array describe(const std::string &name);
     std::string message() const;
     emfit_plan *get() const;
     emfit_context *context() const;
+    void require(emfit_error error) const;
 
     // As last bound, by name.
     std::map<std::string, emfit_array> inputs, outputs;
@@ -50,7 +55,7 @@ class Plan {
     static constexpr double unwritten = -12345;
 
   private:
-    void require(emfit_error error) const;
+    void own_outputs(const std::vector<std::string> &names);
     void own_input(const std::string &name, Numbers numbers, const std::vector<int64_t> &shape);
     void bind_starts(const std::vector<Mixture> &mixtures, const std::vector<int64_t> &batch_axis);
     Covariance covariance() const;
@@ -68,4 +73,5 @@ class Plan {
 
 // Text that reads back as the same number.
 std::string text_of(double number);
+std::string text_of(const Numbers &list);
 int64_t elements_of(const emfit_array &array);
