@@ -39,6 +39,8 @@ TEAM_FUNCTION void squarem_leap(const fit_slot *slot, squarem_state *squarem) {
     const double wanted = bend > 0 ? max_double(sqrt(speed / bend), 1) : 1;
     const double step = min_double(wanted, squarem->longest_step);
     squarem->at_limit = wanted >= squarem->longest_step;
+    /* The step rule has just read these vectors, in the model's own order. */
+    team_sync();
     TEAM_FOR (i, count) {
         const double r = first[i] - base[i], v = second[i] - first[i] - r;
         const double leap = base[i] + 2 * step * r + step * step * v;
