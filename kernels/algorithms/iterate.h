@@ -115,7 +115,7 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 
 TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
     const fit_settings *settings = settings_for(slot, run);
-    if (settings->stop == STOP_STEP && may_stop(settings, run))
+    if (settings->stop == STOP_STEP && may_stop(settings, run) && run->kind != RUN_TO_REACH)
         run->outcome.step_was_small = model_distance(slot, SLOT_ARRAY(slot, current),
                                                      SLOT_ARRAY(slot, trial)) < settings->tolerance;
     if (run->outcome.step_was_small)
