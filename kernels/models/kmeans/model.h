@@ -33,7 +33,10 @@ TEAM_INLINE const double *group_totals(const fit_slot *slot, int k) {
 TEAM_FUNCTION void model_load_tile(UNUSED const fit_slot *slot, UNUSED const fit_state *state,
                                    UNUSED const data_tile *tile, UNUSED double *totals) {}
 
+/* A start that overflows has no inertia, and must not report the last problem's. */
 TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
+    if (team_leads())
+        SLOT_ARRAY(slot, trial)[kmeans_inertia_at(slot->shape)] = NAN;
     return check_enough_points(slot, state);
 }
 
