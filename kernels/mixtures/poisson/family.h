@@ -83,6 +83,18 @@ TEAM_FUNCTION fit_fault poisson_admit(const fit_slot *slot, fit_state *state) {
 #define poisson_spreads_match(slot, k, other) ((void)(slot), (void)(k), (void)(other), true)
 #define poisson_shares_spread(slot) ((void)(slot), false)
 
+/* Whether a feature has counts above 0, though all its rates are 0. */
+TEAM_INLINE bool has_impossible_counts(const fit_slot *slot, const double *parameters) {
+    bool impossible = false;
+    TEAM_FOR (a, slot->shape.features) {
+        bool unexplained = SLOT_ARRAY(slot, mean)[a] > 0;
+        for (int k = 0; unexplained && k < slot->shape.components; k++)
+            unexplained = parameters[poisson_rate_at(slot->shape, k) + a] == 0;
+        impossible = impossible || unexplained;
+    }
+    return impossible;
+}
+
 TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *run,
                                         UNUSED const component_step *changed, UNUSED int given) {
     /* A rate of 0 is a valid fit to zeros. This log-density gives other counts no share of it. */
@@ -90,7 +102,7 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
     mend_weights_after_leap(slot, run);
     const poisson_arrays arrays = poisson_arrays_of(slot);
     const double *parameters = SLOT_ARRAY(slot, trial);
-    bool bad = false;
+    bool bad = has_impossible_counts(slot, parameters);
     TEAM_FOR (k, slot->shape.components) {
         const double *rates = parameters + poisson_rate_at(slot->shape, k);
         double offset = log(parameters[k]);
