@@ -120,6 +120,13 @@ emfit_error emfit_start_count(emfit_plan *plan, int block, int *count) {
     return EMFIT_OK;
 }
 
+/* Elements that are one parameter, as a tied covariance's are, have one place. */
+static int place_in_block(const emfit_plan *plan, int block, block_index index) {
+    const model_shape shape = plan->resolved.shape;
+    return plan->model->locate(shape, block, index) -
+           plan->model->locate(shape, block, (block_index){0});
+}
+
 static emfit_error store_entry(emfit_plan *plan, const start_entry *entry) {
     const block_description *block = &plan->resolved.blocks[entry->block];
     const int components = block->shape.length[0], each = emfit_columns_per_component(block);
@@ -140,11 +147,12 @@ static emfit_error store_entry(emfit_plan *plan, const start_entry *entry) {
     const char *text = entry->values;
     bool random = false;
     for (int i = 0; i < components * each; i++) {
-        const emfit_column column = emfit_column_place(block, emfit_column_index(block, i));
+        const block_index index = emfit_column_index(block, i);
+        const emfit_column column = emfit_column_place(block, index);
         start_value value;
         bool more = false;
         take_value(&text, &value, &more);
-        value.key = (int)column.offset;
+        value.key = place_in_block(plan, entry->block, index);
         values[column.offset] = values[column.mirror] = value;
         dense[column.offset] = dense[column.mirror] = value.first;
         random = random || value.kind != START_NUMBER;
