@@ -34,7 +34,10 @@ static const char *read_distribution(const char *text, start_value *value) {
         text = skip_blanks(text);
         text = *text == ',' ? emfit_read_number(text + 1, &value->second) : NULL;
     }
-    return text && *skip_blanks(text) == ')' ? skip_blanks(text) + 1 : NULL;
+    const double width = kind == START_HALFNORMAL ? value->first
+                         : kind == START_NORMAL   ? value->second
+                                                  : value->second - value->first;
+    return text && width >= 0 && *skip_blanks(text) == ')' ? skip_blanks(text) + 1 : NULL;
 }
 
 /* Reads the value at *text and moves to the next of its list; `*more` says whether there is one. */
