@@ -36,8 +36,6 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
         const char *name = emfit_options[option].name, *text = text_at(study, point, option);
         if ((plain_em && chooses_algorithm(option)) || (without_noise && is_noise_option(option)))
             text = option == OPTION_ALGORITHM ? "em" : NULL;
-        if (option == OPTION_FEATURES && *study->features)
-            text = study->features;
         if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
             RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
         else if (emfit_option_applies(worker->model, option))
@@ -152,28 +150,15 @@ static emfit_error describe_point(study_state *study, int index) {
     return describe_parameters(study, point);
 }
 
-/* A swept `k` must not change how the truth is read. */
-static emfit_error pin_features(study_state *study) {
-    if (emfit_sweep_value(&study->sweep, 0, OPTION_TRUTH) ||
-        emfit_sweep_value(&study->sweep, 0, OPTION_FEATURES) ||
-        !emfit_sweep_value(&study->sweep, 0, OPTION_K))
-        return EMFIT_OK;
-    const emfit_error error = emfit_truth_resolve(study->plan);
-    if (error)
-        return FAIL(study->context, error, "%.500s", emfit_message(study->plan->context));
-    snprintf(study->features, sizeof study->features, "%d", study->plan->truth->assumed_features);
-    return EMFIT_OK;
-}
-
 emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
     *study = (study_state){.plan = plan, .context = emfit_context_create()};
     if (!study->context)
         return EMFIT_ERROR_MEMORY;
     emfit_context_set_stream(study->context, plan->context->stream);
     RETURN_IF_ERROR(emfit_plan_create(study->context, plan->model->info.name, &study->worker));
+    study->worker->truth_hints = &plan->options;
     RETURN_IF_ERROR(emfit_plan_set(study->worker, "sweep", plan->options.text[OPTION_SWEEP]));
     RETURN_IF_ERROR(emfit_sweep_read(study->worker, &study->sweep));
-    RETURN_IF_ERROR(pin_features(study));
     study->points = calloc(study->sweep.points, sizeof *study->points);
     if (!study->points)
         return emfit_out_of_memory(study->context);

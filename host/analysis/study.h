@@ -41,7 +41,6 @@ typedef struct {
     emfit_plan *worker;
     option_sweep sweep;
     study_point *points;
-    char features[12]; /* pinned for every point, unless the sweep may change them */
     /* The parameters of all points, which may differ in `k` or covariance. */
     char **names;
     int name_count;

@@ -53,6 +53,8 @@ struct emfit_plan {
     /* The option `truth` is read as the start of a plan of its own, whose features are assumed. */
     emfit_plan *truth;
     int assumed_features;
+    /* The options whose `k` and covariance settle an ambiguous truth, if not the plan's own. */
+    const option_values *truth_hints;
     double *truth_vector; /* ready for the kernel that draws */
     double *drawn_start[MAX_BLOCKS];
     emfit_table *summary; /* of the last study; one allocation */

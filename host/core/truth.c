@@ -11,6 +11,10 @@ void emfit_truth_forget(emfit_plan *plan) {
     plan->truth_vector = NULL;
 }
 
+static const option_values *hints_for(const emfit_plan *plan) {
+    return plan->truth_hints ? plan->truth_hints : &plan->options;
+}
+
 static emfit_error try_shape(emfit_plan *truth, int features, const char *covariance) {
     truth->assumed_features = features;
     emfit_plan_unresolve(truth);
@@ -22,8 +26,8 @@ static emfit_error try_shape(emfit_plan *truth, int features, const char *covari
 /* The fit's own covariance goes first, as it settles an ambiguous list. A tied one is written as a
  * full one is. */
 static emfit_error try_features(const emfit_plan *plan, int features, bool has_covariance) {
-    const bool tied = plan->options.number[OPTION_COVARIANCE] == COVARIANCE_TIED;
-    const char *own = tied ? "full" : emfit_option_text(&plan->options, OPTION_COVARIANCE);
+    const bool tied = hints_for(plan)->number[OPTION_COVARIANCE] == COVARIANCE_TIED;
+    const char *own = tied ? "full" : emfit_option_text(hints_for(plan), OPTION_COVARIANCE);
     const char *const kinds[] = {own, "full", "diag", "spherical"};
     for (int kind = 0; has_covariance && kind < 4; kind++) {
         const emfit_error error = try_shape(plan->truth, features, kinds[kind]);
@@ -49,8 +53,8 @@ static emfit_error survey_text(const emfit_plan *plan, const char *text, int *lo
         *locations = truth->resolved.blocks[block].tells_apart && count ? count : *locations;
         startable += !truth->resolved.blocks[block].derived;
     }
-    const int k = (int)plan->options.number[OPTION_K];
-    if (*features == OPTION_WORD && startable == 1 && plan->options.text[OPTION_K] &&
+    const int k = (int)hints_for(plan)->number[OPTION_K];
+    if (*features == OPTION_WORD && startable == 1 && hints_for(plan)->text[OPTION_K] &&
         *locations % k == 0 && *locations / k <= MOST_FEATURES)
         *features = *locations / k;
     return EMFIT_OK;
