@@ -41,6 +41,7 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
         else if (emfit_option_applies(worker->model, option))
             RETURN_IF_ERROR(emfit_plan_set(worker, name, text));
     }
+    RETURN_IF_ERROR(emfit_truth_resolve(worker));
     /* Resolved without values, the plan takes its default `k` from the truth. */
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
     if (emfit_option_applies(worker->model, OPTION_K))
