@@ -157,6 +157,8 @@ emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
         return EMFIT_ERROR_MEMORY;
     emfit_context_set_stream(study->context, plan->context->stream);
     RETURN_IF_ERROR(emfit_plan_create(study->context, plan->model->info.name, &study->worker));
+    RETURN_IF_ERROR(emfit_plan_name_features(
+        study->worker, (const char *const *)plan->feature_names, plan->feature_name_count));
     study->worker->truth_hints = &plan->options;
     RETURN_IF_ERROR(emfit_plan_set(study->worker, "sweep", plan->options.text[OPTION_SWEEP]));
     RETURN_IF_ERROR(emfit_sweep_read(study->worker, &study->sweep));
