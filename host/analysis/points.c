@@ -6,6 +6,7 @@
 
 #include "host/analysis/matching.h"
 #include "host/analysis/study.h"
+#include "host/backends/slots.h"
 
 static bool is_noise_option(option_id option) {
     return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
@@ -143,8 +144,9 @@ static emfit_error describe_point(study_state *study, int index) {
         emfit_dense_3d(&nothing, EMFIT_FLOAT64, 1, point->samples, point->features);
     memset(values.strides, 0, sizeof values.strides);
     RETURN_IF_ERROR(emfit_study_bind_inputs(study, &values));
-    RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, point->replicates * study->sweep.points,
-                                             &point->device));
+    /* More would change no choice, and their rows might not be counted in 64 bits. */
+    const int64_t problems = min_int64(point->replicates * study->sweep.points, INT32_MAX);
+    RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, problems, &point->device));
     /* `auto` chooses once, so that the points are compared on one device. */
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
