@@ -120,6 +120,18 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
     return EMFIT_OK;
 }
 
+static emfit_error measure_gpu_room(study_state *study, study_point *point) {
+    if (point->device.kind != DEVICE_CUDA)
+        return EMFIT_OK;
+    RETURN_IF_ERROR(emfit_cuda_room(study->context, point->device.index, 0, &point->gpu_room));
+    const size_t bytes = sizeof(double) * point->samples * point->features;
+    if (bytes >= point->gpu_room)
+        return FAIL(study->context, EMFIT_ERROR_MEMORY,
+                    "a replicate needs over %zu MiB of device memory, and %zu MiB are at hand",
+                    bytes >> 20, point->gpu_room >> 20);
+    return EMFIT_OK;
+}
+
 static emfit_error describe_point(study_state *study, int index) {
     RETURN_IF_ERROR(emfit_study_configure(study, index, false));
     const double *number = study->worker->options.number;
@@ -150,6 +162,7 @@ static emfit_error describe_point(study_state *study, int index) {
     /* `auto` chooses once, so that the points are compared on one device. */
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
+    RETURN_IF_ERROR(measure_gpu_room(study, point));
     return describe_parameters(study, point);
 }
 

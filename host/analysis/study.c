@@ -63,11 +63,12 @@ static emfit_error prepare_worker(study_run *run, const study_point *point, bool
         emfit_dense_3d(run->data, EMFIT_FLOAT64, range.count, point->samples, point->features);
     values.memory = point->device.kind == DEVICE_CUDA ? EMFIT_DEVICE : EMFIT_HOST;
     study->worker->options.number[OPTION_REPLICATES] = (double)range.count;
-    /* The data take their share of a limit on device memory. */
+    /* The data and the truth take their share of a limit on device memory. */
+    const size_t taken = run->batch * run->replicate_bytes +
+                         align_up(sizeof(double) * study->worker->truth->resolved.parameter_count);
     double *mebibytes = &study->context->options.number[OPTION_DEVICE_MEMORY];
     if (*mebibytes > 0)
-        *mebibytes =
-            fmax(*mebibytes - (double)(run->batch * run->replicate_bytes) / (1 << 20), 1e-6);
+        *mebibytes = fmax(*mebibytes - (double)taken / (1 << 20), 1e-6);
     if (run->data_key != point->data_key) {
         const double began = emfit_seconds();
         RETURN_IF_ERROR(emfit_plan_output(study->worker, "simulated", &values));
@@ -140,11 +141,10 @@ static emfit_error size_batch(study_run *run) {
         run->parameter_size = max_size(run->parameter_size, 2 * (size_t)point->parameter_count);
         run->progress.problems += point->replicates;
         most = point->replicates > most ? point->replicates : most;
-        size_t own = bytes_per_thread * run->progress.threads;
-        if (point->device.kind == DEVICE_CUDA)
-            RETURN_IF_ERROR(emfit_cuda_room(study->context, point->device.index, 0, &own));
-        room =
-            min_int64((int64_t)room, (int64_t)(point->device.kind == DEVICE_CUDA ? own / 4 : own));
+        const size_t own = point->device.kind == DEVICE_CUDA
+                               ? point->gpu_room / 4
+                               : bytes_per_thread * run->progress.threads;
+        room = own < room ? own : room;
     }
     const size_t result_size = 2 * RESULT_COUNT + run->parameter_size;
     const size_t each = run->replicate_bytes + sizeof(double) * (result_size + study->name_count);

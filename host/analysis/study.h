@@ -20,6 +20,7 @@ typedef struct {
     /* Points with the same key share their data, or their fits by plain EM. */
     int data_key, baseline_key;
     device_choice device;
+    size_t gpu_room; /* the bytes that it may use there, if that is a GPU */
     int64_t replicates;
     int samples, features;
     uint64_t seed;
