@@ -164,7 +164,7 @@ TEST_P(KMeans, PointsThatLieOnTheMeansAreAnExactFit) {
 }
 
 TEST_P(KMeans, AStartThatOverflowsReportsNoInertiaOfAnotherProblem) {
-    const Numbers starts = {0, 10, 0, 1e200};
+    const Numbers starts = {0, 10, -1e200, 1e200};
     Plan plan = kmeans("threads=1 chunk=1");
     plan.input("start_mean", emfit_dense_3d(starts.data(), EMFIT_FLOAT64, 2, 2, 1));
     const Outputs fit = fit_all(std::move(plan), Batch(2, {{1, 2, 3, 11, 12, 13}}))[1];

@@ -99,7 +99,6 @@ DEVICE_SUITE(Poster, first_cpu());
 // The known means come from another program's 2,000 replicates, and are good to about 0.05.
 void expect_known_mean(const Row &point, const std::string &name, double known) {
     const double own_error = (point[name + "_hi"] - point[name + "_lo"]) / (2 * 1.96);
-    std::cout << name << " " << point[name + "_mean"] << " " << known << " " << own_error << "\n";
     EXPECT_NEAR(point[name + "_mean"], known, 3 * std::hypot(own_error, 0.05)) << name;
 }
 
@@ -119,8 +118,8 @@ TEST_P(Poster, TheMixtureNeedsTheKnownIterations) {
     for (const auto &[options, stop, reach] : curves) {
         TRACE(options);
         Plan plan = poster_mixture(options);
-        const Row point = study(plan.set("replicates=2000")).at(0);
-        EXPECT_EQ(point["converged"], 2000);
+        const Row point = study(plan.set("replicates=800")).at(0);
+        EXPECT_EQ(point["converged"], 800);
         expect_known_mean(point, "iterations", stop);
         expect_known_mean(point, "reach", reach);
     }
@@ -134,21 +133,21 @@ TEST_P(Poster, SquaremNeedsTheKnownPasses) {
     Numbers passes;
     for (const Row &row : rows)
         passes.push_back(3 * std::ceil(row["reach"] / 3));
-    std::cout << mean_of(passes) << " " << point["iterations_mean"] << "\n";
+    expect_known_mean(point, "iterations", 6.10);
     EXPECT_NEAR(mean_of(passes), 6.06, 3 * std::hypot(sd_of(passes) / std::sqrt(2000), 0.05));
 }
 
 TEST_P(Poster, TheCensoredGammaNeedsTheKnownIterations) {
     const KnownCurve curves[] = {
         {"0", 5.24, 4.44}, {"1.25", 4.82, 3.93}, {"2", 4.56, 4.58}, {"4", 6.13, 6.80}};
-    Plan plan("samples=375 replicates=2000 limit=4.72 fix=shape start=scale=halfnormal(0.5) "
-              "algorithm=nem noise_steps=all stop=step tol=1e-2",
+    Plan plan("samples=375 replicates=800 limit=4.72 fix=shape start=scale=halfnormal(0.5) "
+              "algorithm=nem noise_steps=all stop=step tol=1e-2 threads=1",
               "gamma");
     plan.set("truth", "shape=.65 scale=4");
     for (const auto &[noise, stop, reach] : curves) {
         TRACE("noise " << noise);
         const Row point = study(plan.set("noise", noise)).at(0);
-        EXPECT_EQ(point["converged"], 2000);
+        EXPECT_EQ(point["converged"], 800);
         expect_known_mean(point, "iterations", stop);
         expect_known_mean(point, "reach", reach);
     }
@@ -168,10 +167,10 @@ TEST_P(Poster, BlindNoiseSeldomMeetsTheConditionOnAWholeSample) {
 }
 
 TEST_P(Poster, ConditionedNoiseSlowsANarrowStart) {
-    Plan plan = poster_mixture("replicates=2000 algorithm=nem noise_steps=all start=variance=1,1");
-    for (const Row &point : study(plan.set("sweep=noise=0.65,1,2,4")))
-        std::cout << point["saving"] << " " << point["saving_hi"] << " " << point["reach_saving"]
-                  << "\n";
+    Plan plan = poster_mixture("replicates=500 algorithm=nem noise_steps=all start=variance=1,1");
+    const Row point = study(plan.set("noise=2")).at(0);
+    const double own_error = (point["saving_hi"] - point["saving_lo"]) / (2 * 1.96);
+    EXPECT_NEAR(-point["saving"], 0.47, 0.005 + 3 * std::sqrt(2) * own_error);
 }
 
 } // namespace

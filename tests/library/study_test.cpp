@@ -16,7 +16,7 @@ DEVICE_SUITE(StudyHost, first_cpu());
 
 // Samples so small, and iterations so few, that the fits end in every way.
 Plan awkward(const std::string &options) {
-    Plan plan("samples=12 max_iter=25 algorithm=nem noise=1 noise_kind=blind tol=1e-4");
+    Plan plan("samples=12 max_iter=25 algorithm=nem noise=1 noise_kind=blind tol=1e-4 threads=1");
     plan.set("truth", "weight=.4,.6 mean=-2,2 variance=1,2");
     plan.set("start", "weight=1 mean=normal(-2,2),normal(2,2) variance=3").set(options);
     return plan;
@@ -157,7 +157,7 @@ TEST_P(StudyHost, WithoutReachNothingIsCompared) {
 TEST_P(StudyHost, BandsCoverTheMeanNineteenTimesInTwenty) {
     Numbers seeds(200);
     std::iota(seeds.begin(), seeds.end(), 1);
-    Plan plan = poster_mixture("samples=16 replicates=80 algorithm=nem noise=2");
+    Plan plan = poster_mixture("samples=64 replicates=80 algorithm=nem noise=2");
     const Rows points = study(plan.set("sweep", "seed=" + text_of(seeds)));
     for (const std::string name : {"iterations", "reach", "saving", "reach_saving"}) {
         const Numbers values =
@@ -249,7 +249,7 @@ TEST_P(StudyHost, EachPointOfASweepIsTheStudyOfItsOptions) {
     for (const auto &[sweep, count] : sweeps)
         expect_points_as_if_alone(poster_mixture("algorithm=nem replicates=9 chunk=4"), sweep,
                                   count);
-    Plan free("replicates=5 samples=60 restarts=1");
+    Plan free("replicates=5 samples=60 restarts=1 threads=1");
     free.set("truth", "weight=.5,.5 mean=0,0,5,5 covariance=1,.5,1");
     expect_points_as_if_alone(std::move(free), "covariance=diag,full,tied;k=1,2;algorithm=em,sage",
                               12);
@@ -349,6 +349,14 @@ TEST_P(Study, ProgressOrTheSinkCancelsAndThePlanStaysUsable) {
     EXPECT_EQ(summary, nullptr);
     emfit_context_set_progress(plan.context(), nullptr, nullptr);
     EXPECT_EQ(study(plan.set("replicates=1")).at(0)["replicates"], 1);
+}
+
+TEST_P(StudyHost, TheLargestStudyBeginsLikeAnyOther) {
+    Plan plan = poster_mixture("replicates=1e12 sweep=samples=1e7,1e7");
+    const emfit_table *summary = nullptr;
+    emfit_context_set_progress(
+        plan.context(), [](void *, int64_t, int64_t total) { return total > 0 ? 1 : 0; }, nullptr);
+    EXPECT_EQ(emfit_study(plan.get(), nullptr, nullptr, &summary), EMFIT_ERROR_CANCELLED);
 }
 
 TEST_P(StudyHost, MemoryDoesNotGrowWithTheReplicates) {
