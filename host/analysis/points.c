@@ -6,6 +6,7 @@
 
 #include "host/analysis/matching.h"
 #include "host/analysis/study.h"
+#include "host/backends/slots.h"
 
 static bool is_noise_option(option_id option) {
     return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
@@ -36,13 +37,12 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
         const char *name = emfit_options[option].name, *text = text_at(study, point, option);
         if ((plain_em && chooses_algorithm(option)) || (without_noise && is_noise_option(option)))
             text = option == OPTION_ALGORITHM ? "em" : NULL;
-        if (option == OPTION_FEATURES && *study->features)
-            text = study->features;
         if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
             RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
         else if (emfit_option_applies(worker->model, option))
             RETURN_IF_ERROR(emfit_plan_set(worker, name, text));
     }
+    RETURN_IF_ERROR(emfit_truth_resolve(worker));
     /* Resolved without values, the plan takes its default `k` from the truth. */
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
     if (emfit_option_applies(worker->model, OPTION_K))
@@ -120,6 +120,18 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
     return EMFIT_OK;
 }
 
+static emfit_error measure_gpu_room(study_state *study, study_point *point) {
+    if (point->device.kind != DEVICE_CUDA)
+        return EMFIT_OK;
+    RETURN_IF_ERROR(emfit_cuda_room(study->context, point->device.index, 0, &point->gpu_room));
+    const size_t bytes = sizeof(double) * point->samples * point->features;
+    if (bytes >= point->gpu_room)
+        return FAIL(study->context, EMFIT_ERROR_MEMORY,
+                    "a replicate needs over %zu MiB of device memory, and %zu MiB are at hand",
+                    bytes >> 20, point->gpu_room >> 20);
+    return EMFIT_OK;
+}
+
 static emfit_error describe_point(study_state *study, int index) {
     RETURN_IF_ERROR(emfit_study_configure(study, index, false));
     const double *number = study->worker->options.number;
@@ -144,25 +156,14 @@ static emfit_error describe_point(study_state *study, int index) {
         emfit_dense_3d(&nothing, EMFIT_FLOAT64, 1, point->samples, point->features);
     memset(values.strides, 0, sizeof values.strides);
     RETURN_IF_ERROR(emfit_study_bind_inputs(study, &values));
-    RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, point->replicates * study->sweep.points,
-                                             &point->device));
+    /* More would change no choice, and their rows might not be counted in 64 bits. */
+    const int64_t problems = min_int64(point->replicates * study->sweep.points, INT32_MAX);
+    RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, problems, &point->device));
     /* `auto` chooses once, so that the points are compared on one device. */
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
+    RETURN_IF_ERROR(measure_gpu_room(study, point));
     return describe_parameters(study, point);
-}
-
-/* A swept `k` must not change how the truth is read. */
-static emfit_error pin_features(study_state *study) {
-    if (emfit_sweep_value(&study->sweep, 0, OPTION_TRUTH) ||
-        emfit_sweep_value(&study->sweep, 0, OPTION_FEATURES) ||
-        !emfit_sweep_value(&study->sweep, 0, OPTION_K))
-        return EMFIT_OK;
-    const emfit_error error = emfit_truth_resolve(study->plan);
-    if (error)
-        return FAIL(study->context, error, "%.500s", emfit_message(study->plan->context));
-    snprintf(study->features, sizeof study->features, "%d", study->plan->truth->assumed_features);
-    return EMFIT_OK;
 }
 
 emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
@@ -171,9 +172,11 @@ emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
         return EMFIT_ERROR_MEMORY;
     emfit_context_set_stream(study->context, plan->context->stream);
     RETURN_IF_ERROR(emfit_plan_create(study->context, plan->model->info.name, &study->worker));
+    RETURN_IF_ERROR(emfit_plan_name_features(
+        study->worker, (const char *const *)plan->feature_names, plan->feature_name_count));
+    study->worker->truth_hints = &plan->options;
     RETURN_IF_ERROR(emfit_plan_set(study->worker, "sweep", plan->options.text[OPTION_SWEEP]));
     RETURN_IF_ERROR(emfit_sweep_read(study->worker, &study->sweep));
-    RETURN_IF_ERROR(pin_features(study));
     study->points = calloc(study->sweep.points, sizeof *study->points);
     if (!study->points)
         return emfit_out_of_memory(study->context);
