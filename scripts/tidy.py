@@ -18,7 +18,8 @@ def flags_of(command: str) -> list[str]:
     words = shlex.split(command)[1:]
     for flag in ("-o", "-c"):
         del words[words.index(flag) : words.index(flag) + 2]
-    return words
+    # clang refuses this flag of gcc's.
+    return [word for word in words if word != "-fno-tree-loop-distribute-patterns"]
 
 
 def variant_of(flags: list[str]) -> set[str]:

@@ -17,7 +17,7 @@ table_builder emfit_replicate_table(const study_state *study, int64_t rows) {
         return builder;
     const char **name = builder.names;
     for (int axis = 0; axis < axes; axis++)
-        *name++ = emfit_options[study->sweep.axes[axis].option].name;
+        *name++ = emfit_sweep_column(&study->sweep.axes[axis]);
     *name++ = "status";
     for (int i = 0; i < FIXED_NUMBERS; i++)
         *name++ = number_names[i];

@@ -134,9 +134,8 @@ static size_t count_text_bytes(const study_state *study) {
 static void fill_names(const study_state *study, table_builder *builder) {
     const char **name = builder->names;
     for (int axis = 0; axis < builder->table->text_columns; axis++)
-        *name++ = axis < study->sweep.axis_count
-                      ? emfit_options[study->sweep.axes[axis].option].name
-                      : "best_noise";
+        *name++ = axis < study->sweep.axis_count ? emfit_sweep_column(&study->sweep.axes[axis])
+                                                 : "best_noise";
     for (int column = 0; column < COLUMN_PARAMETERS; column++)
         *name++ = column < COLUMN_STATUSES ? fixed_names[column]
                                            : emfit_status_name(column - COLUMN_STATUSES);

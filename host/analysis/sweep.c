@@ -79,6 +79,20 @@ void emfit_sweep_free(option_sweep *sweep) {
     }
 }
 
+/* These three options share their names with columns of results. */
+const char *emfit_sweep_column(const sweep_axis *axis) {
+    switch (axis->option) {
+    case OPTION_MAX_ITER:
+        return "swept_max_iter";
+    case OPTION_REPLICATES:
+        return "swept_replicates";
+    case OPTION_REACH:
+        return "swept_reach";
+    default:
+        return emfit_options[axis->option].name;
+    }
+}
+
 static int place_on(const sweep_axis *axis, int point) {
     return point / axis->stride % axis->count;
 }

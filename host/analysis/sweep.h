@@ -21,6 +21,9 @@ typedef struct {
 emfit_error emfit_sweep_read(emfit_plan *plan, option_sweep *sweep);
 void emfit_sweep_free(option_sweep *sweep);
 
+/* The name of an axis's column in a study's tables. */
+const char *emfit_sweep_column(const sweep_axis *axis);
+
 /* The option's value at a point; NULL if it is not swept. */
 const char *emfit_sweep_value(const option_sweep *sweep, int point, option_id option);
 /* The first point that agrees with `point` in every option but those that `ignores` picks. */

@@ -114,8 +114,9 @@ TEAM_INLINE int row_at(const data_tile *tile, int i) {
 
 /* The row's first feature; the tile's other columns follow TILE_STRIDE apart. */
 TEAM_INLINE const real *point_of_row(const fit_slot *slot, const data_slice *slice, int row) {
-    const unsigned within = row - slice->first_row, steps = slice->steps;
-    const unsigned place = MODEL_IS_SERIAL ? within % steps * TEAM_LANES + within / steps : within;
+    unsigned place = row - slice->first_row;
+    if (MODEL_IS_SERIAL)
+        place = place % slice->steps * TEAM_LANES + place / slice->steps;
     return tile_at(slot, slice, slice->first_tile + (int)(place / TILE_POINTS)).x +
            place % TILE_POINTS;
 }
