@@ -12,7 +12,9 @@ import commands
 import gamma
 import gpu
 import hmm
+import kmeans
 import per_iteration
+import study
 from baseline import WORKLOADS
 from measure import Settings
 
@@ -28,11 +30,13 @@ CPU_SECTIONS = {
     "iteration": Section(per_iteration.one_core, 1),
     "cores": Section(per_iteration.two_cores, 2),
     "random": Section(per_iteration.random_shapes, 1),
-    "hmm": Section(hmm.beside_hmmlearn, 1),
     "files": Section(commands.from_files, 1),
     "answer": Section(commands.beside_scikit_learn, 1),
     "cells": Section(commands.beside_mclust, 1),
     "gamma": Section(gamma.beside_scipy, 1),
+    "hmm": Section(hmm.beside_hmmlearn, 1),
+    "kmeans": Section(kmeans.beside_scikit_learn, 1),
+    "study": Section(study.beside_fitting, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),
