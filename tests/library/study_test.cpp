@@ -232,9 +232,12 @@ void expect_points_as_if_alone(Plan plan, const std::string &sweep, size_t count
     const Rows points = study(plan.set("sweep", sweep));
     EXPECT_EQ(points.size(), count);
     for (const Row &point : points) {
-        for (const auto &[name, value] : point.texts)
+        for (const auto &[name, value] : point.texts) {
+            const std::string prefix = "swept_";
+            EXPECT_EQ(point.numbers.count(name), 0U) << "two columns are called " << name;
             if (name != "best_noise")
-                plan.set(name, value);
+                plan.set(name.substr(name.rfind(prefix, 0) == 0 ? prefix.size() : 0), value);
+        }
         EXPECT_TRUE(same_results(point, study(plan.set("sweep", "")).at(0)));
     }
 }
@@ -242,7 +245,7 @@ void expect_points_as_if_alone(Plan plan, const std::string &sweep, size_t count
 TEST_P(StudyHost, EachPointOfASweepIsTheStudyOfItsOptions) {
     const std::pair<const char *, size_t> sweeps[] = {
         {"noise=0,2; samples=30,9; cooling=1,2", 8},
-        {"replicates=3,20;seed=4,5;reach=none,0.1", 8},
+        {"replicates=3,20;seed=4,5;reach=none,0.1;max_iter=7", 8},
         {"start=truth|variance=1,1|variance=halfnormal(9);fix=weight,mean|mean_1", 6},
         {"truth=weight=1 mean=0,5 variance=1|weight=1,3 mean=1,4 variance=2", 2},
         {"device=cpu,cpu:baseline;precision=float32,float64", 4}};
