@@ -19,7 +19,7 @@ enum {
 /* The limits on restarts and iterations are those of the random numbers' counter. */
 const emfit_option_info emfit_options[OPTION_COUNT] = {
     [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, NULL), "2",
-                  "components or states; a start can give their number instead", FITTING},
+                  "components or states; a start can give their number instead", ALL},
     [OPTION_COVARIANCE] = {"covariance", EMFIT_SCOPE_PLAN, CHOICE("full|diag|tied|spherical"),
                            "full", "the form of the components' covariances", ALL},
     [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
