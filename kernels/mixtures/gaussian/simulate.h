@@ -25,11 +25,12 @@ TEAM_INLINE void gaussian_draw_rows(const simulation_job *job, const draw_task *
     const gaussian_sizes sizes = gaussian_sizes_of(shape);
     double normals[DRAW_BATCH], labels[DRAW_BATCH];
     /* The uniforms of the first feature come last, and choose the components. */
-    for (int a = sizes.features - 1; a >= 0; a--) {
-        draw_normals(task, first_row, count, a, normals, labels);
+    int a = sizes.features;
+    do {
+        draw_normals(task, first_row, count, --a, normals, labels);
         for (int i = 0; i < count; i++)
             *drawn_value(job, task, first_row + i, a) = normals[i];
-    }
+    } while (a > 0);
     for (int i = 0; i < count; i++)
         colour_row(&sizes, job->truth,
                    first + category_of(labels[i], job->truth + first, shape.mixture_size),
