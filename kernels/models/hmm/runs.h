@@ -16,6 +16,12 @@
 /* States are few, so on the GPU unrolling a loop over them would only cost registers. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ROLLED_FOR(i, count) TEAM_ROLLED for (int i = 0; i < (count); i++)
+/* These loops are too long for a CPU's compiler to unroll unasked. */
+#ifdef __CUDACC__
+#define MATRIX_ROWS_FOR ROLLED_FOR
+#else
+#define MATRIX_ROWS_FOR UNROLLED_FOR
+#endif
 
 /* The runs of one slice. Their vectors have elements TEAM_LANES apart. */
 typedef struct {
@@ -139,7 +145,7 @@ TEAM_INLINE void transfer_tile(run_set runs, const data_tile *tile, lanes *logli
     LANES_FOR (i, tile->count) {
         const run_row row = row_of_runs(runs, tile, i);
         lanes total = lanes_of(0);
-        UNROLLED_FOR (from, runs.states)
+        MATRIX_ROWS_FOR (from, runs.states)
             total += step_forward(runs, &row, run_vector(runs, RUN_MATRIX + from));
         if (keep_in_range(run_vector(runs, RUN_MATRIX), runs.states * runs.states, total))
             *loglik += lanes_log(total);
@@ -219,7 +225,7 @@ TEAM_INLINE void step_back(run_set runs, const run_row *row) {
     const lanes begins = lanes_load(row->begins), goes_on = lanes_load(row->weight) - begins;
     const real *forward = run_vector(runs, RUN_FORWARD);
     real *backward = run_vector(runs, RUN_BACKWARD);
-    UNROLLED_FOR (from, runs.states)
+    MATRIX_ROWS_FOR (from, runs.states)
         lanes_store(backward + from * TEAM_LANES,
                     move_from(runs, from, goes_on * lanes_load(forward + from * TEAM_LANES)));
     if (__builtin_expect(row->any_begins, false)) {
