@@ -20,6 +20,7 @@ typedef struct {
     /* Points with the same key share their data, or their fits by plain EM. */
     int data_key, baseline_key;
     device_choice device;
+    size_t gpu_room; /* the bytes that it may use there, if that is a GPU */
     int64_t replicates;
     int samples, features;
     uint64_t seed;
@@ -41,7 +42,6 @@ typedef struct {
     emfit_plan *worker;
     option_sweep sweep;
     study_point *points;
-    char features[12]; /* pinned for every point, unless the sweep may change them */
     /* The parameters of all points, which may differ in `k` or covariance. */
     char **names;
     int name_count;

@@ -24,6 +24,8 @@ void prepare(const Device &device);
 std::vector<Device> real_devices();
 std::vector<Device> cpu_devices();
 std::vector<Device> gpu_devices();
+// For what no device changes. The test double's program has none.
+std::vector<Device> first_cpu();
 
 class DeviceTest : public testing::TestWithParam<Device> {
   protected:
