@@ -51,7 +51,7 @@ TEAM_INLINE void move_work(double *to, const double *from, int size) {
 }
 
 template <int Features>
-KERNEL(Features > 0 ? 12 : 8)
+KERNEL(Features == 1 || (Features == 2 && !MODEL_IS_SERIAL) ? 12 : 8)
 reside(JOB) {
     if (team_in_grid() >= job.slots)
         return;
