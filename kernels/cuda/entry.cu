@@ -51,7 +51,7 @@ TEAM_INLINE void move_work(double *to, const double *from, int size) {
 }
 
 template <int Features>
-KERNEL(Features == 1 || (Features == 2 && !MODEL_IS_SERIAL) ? 12 : 8)
+KERNEL(Features == 1 ? 12 : 8)
 reside(JOB) {
     if (team_in_grid() >= job.slots)
         return;
@@ -92,9 +92,7 @@ typedef void (*kernel_function)(fit_job);
 
 static kernel_function function_of(int kernel, const fit_job *job) {
     const kernel_function general[KERNEL_COUNT] = {reside<0>, pass, merge, advance};
-    if (kernel == KERNEL_RESIDE && job->shape.features <= 2)
-        return job->shape.features == 1 ? reside<1> : reside<2>;
-    return general[kernel];
+    return kernel == KERNEL_RESIDE && job->shape.features == 1 ? reside<1> : general[kernel];
 }
 
 static const void *address(int kernel, const fit_job *job) {

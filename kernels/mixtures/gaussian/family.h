@@ -94,9 +94,9 @@ TEAM_INLINE void gaussian_accumulate(const fit_slot *slot, const fit_state *stat
 /* In single precision each log_scale was rounded the same way for all of its component's points.
  * That error would not average out, so it is put back. */
 TEAM_FUNCTION double gaussian_objective(const fit_slot *slot) {
-    const gaussian_arrays arrays = gaussian_arrays_of(slot);
     double lost = 0;
     if (sizeof(real) < sizeof(double)) {
+        const gaussian_arrays arrays = gaussian_arrays_of(slot);
         TEAM_FOR (k, arrays.sizes.components)
             lost += SLOT_ARRAY(slot, statistics)[gaussian_moments_at(&arrays.sizes, k)] *
                     (arrays.log_scale[k] - (real)arrays.log_scale[k]);
