@@ -10,6 +10,7 @@
  *   prepare        takes in the components that have changed, or with `noisy` readies the noise
  *   log_densities  fills a column for each component with log(weight_k f_k)
  *   accumulate     adds a step's statistics, from responsibilities in the first scratch columns
+ *   short_pass     may do both of those and the responsibilities at once, for a shape that gains
  *   maximise       makes the step
  *   shares_spread, spreads_match  whether all components, or two of `trial`, have one spread
  */
@@ -116,6 +117,8 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
         partition_shares(slot, &state->partition, tile);
     } else {
         const bool weighted = slot->job->arrays[ARRAY_SAMPLE_WEIGHT].data != 0;
+        if (!weighted && !step.noisy && FAMILY(short_pass)(slot, tile, totals))
+            return;
         FAMILY(log_densities)(slot, tile, slot->scratch);
         team_add(totals, tile_responsibilities(slot->scratch, tile->weight, tile->count, weighted,
                                                slot->shape.components));

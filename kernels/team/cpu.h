@@ -72,6 +72,10 @@ TEAM_INLINE lanes lanes_of(real value) {
     return value - zero;
 }
 
+TEAM_INLINE lanes *lanes_at(real *place) {
+    return (lanes *)place;
+}
+
 TEAM_INLINE lanes lanes_load(const real *from) {
     return *(const lanes *)from;
 }
@@ -101,9 +105,17 @@ TEAM_INLINE bool lanes_any(lane_mask mask) {
 /* Not declared with the AArch64 vector calling convention, which some builds of SLEEF break. */
 lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
 lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
-#define lanes_exp VECTOR_MATH(expf, exp)
+
 #define lanes_log VECTOR_MATH(logf, log)
 #define lanes_max VECTOR_OP(max)
+/* Where libmvec has exp2, it is a fifth faster than exp. Rounding its argument costs a relative
+ * error of |value| units in the last place, which is as much as the argument had already. */
+#if defined(__x86_64__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+lanes VECTOR_MATH(exp2f, exp2)(lanes); // NOLINT(bugprone-reserved-identifier)
+#define lanes_exp(value) VECTOR_MATH(exp2f, exp2)((value) * (real)1.44269504088896340736)
+#else
+#define lanes_exp VECTOR_MATH(expf, exp)
+#endif
 #else
 TEAM_INLINE lanes lanes_apply(double (*function)(double), lanes value) {
     for (int lane = 0; lane < TEAM_LANES; lane++)

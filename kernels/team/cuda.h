@@ -46,6 +46,10 @@ TEAM_INLINE lanes lanes_of(real value) {
     return value;
 }
 
+TEAM_INLINE lanes *lanes_at(real *place) {
+    return place + team_rank();
+}
+
 TEAM_INLINE lanes lanes_load(const real *from) {
     return from[team_rank()];
 }

@@ -60,7 +60,8 @@ TEAM_FUNCTION lanes partition_shares(const fit_slot *slot, const partition_state
             closeness_to_centre(slot, tile, group, scratch_column(slot, group));
         LANES_FOR (i, tile->count) {
             lanes closest;
-            lanes_store(labels + i, largest_column(slot->scratch + i, groups, &closest));
+            lanes_store(labels + i,
+                        largest_component(row_of_columns(slot->scratch, i, groups), &closest));
             inertia -= lanes_load(tile->weight + i) * closest;
         }
     }
