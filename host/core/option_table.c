@@ -30,8 +30,10 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                          "components in each state, when the emission is gmm", ALL},
     [OPTION_LIMIT] = {"limit", EMFIT_SCOPE_PLAN, REAL("T", "none"), "none",
                       "values from T up are censored at T", ALL},
-    [OPTION_ALGORITHM] = {"algorithm", EMFIT_SCOPE_PLAN, CHOICE("auto|em|sage|nem"), "auto",
-                          "auto is EM with SQUAREM; the others run as published", FITTING},
+    [OPTION_ALGORITHM] =
+        {"algorithm", EMFIT_SCOPE_PLAN, CHOICE("auto|em|sage|nem"), "auto",
+         "auto is EM with SQUAREM; the others, where the model has them, run as published",
+         FITTING},
     [OPTION_ACCELERATE] = {"accelerate", EMFIT_SCOPE_PLAN, CHOICE("auto|squarem|none"), "auto",
                            "add SQUAREM to a named algorithm, or take it from auto", FITTING},
     [OPTION_NOISE] = {"noise", EMFIT_SCOPE_PLAN, REAL("S", "auto"), "auto",

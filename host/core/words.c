@@ -77,11 +77,14 @@ bool emfit_consider(suggestion *best, text_span candidate) {
     if (word.length > LONGEST_NAME || candidate.length > LONGEST_NAME)
         return false;
     int distance = edit_distance(word, candidate);
+    /* Anything is within a few edits of a very short name. */
+    if (distance >= candidate.length)
+        distance = best->distance;
     /* "tolerance" for "tol", or "cov" for "covariance". */
     const int common = smaller(word.length, candidate.length);
     if (common >= 3 && strncasecmp(word.start, candidate.start, common) == 0)
         distance = smaller(distance, 1 + word.length / 4);
-    if (distance >= best->distance || distance >= candidate.length + (distance == 0))
+    if (distance >= best->distance)
         return false;
     best->distance = distance;
     snprintf(best->advice, sizeof best->advice, "; did you mean %.*s?", candidate.length,

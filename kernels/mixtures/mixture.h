@@ -12,13 +12,14 @@
  *   accumulate     adds a step's statistics, from responsibilities in the first scratch columns
  *   short_pass     may do both of those and the responsibilities at once, for a shape that gains
  *   maximise       makes the step
- *   shares_spread, spreads_match  whether all components, or two of `trial`, have one spread
+ *   shares_spread  says whether all components have one spread
  */
 #ifndef EMFIT_MIXTURES_MIXTURE_H
 #define EMFIT_MIXTURES_MIXTURE_H
 
 #include "kernels/math/responsibility.h"
 #include "kernels/mixtures/step.h"
+#include "kernels/mixtures/twins.h"
 
 TEAM_INLINE int model_substeps(const fit_job *job, const run_state *run) {
     if (job->settings.algorithm == ALGORITHM_SAGE)
@@ -73,32 +74,11 @@ TEAM_FUNCTION bool model_start_advance(const fit_slot *slot, fit_state *state) {
 }
 
 TEAM_INLINE bool model_blames_given(const fit_job *job, fit_fault fault) {
-    return fault_reason(fault) != EMFIT_REASON_TWIN_START &&
-           FAMILY(blames_given)(job->given_blocks, fault);
-}
-
-/* EM keeps identical components identical, so it would pass a saddle off as the maximum. */
-TEAM_FUNCTION bool has_twins(const fit_slot *slot) {
-    const int features = slot->shape.features, first = slot->shape.components;
-    const double *locations = locations_in(slot, SLOT_ARRAY(slot, trial));
-    bool twins = false;
-    TEAM_FOR (k, slot->shape.components) {
-        for (int other = 0; other < k && !twins; other++) {
-            twins = true;
-            for (int a = 0; a < features && twins; a++)
-                twins = locations[k * features + a] == locations[other * features + a] &&
-                        is_held(slot->job, first + k * features + a) ==
-                            is_held(slot->job, first + other * features + a);
-            twins = twins && FAMILY(spreads_match)(slot, k, other);
-        }
-    }
-    return team_any(twins);
+    return FAMILY(blames_given)(job->given_blocks, fault);
 }
 
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run) {
-    const fit_job *job = slot->job;
-    if (is_at_first_start(run) && job->given_blocks & 1 << PART_LOCATION &&
-        job->settings.max_iterations > 0 && has_twins(slot))
+    if (starts_with_twins(slot, run, slot->job->given_blocks))
         return fault_of(EMFIT_REASON_TWIN_START, -1);
     component_step changed = em_step(slot);
     if (run->substep > 0)

@@ -10,25 +10,21 @@ target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads
 target_compile_options(library_test_settings INTERFACE -O0)
 
 add_library(library_test_reference STATIC
-  support/gaussian.cpp support/generate.cpp support/reference.cpp support/reference_nem.cpp
-  support/reference_squarem.cpp)
+  support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
+  support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
 add_library(library_model_tests OBJECT
-  support/checks.cpp support/devices.cpp support/plan.cpp support/study.cpp
-  kmeans_test.cpp poisson_test.cpp simulate_test.cpp study_test.cpp
-  convergence_test.cpp hard_inputs_test.cpp held_test.cpp long_test.cpp nem_test.cpp
-  progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp smoke_test.cpp
-  soundness_test.cpp updates_test.cpp)
-target_sources(library_test_reference PRIVATE support/reference_hmm.cpp)
-target_sources(library_model_tests PRIVATE support/hmm.cpp hmm_inputs_test.cpp hmm_test.cpp)
+  support/checks.cpp support/devices.cpp support/gamma_plan.cpp support/hmm.cpp support/plan.cpp
+  support/study.cpp
+  convergence_test.cpp gamma_inputs_test.cpp gamma_test.cpp hard_inputs_test.cpp held_test.cpp
+  hmm_inputs_test.cpp hmm_test.cpp kmeans_test.cpp long_test.cpp nem_test.cpp poisson_test.cpp
+  progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
+  simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
+  updates_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
-
-target_sources(library_test_reference PRIVATE support/gamma_reference.cpp)
-target_sources(library_model_tests PRIVATE
-  support/gamma_plan.cpp gamma_inputs_test.cpp gamma_test.cpp)
 
 # ctest runs shards rather than a list of tests, because the devices are known only at run time.
 function(emfit_add_library_tests program library)

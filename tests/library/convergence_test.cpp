@@ -127,6 +127,17 @@ TEST_P(Convergence, SinglePrecisionStopsAtWhatRoundingAllows) {
     }
 }
 
+TEST_P(Convergence, SinglePrecisionFollowsASlowRidge) {
+    if (GetParam().simulated)
+        GTEST_SKIP() << "too long for the test double";
+    for (int seed = 1; seed <= 5; seed++) {
+        const Data data = sample({Full, 2, 1, {0.6, 0.4}, {0, 1.5}, {1, 1}}, 5000, seed);
+        const Fit single = plan("precision=float32 restarts=1").fit(data);
+        EXPECT_LT(plan("tol=1e-12").start(single.mixture).fit(data).loglik - single.loglik, 1e-2)
+            << seed;
+    }
+}
+
 TEST_P(Convergence, MoreRestartsNeverFitWorseAndCountTheirPasses) {
     const Data data = overlapping({Diag, 4, 2, 120}).data;
     Fit fewer = fixed("em", 8).shape(Diag, 4).set("restarts=1").fit(data);

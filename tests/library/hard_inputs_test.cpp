@@ -250,6 +250,14 @@ TEST_P(HardInputs, AComponentThatEmptiesIsNotConvergence) {
             }
 }
 
+TEST_P(HardInputs, IdenticalComponentsAreNoStart) {
+    const Data data = good_data(1);
+    for (const char *start : {"mean=2", "mean=2,2 weight=.3,.7 variance=1"})
+        EXPECT_TRUE(ended(plan("k=2").set("start", start).fit(data), EMFIT_BAD_INPUT,
+                          EMFIT_REASON_TWIN_START));
+    EXPECT_NE(plan("k=2").set("start", "mean=2 variance=1,9").fit(data).status, EMFIT_BAD_INPUT);
+}
+
 TEST_P(HardInputs, AStartFarFromAllDataLosesNoAccuracy) {
     const Data data = good_data(2);
     const Mixture start = {Diag, 1, 2, {1}, {1e9, -1e5}, {1, 1}};

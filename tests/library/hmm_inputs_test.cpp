@@ -111,6 +111,15 @@ TEST_P(HmmInputs, ValuesThatAreNotCountsAndMissingLabels) {
     EXPECT_TRUE(same_bits(fits[4], fit("max_iter=2", rows, start)));
 }
 
+TEST_P(HmmInputs, IdenticalStatesNeedAChainToTellThemApart) {
+    const auto [rows, start] = hmm_problem(GaussianEmission, {Full, 2, 1, 30});
+    EXPECT_TRUE(ended(fit("start=mean=0", rows, shape_of(start)), EMFIT_BAD_INPUT,
+                      EMFIT_REASON_TWIN_START));
+    Hmm left_to_right = shape_of(start);
+    left_to_right.transition = {0.9, 0.1, 0, 1};
+    EXPECT_NE(fit("start=mean=0", rows, left_to_right).status, EMFIT_BAD_INPUT);
+}
+
 TEST_P(HmmInputs, ARowOfZerosOrANegativeProbabilityIsABadStart) {
     auto [rows, start] = hmm_problem(GaussianEmission, {Full, 2, 1, 30});
     for (const Numbers &transition : {Numbers{0.5, 0.5, 0, 0}, Numbers{1.1, -0.1, 0.5, 0.5}}) {

@@ -114,6 +114,17 @@ TEST_P(KMeans, DefaultStartsEndAtAFixedPoint) {
     }
 }
 
+TEST_P(KMeans, ADistantPointDoesNotHideTheBetterStart) {
+    int improved = 0;
+    for (int seed = 1; seed <= 4; seed++) {
+        Data data = overlapping({Spherical, 6, 2, 90}, seed).data;
+        data.at(0, 0) = 1e8;
+        improved += fit_one("k=7 restarts=6", data).at("inertia")[0] <
+                    0.999 * fit_one("k=7 restarts=1", data).at("inertia")[0];
+    }
+    EXPECT_GE(improved, 2);
+}
+
 TEST_P(KMeans, LoglikIsThatOfEquallyLikelySphericalGaussians) {
     const auto [plain, start] = overlapping({Diag, 3, 2, 50});
     const Data data = with_weights(plain);

@@ -28,6 +28,7 @@ Mixture start_from(const std::string &options, const std::string &start, int d) 
 TEST(Options, AnUnknownNameGetsTheNearestOne) {
     EXPECT_TRUE(set_refused("max_itr", "5", "max_iter"));
     EXPECT_TRUE(set_refused("covarience", "diag", "covariance"));
+    EXPECT_TRUE(set_refused("tolerance", "1", "did you mean tol?"));
     EXPECT_TRUE(set_refused("zzzzzz", "1", "zzzzzz"));
     EXPECT_TRUE(set_refused("covariance", "spherikal", "spherical"));
     const Plan plan;

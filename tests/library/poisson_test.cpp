@@ -199,6 +199,19 @@ TEST_P(Poisson, CountsThatTheStartCannotProduceHaveNoLikelihood) {
     EXPECT_EQ(fit_one("start=rate=-1,2", {{0, 1, 2}}).at("reason")[0], EMFIT_REASON_BAD_START);
 }
 
+TEST_P(Poisson, AHugeRateHidesNoSmallOnes) {
+    const Poissons truth = {{0.4, 0.4, 0.2}, {3, 15, 1e6}};
+    Random random(5);
+    Data data;
+    for (int i = 0; i < 100; i++) {
+        const double rate = truth.rate[i % 5 / 2];
+        data.values.push_back(std::abs(std::round(rate + std::sqrt(rate) * random.normal())));
+    }
+    const Outputs fit = fit_one("k=3", data);
+    EXPECT_EQ(fit.at("status")[0], EMFIT_CONVERGED);
+    EXPECT_GT(fit.at("loglik")[0], expect(data, truth).loglik);
+}
+
 TEST_P(Poisson, CountsNearABillionKeepTheirDigits) {
     for (const Numbers &rates : {Numbers{1e9, 1e9 + 1e5}, {3, 1e9}, {1e9, 5, 1e9 + 1e5, 9}}) {
         TRACE(text_of(rates));

@@ -1,5 +1,6 @@
 // A few small fits that between them reach every kernel, for tools as slow as compute-sanitizer.
 #include "support/devices.h"
+#include "support/study.h"
 
 namespace {
 
@@ -43,6 +44,25 @@ TEST_P(Smoke, RaggedChunksWithBadProblems) {
                                  EMFIT_BAD_INPUT, EMFIT_DEGENERATE, EMFIT_CONVERGED};
     for (size_t p = 0; p < fits.size(); p++)
         EXPECT_EQ(fits[p].status, expected[p]) << "problem " << p;
+}
+
+// A study draws its data, and makes every kind of run.
+TEST_P(Smoke, AStudyOfEachModel) {
+    const std::array<const char *, 3> cases[] = {
+        {"gmm", "weight=1 mean=0,0,9,9 covariance=1,.5,1", "features=2 algorithm=nem"},
+        {"poisson", "weight=1 rate=2,40", "algorithm=sage"},
+        {"kmeans", "mean=0,9", "algorithm=nem precision=float32"},
+        {"gamma", "shape=2 scale=1", "limit=4 algorithm=nem"},
+        {"hmm", "initial=1,1 transition=.8,.2,.2,.8 mean=0,9 variance=1", "algorithm=nem"},
+        {"hmm", "initial=1,1 transition=.8,.2,.2,.8 rate=2,40", "emission=poisson"}};
+    for (const auto &[model, truth, options] : cases) {
+        for (const int samples : {60, long_length()}) {
+            Plan plan("replicates=1 restarts=1 max_iter=3 device=" + GetParam().name, model);
+            plan.set("truth", truth).set("samples", samples).set(options);
+            const Row point = study(plan.set("reach", samples > 60 ? "none" : "0.1")).at(0);
+            EXPECT_EQ(point["converged"] + point["max_iter"], 1) << model << " " << samples;
+        }
+    }
 }
 
 } // namespace

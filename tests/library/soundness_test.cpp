@@ -1,5 +1,6 @@
 // The edges of the rule that tells a sound fit from a degenerate one.
 #include "support/devices.h"
+#include "support/random.h"
 
 namespace {
 
@@ -44,6 +45,16 @@ TEST_P(Soundness, ATightComponentIsASpikeOnlyWithFewerThanTenPoints) {
         EXPECT_TRUE(converged(beside_a_group(covariance, d, 11, 0.01)));
         EXPECT_TRUE(converged(beside_a_group(covariance, d, 9, 0.1)));
     }
+}
+
+TEST_P(Soundness, ARegularisedComponentOfFewerPointsThanFeaturesIsNoSpike) {
+    Random random(3);
+    Data data = {{}, 12};
+    for (int i = 0; i < 36 * data.d; i++)
+        data.values.push_back(random.normal() + (i < 6 * data.d ? 0 : 8));
+    const Fit fit = plan("k=2 regularize=1e-6").fit(data);
+    EXPECT_TRUE(converged(fit));
+    EXPECT_NEAR(fit.mixture.weight[0], 6.0 / 36, 1e-9);
 }
 
 } // namespace

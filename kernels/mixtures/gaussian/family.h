@@ -32,17 +32,6 @@ TEAM_INLINE bool gaussian_shares_spread(const fit_slot *slot) {
     return slot->shape.covariance == COVARIANCE_TIED;
 }
 
-TEAM_INLINE bool gaussian_spreads_match(const fit_slot *slot, int k, int other) {
-    const gaussian_sizes sizes = gaussian_sizes_of(slot->shape);
-    const double *own = SLOT_ARRAY(slot, trial) + gaussian_spread_at(&sizes, k);
-    const double *others = SLOT_ARRAY(slot, trial) + gaussian_spread_at(&sizes, other);
-    bool match = true;
-    for (int i = 0; match && i < sizes.spread_size; i++)
-        match = fabs(own[i] - others[i]) <= 8 * REAL_EPSILON * fabs(own[i]);
-    return match &&
-           !spread_is_held(slot->job, &sizes, k) == !spread_is_held(slot->job, &sizes, other);
-}
-
 TEAM_FUNCTION fit_fault gaussian_prepare(const fit_slot *slot, const run_state *run,
                                          const component_step *changed, int given) {
     if (changed->noisy) {

@@ -80,7 +80,6 @@ TEAM_FUNCTION fit_fault poisson_admit(const fit_slot *slot, fit_state *state) {
 
 /* The default start is always valid. */
 #define poisson_blames_given(given, fault) ((void)(given), (void)(fault), true)
-#define poisson_spreads_match(slot, k, other) ((void)(slot), (void)(k), (void)(other), true)
 #define poisson_short_pass(slot, tile, totals) false
 #define poisson_shares_spread(slot) ((void)(slot), false)
 

@@ -11,6 +11,7 @@
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
+#include "kernels/mixtures/twins.h"
 #include "kernels/models/hmm/join.h"
 #include "kernels/models/hmm/specialised.h"
 
@@ -101,11 +102,15 @@ TEAM_INLINE bool model_blames_given(const fit_job *job, fit_fault fault) {
 }
 
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run) {
+    /* A given chain can tell identical states apart, as a left-to-right one does. */
+    const int given = slot->job->given_blocks;
+    if (!(given & (1 << HMM_INITIAL | 1 << HMM_TRANSITION)) &&
+        starts_with_twins(slot, run, parts_in(slot->job, given)))
+        return fault_of(EMFIT_REASON_TWIN_START, -1);
     const component_step changed = run->substep > 0 ? nem_step(slot, true) : em_step(slot);
     if (run->substep == 0)
         prepare_chain(slot, run);
-    return FAMILY(slot->job, prepare, slot, run, &changed,
-                  parts_in(slot->job, slot->job->given_blocks));
+    return FAMILY(slot->job, prepare, slot, run, &changed, parts_in(slot->job, given));
 }
 
 TEAM_INLINE void transfer_slice(const fit_slot *slot, const data_slice *slice, double *totals) {

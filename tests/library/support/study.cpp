@@ -74,6 +74,13 @@ Plan poster_mixture(const std::string &options) {
     return plan;
 }
 
+Plan awkward_mixture(const std::string &options) {
+    Plan plan("samples=12 max_iter=25 algorithm=nem noise=1 noise_kind=blind tol=1e-4 threads=1");
+    plan.set("truth", "weight=.4,.6 mean=-2,2 variance=1,2");
+    plan.set("start", "weight=1 mean=normal(-2,2),normal(2,2) variance=3").set(options);
+    return plan;
+}
+
 double mean_of(const Numbers &numbers) {
     return std::accumulate(numbers.begin(), numbers.end(), 0.0) /
            static_cast<double>(numbers.size());

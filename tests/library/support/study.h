@@ -25,6 +25,8 @@ Verdict same_results(const Rows &actual, const Rows &expected);
 
 // The mixture of the Noisy EM poster: two known means, and a start that is too wide.
 Plan poster_mixture(const std::string &options);
+// Samples so small, and iterations so few, that the fits end in every way.
+Plan awkward_mixture(const std::string &options);
 
 double mean_of(const Numbers &numbers);
 double sd_of(const Numbers &numbers);

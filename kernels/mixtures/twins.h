@@ -1,0 +1,43 @@
+/* EM keeps identical components identical, so from such a start it would pass a saddle off as the
+ * maximum. */
+#ifndef EMFIT_MIXTURES_TWINS_H
+#define EMFIT_MIXTURES_TWINS_H
+
+#include "kernels/mixtures/gaussian/maximise.h"
+
+TEAM_INLINE bool same_location(const fit_slot *slot, int k, int other) {
+    const int features = slot->shape.features, first = slot->shape.components;
+    const double *parameters = SLOT_ARRAY(slot, trial);
+    bool same = true;
+    for (int a = first; a < first + features && same; a++)
+        same = parameters[a + k * features] == parameters[a + other * features] &&
+               is_held(slot->job, a + k * features) == is_held(slot->job, a + other * features);
+    return same;
+}
+
+TEAM_INLINE bool same_spread(const fit_slot *slot, int k, int other) {
+    const gaussian_sizes sizes = gaussian_sizes_of(slot->shape);
+    const double *own = SLOT_ARRAY(slot, trial) + gaussian_spread_at(&sizes, k);
+    const double *others = SLOT_ARRAY(slot, trial) + gaussian_spread_at(&sizes, other);
+    bool same = true;
+    for (int i = 0; same && i < sizes.spread_size; i++)
+        same = fabs(own[i] - others[i]) <= 8 * REAL_EPSILON * fabs(own[i]);
+    return same &&
+           !spread_is_held(slot->job, &sizes, k) == !spread_is_held(slot->job, &sizes, other);
+}
+
+/* Whether the run is about to leave from given locations at which two components are twins. */
+TEAM_FUNCTION bool starts_with_twins(const fit_slot *slot, const run_state *run, int given) {
+    const fit_settings *settings = &slot->job->settings;
+    if (!is_at_first_start(run) || !(given & 1 << PART_LOCATION) || settings->max_iterations == 0)
+        return false;
+    const bool has_spreads = settings->scaling != SCALING_COUNTS;
+    bool twins = false;
+    TEAM_FOR (k, slot->shape.components) {
+        for (int other = 0; other < k && !twins; other++)
+            twins = same_location(slot, k, other) && (!has_spreads || same_spread(slot, k, other));
+    }
+    return team_any(twins);
+}
+
+#endif
