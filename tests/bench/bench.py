@@ -32,6 +32,7 @@ CPU_SECTIONS = {
     "random": Section(per_iteration.random_shapes, 1),
     "files": Section(commands.from_files, 1),
     "answer": Section(commands.beside_scikit_learn, 1),
+    "effort": Section(commands.at_scikit_learns_effort, 1),
     "cells": Section(commands.beside_mclust, 1),
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),

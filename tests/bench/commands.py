@@ -86,17 +86,18 @@ def scikit_learn_loop(x: np.ndarray, k: int, covariance: str) -> tuple[float, np
     return seconds, np.array(loglik)
 
 
-def beside_scikit_learn(settings: Settings) -> None:
+def beside_scikit_learn(settings: Settings, *effort: str) -> None:
     columns = ["Workload", "Problems", "emfit", "scikit-learn", "Speed-up", "emfit as good in"]
     columns += ["Mean gain in log-likelihood", "Not converged"]
-    print_header("Time to the answer with default options, one core", *columns)
+    chosen = f"`{' '.join(effort)}`" if effort else "default options"
+    print_header(f"Time to the answer with {chosen}, one core", *columns)
     for name in settings.workloads:
         work = WORKLOADS[name]
         x = make_data(work)[0][:MOST_PEER_PROBLEMS]
         with scratch() as folder:
             source, result = folder / "x.npy", folder / "fits.csv"
             np.save(source, x)
-            options = ["-k", work.components, "--covariance", work.covariance]
+            options = ["-k", work.components, "--covariance", work.covariance, *effort]
             fit = partial(run_fit, settings, source, result, *options, "--device", settings.device)
             ours = best_seconds({"emfit": fit}, settings.rounds)["emfit"]
             theirs, rival = scikit_learn_loop(x, work.components, work.covariance)
@@ -111,6 +112,10 @@ def beside_scikit_learn(settings: Settings) -> None:
                 f"{np.mean(loglik - rival):.3g}",
                 not_converged(result),
             )
+
+
+def at_scikit_learns_effort(settings: Settings) -> None:
+    beside_scikit_learn(settings, "--restarts", "1", "--tol", "1e-3")
 
 
 def mclust_loop(source: Path, result: Path) -> float:
