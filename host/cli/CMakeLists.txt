@@ -18,7 +18,7 @@ function(emfit_cli_dependency name header package)
 endfunction()
 
 add_library(emfit_cli OBJECT
-  main.c arguments.c examples.c fit.c help.c job.c number.cpp options.c parameters.c session.c
+  main.c arguments.c examples.c fit.c help.c job.c number.cpp options.c parameters.c invocation.c
   simulate.c spreadsheet.c study.c study_table.c support.c
   input/batch.c input/columns.c input/gather.c input/grid.c input/layout.c input/name_index.c
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c

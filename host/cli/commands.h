@@ -2,10 +2,10 @@
 #ifndef EMFIT_CLI_COMMANDS_H
 #define EMFIT_CLI_COMMANDS_H
 
-#include "session.h"
+#include "invocation.h"
 
-exit_code run_fit(const session *run);
-exit_code run_simulate(const session *run);
-exit_code run_study(const session *run);
+exit_code run_fit(const invocation *run);
+exit_code run_simulate(const invocation *run);
+exit_code run_study(const invocation *run);
 
 #endif

@@ -7,7 +7,7 @@
 #include "output/trace.h"
 
 static void load_problems(fit_job *job) {
-    const session *run = job->run;
+    const invocation *run = job->run;
     const batch *problems = &job->problems;
     job->problems = batch_read(&run->given);
     check(run, batch_bind(problems, run->plan, 0, problems->problem_count));
@@ -21,7 +21,7 @@ static void load_problems(fit_job *job) {
     batch_name_array_columns(&job->problems);
 }
 
-exit_code run_fit(const session *run) {
+exit_code run_fit(const invocation *run) {
     fit_job job = {.run = run};
     const run_outputs outputs = open_outputs(run);
     load_problems(&job);

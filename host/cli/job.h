@@ -6,7 +6,7 @@
 #include "parameters.h"
 
 typedef struct {
-    const session *run;
+    const invocation *run;
     batch problems;
     parameter_set parameters;
     emfit_array *starts; /* from a file, one for each block; `data` is NULL if it has none */

@@ -55,7 +55,7 @@ static exit_code run_with_model(int call, int count, char **words) {
     const bool wants_help = given.own[OPTION_HELP] != NULL;
     if (!wants_help)
         require_operands(&given);
-    session run = given.model ? session_open(given) : (session){0};
+    invocation run = given.model ? invocation_open(given) : (invocation){0};
     exit_code code = EXIT_RAN;
     if (wants_help)
         print_command_help(call, given.model);
@@ -63,7 +63,7 @@ static exit_code run_with_model(int call, int count, char **words) {
         code = run_fit(&run);
     else
         code = call == EMFIT_FOR_SIMULATE ? run_simulate(&run) : run_study(&run);
-    session_close(&run);
+    invocation_close(&run);
     return code;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Adds the block when it is new. */
-static size_t find_block(parameter_set *set, const session *run, const char *name) {
+static size_t find_block(parameter_set *set, const invocation *run, const char *name) {
     for (size_t i = 0; i < set->block_count; i++)
         if (strcmp(set->blocks[i].name, name) == 0)
             return i;
@@ -19,7 +19,7 @@ static size_t find_block(parameter_set *set, const session *run, const char *nam
     return set->block_count++;
 }
 
-parameter_set describe_parameters(const session *run) {
+parameter_set describe_parameters(const invocation *run) {
     int64_t count = 0;
     check(run, emfit_plan_column_count(run->plan, &count));
     parameter_set set = {.columns = lasting_zeros((size_t)count, sizeof(parameter_column)),

@@ -2,7 +2,7 @@
 #ifndef EMFIT_CLI_PARAMETERS_H
 #define EMFIT_CLI_PARAMETERS_H
 
-#include "session.h"
+#include "invocation.h"
 
 typedef struct {
     const char *name;
@@ -23,6 +23,6 @@ typedef struct {
 } parameter_set;
 
 /* The plan must have its values bound. The result lasts until the command exits. */
-parameter_set describe_parameters(const session *run);
+parameter_set describe_parameters(const invocation *run);
 
 #endif

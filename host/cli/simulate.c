@@ -45,11 +45,11 @@ static void write_batch(const run_outputs *outputs, const emfit_array *drawn, in
         }
 }
 
-static void draw_batch(const session *run, const emfit_array *drawn, int64_t first_index,
+static void draw_batch(const invocation *run, const emfit_array *drawn, int64_t first_index,
                        int64_t done) {
     char count[NUMBER_TEXT_SIZE];
     number_format((double)drawn->shape[REPLICATES], count);
-    session_set(run, "replicates", count);
+    invocation_set(run, "replicates", count);
     check(run, emfit_plan_output(run->plan, "simulated", drawn));
     progress_begin(run->context, (size_t)done);
     const emfit_error error = emfit_simulate(run->plan, first_index + done);
@@ -57,8 +57,8 @@ static void draw_batch(const session *run, const emfit_array *drawn, int64_t fir
     check(run, error);
 }
 
-static void draw_and_write(const session *run, const run_outputs *outputs, const emfit_array *whole,
-                           name_list features) {
+static void draw_and_write(const invocation *run, const run_outputs *outputs,
+                           const emfit_array *whole, name_list features) {
     const int64_t total = whole->shape[REPLICATES], first_index = given_first_index(&run->given);
     const int64_t numbers = whole->shape[SAMPLES] * whole->shape[FEATURES];
     const int64_t most = numbers < BATCH_NUMBERS ? BATCH_NUMBERS / numbers : 1;
@@ -77,10 +77,10 @@ static void draw_and_write(const session *run, const run_outputs *outputs, const
     progress_erase();
     free(drawn.data);
     check(run, emfit_plan_output(run->plan, "simulated", NULL));
-    session_set(run, "replicates", given_setting(&run->given, "replicates"));
+    invocation_set(run, "replicates", given_setting(&run->given, "replicates"));
 }
 
-exit_code run_simulate(const session *run) {
+exit_code run_simulate(const invocation *run) {
     const run_outputs outputs = open_outputs(run);
     load_parameter_texts(run);
     emfit_array whole = {.size = sizeof whole};

@@ -37,7 +37,7 @@ static int write_rows(void *user, const emfit_table *rows) {
     return 0;
 }
 
-exit_code run_study(const session *run) {
+exit_code run_study(const invocation *run) {
     const run_outputs outputs = open_outputs(run);
     load_parameter_texts(run);
 

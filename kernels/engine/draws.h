@@ -24,7 +24,7 @@ TEAM_INLINE void draw_normals(const draw_task *task, int first_row, int count, i
                               double *normals, double *uniforms) {
     const random_stream stream = task->stream;
     double masses[DRAW_BATCH];
-    int in_tails[DRAW_BATCH], tails = 0;
+    int in_tails[DRAW_BATCH] = {0}, tails = 0;
     for (int i = 0; i < count; i++) {
         const uniform_pair draw = random_pair(&stream, first_row + i, feature);
         masses[i] = draw.first - 0.5;

@@ -34,8 +34,8 @@ def beside_fitting(settings: Settings) -> None:
         flags = [f"--{option}={value}" for option, value in options.items()]
         study = partial(run_command, settings, "study", *drawing, *flags)
         fit = Fit(settings.build, inputs, options | {"k": 2}, settings.device, 1)
-        runs = {"fit": fit, "bare": partial(study, "--reach", "none"), "full": study}
-        seconds = best_seconds(runs, settings.rounds)
+        bare = partial(study, "--reach", "none")
+        seconds = best_seconds({"fit": fit, "bare": bare, "full": study}, settings.rounds)
         each = {run: duration(1000 * total / replicates) for run, total in seconds.items()}
         percent = 100 * seconds["fit"] / seconds["bare"]
         target = verdict(percent, PERCENT_TARGET, "%")

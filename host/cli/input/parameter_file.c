@@ -14,7 +14,7 @@ static name_list read_model(table *data, const char *model) {
                                               : (name_list){0};
 }
 
-parameter_file parameter_file_read(const session *run, const char *flag, const char *path) {
+parameter_file parameter_file_read(const invocation *run, const char *flag, const char *path) {
     if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
         fail(EXIT_USAGE, "%s: '%s' is neither a file nor a list like \"NAME=1,2 NAME=3\"", flag,
              path);
@@ -48,14 +48,14 @@ static long component_in(const char *name) {
     return *end == '\0' || *end == '_' ? component : 0;
 }
 
-void adopt_components(const session *run, const parameter_file *file) {
+void adopt_components(const invocation *run, const parameter_file *file) {
     long components = 0;
     for (size_t column = 0; column < file->data.column_count; column++) {
         const long component = component_in(table_heading(&file->data, column));
         components = component > components ? component : components;
     }
     if (components > 0 && !given_setting(&run->given, "k") && emfit_plan_get(run->plan, "k"))
-        session_set(run, "k", lasting_text("%ld", components));
+        invocation_set(run, "k", lasting_text("%ld", components));
 }
 
 /* A real number, such as a limit, tells of the file's data and not of its parameters. */
@@ -65,7 +65,7 @@ static const char *form_setting(const parameter_file *file, const emfit_option_i
     return is_form ? model_setting(file, info->name) : NULL;
 }
 
-void adopt_form(const session *run, const parameter_file *file) {
+void adopt_form(const invocation *run, const parameter_file *file) {
     const emfit_option_info *info = NULL;
     for (int i = 0; (info = emfit_option_at(run->given.model, i)); i++) {
         const char *value = form_setting(file, info),
@@ -75,10 +75,10 @@ void adopt_form(const session *run, const parameter_file *file) {
     }
     for (int i = 0; (info = emfit_option_at(run->given.model, i)); i++)
         if (form_setting(file, info))
-            session_set(run, info->name, form_setting(file, info));
+            invocation_set(run, info->name, form_setting(file, info));
 }
 
-static _Noreturn void refuse_columns(const session *run, const parameter_set *set,
+static _Noreturn void refuse_columns(const invocation *run, const parameter_set *set,
                                      const parameter_file *file, const char *cause) {
     name_list names = {lasting_zeros(set->column_count, sizeof(char *)), 0};
     for (size_t i = 0; i < set->column_count; i++)
@@ -99,7 +99,7 @@ static const char *find_gap(const parameter_set *set, const int64_t *places) {
     return NULL;
 }
 
-int64_t *match_columns(const session *run, const parameter_set *set, parameter_file *file) {
+int64_t *match_columns(const invocation *run, const parameter_set *set, parameter_file *file) {
     table *data = &file->data;
     int64_t *places = allocate_zeros(set->column_count, sizeof *places);
     size_t *used = allocate_zeros(set->column_count, sizeof *used), used_count = 0;

@@ -12,17 +12,17 @@ typedef struct {
 } parameter_file;
 
 /* Fails unless the file is a table with rows. Free its `data`. */
-parameter_file parameter_file_read(const session *run, const char *flag, const char *path);
+parameter_file parameter_file_read(const invocation *run, const char *flag, const char *path);
 /* The value that the file's `model` gives a name, still escaped; or NULL. */
 const char *model_setting(const parameter_file *file, const char *name);
 
 /* Sets `k` as the file's columns show it, unless it was given. */
-void adopt_components(const session *run, const parameter_file *file);
+void adopt_components(const invocation *run, const parameter_file *file);
 /* Sets the other options that shaped the file's parameters, unless the user chose another form. */
-void adopt_form(const session *run, const parameter_file *file);
+void adopt_form(const invocation *run, const parameter_file *file);
 
 /* For each parameter, its column in the file; NAME_ABSENT for a derived one, and in a block that
  * the file lacks. The caller frees the result. */
-int64_t *match_columns(const session *run, const parameter_set *set, parameter_file *file);
+int64_t *match_columns(const invocation *run, const parameter_set *set, parameter_file *file);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static name_list features_of(const session *run, const parameter_file *file) {
+static name_list features_of(const invocation *run, const parameter_file *file) {
     const char *columns = model_setting(file, "columns");
     if (model_setting(file, "rows"))
         return numbered_names(1);
@@ -23,15 +23,16 @@ static name_list features_of(const session *run, const parameter_file *file) {
 }
 
 /* A plan like the one that made the file, whose k and form need not be the run's. */
-static session open_maker(const session *run, const parameter_file *file, name_list features) {
+static invocation open_maker(const invocation *run, const parameter_file *file,
+                             name_list features) {
     static const double zero = 0;
-    session maker = {{.model = run->given.model}, .context = run->context};
+    invocation maker = {{.model = run->given.model}, .context = run->context};
     check(&maker, emfit_plan_create(run->context, run->given.model, &maker.plan));
     for (size_t i = 0; !file->model.count && i < run->given.setting_count; i++) {
         const emfit_option_info *info = run->given.settings[i].option->library;
         const int shapes_both = EMFIT_FOR_FIT | EMFIT_FOR_SIMULATE;
         if (info && info->scope == EMFIT_SCOPE_PLAN && (info->calls & shapes_both) == shapes_both)
-            session_set(&maker, info->name, run->given.settings[i].value);
+            invocation_set(&maker, info->name, run->given.settings[i].value);
     }
     adopt_components(&maker, file);
     adopt_form(&maker, file);
@@ -69,29 +70,29 @@ static char *print_row(const parameter_file *file, const parameter_set *set,
     return text;
 }
 
-static void load_text(const session *run, const char *name, const char *path) {
+static void load_text(const invocation *run, const char *name, const char *path) {
     parameter_file file = parameter_file_read(run, option_spelling(name), path);
     if (file.data.row_count > 1)
         fail(EXIT_USAGE,
              "%s: %s has %zu rows, but must have one; keep its header and the row that you mean",
              file.flag, file.data.file, file.data.row_count);
     const name_list features = features_of(run, &file);
-    const session maker = open_maker(run, &file, features);
+    const invocation maker = open_maker(run, &file, features);
     const parameter_set set = describe_parameters(&maker);
     int64_t *places = match_columns(&maker, &set, &file);
     char *text = print_row(&file, &set, places);
 
-    session_set(run, name, text);
+    invocation_set(run, name, text);
     adopt_form(run, &file);
     if (!given_setting(&run->given, "features"))
-        session_set(run, "features", lasting_text("%zu", features.count));
+        invocation_set(run, "features", lasting_text("%zu", features.count));
     free(text);
     free(places);
     emfit_plan_destroy(maker.plan);
     table_free(&file.data);
 }
 
-void load_parameter_texts(const session *run) {
+void load_parameter_texts(const invocation *run) {
     if (run->truth_file)
         load_text(run, "truth", run->truth_file);
     if (run->start_file)

@@ -65,7 +65,7 @@ static void fill_starts(fit_job *job, const table *start, const int64_t *places,
 }
 
 void load_start_file(fit_job *job) {
-    const session *run = job->run;
+    const invocation *run = job->run;
     parameter_file file = parameter_file_read(run, "--start", run->start_file);
     adopt_components(run, &file);
     adopt_form(run, &file);

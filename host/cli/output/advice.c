@@ -1,18 +1,18 @@
 #include "advice.h"
 
 /* A model may have an option that its present form has no use for, so this tries it. */
-static bool can_use(const session *run, const char *name) {
+static bool can_use(const invocation *run, const char *name) {
     if (!emfit_plan_get(run->plan, name))
         return false;
     const char *value = lasting_copy(emfit_plan_get(run->plan, name));
-    session_set(run, name, value);
+    invocation_set(run, name, value);
     if (emfit_plan_model(run->plan))
         return true;
-    session_set(run, name, NULL);
+    invocation_set(run, name, NULL);
     return false;
 }
 
-static const char *or_regularize(const session *run, const char *advice) {
+static const char *or_regularize(const invocation *run, const char *advice) {
     return lasting_text("%s%s.", advice, can_use(run, "regularize") ? ", or try --regularize" : "");
 }
 

@@ -80,7 +80,7 @@ static const char *group_of(const emfit_table *summary, int64_t row) {
     return text;
 }
 
-static const char *verdict_at(const session *run, const emfit_table *summary, int64_t row,
+static const char *verdict_at(const invocation *run, const emfit_table *summary, int64_t row,
                               const char *best) {
     if (strcmp(best, "none") == 0)
         return "No noise is best: no level reliably reaches the maximum sooner.";
@@ -97,7 +97,7 @@ static const char *verdict_at(const session *run, const emfit_table *summary, in
 }
 
 /* A group speaks through its best point or, when it has none, through its first. */
-static void print_verdicts(const session *run, const emfit_table *summary) {
+static void print_verdicts(const invocation *run, const emfit_table *summary) {
     const int noise = text_column(summary, "noise"),
               best_noise = text_column(summary, "best_noise");
     int groups = 0;
@@ -113,7 +113,7 @@ static void print_verdicts(const session *run, const emfit_table *summary) {
         fprintf(stderr, "The column best_noise has the other %d.\n", groups - SHOWN_GROUPS);
 }
 
-static void print_failures(const session *run, const emfit_table *summary) {
+static void print_failures(const invocation *run, const emfit_table *summary) {
     static const char *const advice[] = {
         [EMFIT_MAX_ITER] = "They count as they stood. Raise --max-iter or --tol.",
         [EMFIT_DEGENERATE] = "The means leave them out. Try more --samples or --restarts.",
@@ -135,7 +135,7 @@ static void print_failures(const session *run, const emfit_table *summary) {
                 saved ? saved : "--save-replicates FILE");
 }
 
-void print_digest(const session *run, const emfit_table *summary) {
+void print_digest(const invocation *run, const emfit_table *summary) {
     const int64_t fits = sum_of_column(summary, "replicates");
     fprintf(stderr, "Studied %" PRId64 " point%s in %" PRId64 " fit%s (%s) on %s in %.3f s\n",
             summary->rows, plural(summary->rows), fits, plural(fits), describe_plan(run),

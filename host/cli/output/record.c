@@ -28,7 +28,7 @@ static json_t *list_value(name_list names) {
     return list;
 }
 
-static json_t *option_value(const session *run, const option *each) {
+static json_t *option_value(const invocation *run, const option *each) {
     /* A fit's start file has no inline form. */
     if (run->given.call == EMFIT_FOR_FIT && run->start_file && strcmp(each->name, "start") == 0)
         return text_value(run->start_file);
@@ -38,7 +38,7 @@ static json_t *option_value(const session *run, const option *each) {
     return each->placeholder ? text_value(value) : json_boolean(value);
 }
 
-static json_t *options_value(const session *run) {
+static json_t *options_value(const invocation *run) {
     json_t *options = json_object();
     const option *each = NULL;
     for (size_t i = 0; (each = option_at(i)); i++)
@@ -47,10 +47,10 @@ static json_t *options_value(const session *run) {
     return options;
 }
 
-void write_record(const output_file *output, const session *run, run_facts facts) {
+void write_record(const output_file *output, const invocation *run, run_facts facts) {
     const json_int_t seed = (json_int_t)strtod(emfit_plan_get(run->plan, "seed"), NULL);
     const name_list inputs =
-        run->given.call == EMFIT_FOR_FIT ? run->given.files : session_inputs(run);
+        run->given.call == EMFIT_FOR_FIT ? run->given.files : invocation_inputs(run);
     json_t *record = json_object();
     const bool failed =
         json_object_set_new(record, "format_version", json_integer(FORMAT_VERSION)) ||

@@ -1,8 +1,8 @@
 #ifndef EMFIT_CLI_RECORD_H
 #define EMFIT_CLI_RECORD_H
 
+#include "invocation.h"
 #include "output_file.h"
-#include "session.h"
 
 typedef struct {
     const char *model, *device;
@@ -11,6 +11,6 @@ typedef struct {
 } run_facts;
 
 /* Writes, as JSON, what is needed to repeat the run. */
-void write_record(const output_file *output, const session *run, run_facts facts);
+void write_record(const output_file *output, const invocation *run, run_facts facts);
 
 #endif

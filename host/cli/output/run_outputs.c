@@ -19,8 +19,8 @@ static output_file *open_csv(const char *path, name_list inputs, const char *end
     return output_open(path, inputs);
 }
 
-run_outputs open_outputs(const session *run) {
-    const name_list inputs = session_inputs(run);
+run_outputs open_outputs(const invocation *run) {
+    const name_list inputs = invocation_inputs(run);
     const char *const *own = run->given.own;
     const char *path = own[OPTION_OUTPUT] ? own[OPTION_OUTPUT] : "-";
     const char *details = own[OPTION_TRACE] ? own[OPTION_TRACE] : own[OPTION_SAVE_REPLICATES];

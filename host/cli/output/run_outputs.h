@@ -2,8 +2,8 @@
 #ifndef EMFIT_CLI_RUN_OUTPUTS_H
 #define EMFIT_CLI_RUN_OUTPUTS_H
 
+#include "invocation.h"
 #include "output_file.h"
-#include "session.h"
 
 typedef struct {
     output_file *results;
@@ -11,6 +11,6 @@ typedef struct {
     output_file *record, *details; /* may be NULL. The details are a trace, or saved replicates */
 } run_outputs;
 
-run_outputs open_outputs(const session *run);
+run_outputs open_outputs(const invocation *run);
 
 #endif

@@ -1,4 +1,4 @@
-#include "session.h"
+#include "invocation.h"
 
 #include "output/progress.h"
 
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* The library calls the data `values`, but the user knows it by its files. */
-static const char *name_the_data(const session *run, const char *message) {
+static const char *name_the_data(const invocation *run, const char *message) {
     static const char label[] = "values: ";
     if (strncmp(message, label, strlen(label)) != 0)
         return respell_options(message);
@@ -21,13 +21,13 @@ static const char *name_the_data(const session *run, const char *message) {
                         strstr(cause, "feature") ? "; choose the columns with --columns" : "");
 }
 
-void check(const session *run, emfit_error error) {
+void check(const invocation *run, emfit_error error) {
     if (error != EMFIT_OK)
         fail(error == EMFIT_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED, "%s",
              name_the_data(run, emfit_message(run->context)));
 }
 
-void session_set(const session *run, const char *name, const char *value) {
+void invocation_set(const invocation *run, const char *name, const char *value) {
     check(run, emfit_plan_set(run->plan, name, value));
 }
 
@@ -35,7 +35,7 @@ static bool names_file(const char *value) {
     return !strchr(value, '=') || access(value, F_OK) == 0;
 }
 
-static void apply(session *run, const emfit_option_info *info, const char *value) {
+static void apply(invocation *run, const emfit_option_info *info, const char *value) {
     const bool is_start = strcmp(info->name, "start") == 0;
     const bool starts_at_truth = run->given.call == EMFIT_FOR_STUDY && strcmp(value, "truth") == 0;
     if (is_start && !starts_at_truth && names_file(value))
@@ -45,11 +45,11 @@ static void apply(session *run, const emfit_option_info *info, const char *value
     else if (info->scope == EMFIT_SCOPE_CONTEXT)
         check(run, emfit_context_set(run->context, info->name, value));
     else
-        session_set(run, info->name, value);
+        invocation_set(run, info->name, value);
 }
 
-session session_open(arguments given) {
-    session run = {given, emfit_context_create(), .started = seconds_now()};
+invocation invocation_open(arguments given) {
+    invocation run = {given, emfit_context_create(), .started = seconds_now()};
     if (!run.context)
         fail(EXIT_FAILED, "out of memory");
     check(&run, emfit_plan_create(run.context, given.model, &run.plan));
@@ -62,12 +62,12 @@ session session_open(arguments given) {
     return run;
 }
 
-void session_close(session *run) {
+void invocation_close(invocation *run) {
     emfit_plan_destroy(run->plan);
     emfit_context_destroy(run->context);
 }
 
-name_list session_inputs(const session *run) {
+name_list invocation_inputs(const invocation *run) {
     const name_list files = run->given.files;
     name_list inputs = {lasting_zeros(files.count + 2, sizeof(char *)), files.count};
     memcpy(inputs.items, files.items, files.count * sizeof(char *));
@@ -83,16 +83,16 @@ name_list session_inputs(const session *run) {
     return inputs;
 }
 
-const char *describe_plan(const session *run) {
+const char *describe_plan(const invocation *run) {
     const char *text = emfit_plan_model(run->plan);
     return text ? lasting_copy(text) : run->given.model;
 }
 
-bool is_quiet(const session *run) {
+bool is_quiet(const invocation *run) {
     return run->given.own[OPTION_QUIET] != NULL;
 }
 
-exit_code judge_fits(const session *run, int64_t unconverged, int64_t count, const char *noun) {
+exit_code judge_fits(const invocation *run, int64_t unconverged, int64_t count, const char *noun) {
     if (unconverged == 0 || !run->given.own[OPTION_STRICT])
         return EXIT_RAN;
     fprintf(stderr, "emfit: %" PRId64 " of %" PRId64 " %s%s did not converge\n", unconverged, count,
