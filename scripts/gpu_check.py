@@ -102,7 +102,7 @@ class Runner:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                start_new_invocation=True,
+                start_new_session=True,
             )
 
     def conclude(self, step: Step, code: int | None) -> None:
