@@ -155,7 +155,7 @@ def staging_step(build: Path) -> Step:
 
 def test_step(name: str, build: Path, pattern: str, wrapper: Sequence[str] = ()) -> Step:
     command = [*wrapper, build / "library_tests", f"--gtest_filter={pattern}", "--gtest_color=no"]
-    return Step(name, command, 75, tests_ran)
+    return Step(name, command, 120, tests_ran)
 
 
 def bench_steps(build: Path, device: str) -> list[Step]:

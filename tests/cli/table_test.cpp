@@ -114,6 +114,7 @@ TEST_F(Table, ATypingErrorIsNeverSkipped) {
     expect_error(clean + "1.5,2.O\n", {"a.csv, line 42, column y", "'2.O' is not a number"});
     expect_error("x,y\r\n\r\n1,2\r\n3,four\r\n", {"line 4, column y"});
     expect_error("x\n1.2.3\n4\n5\n", {"line 2", "'1.2.3'"});
+    expect_error("id,x\na,about 1\nb,2\nc,4\n", {"line 2", "'about 1' is not a number"});
     expect_error("x\n1\n2\noops\n3\n", {"line 4", "'oops'"});
     expect_error("x\nabout 1\n2\n3\n4\n5\n", {"line 2", "'about 1'"});
     expect_error("id,a,b\nr1,1,2\nr2,3,?\n", {"line 3, column b"}, "--rows");

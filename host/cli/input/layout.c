@@ -69,6 +69,17 @@ static void uncomment(grid *cells, size_t row) {
     }
 }
 
+/* The row's cell that stands above a number of the row `data`, or else its first. */
+static const char *cell_above_a_number(const grid *cells, size_t row, size_t data) {
+    for (size_t column = 0; column < cells->rows[row].width; column++) {
+        double value = 0;
+        const cell_kind below = read_cell(grid_cell(cells, &cells->rows[data], column), &value);
+        if (below != CELL_TEXT && below != CELL_EMPTY)
+            return grid_cell(cells, &cells->rows[row], column);
+    }
+    return first_cell(cells, row);
+}
+
 /* The row with the most names, above the row `data`; or `data` when there is none. */
 static size_t best_header(const grid *cells, size_t data, const char *file) {
     size_t best = data, most = 0;
@@ -95,7 +106,7 @@ static size_t best_header(const grid *cells, size_t data, const char *file) {
              "%s, line %" PRId64 ": '%s' is not a number, and line %" PRId64 " already looks "
              "like a header. Correct or remove the line, or give --skip %" PRId64 " if it is the "
              "header",
-             file, line, excerpt(first_cell(cells, best)), line - 1, line - 1);
+             file, line, excerpt(cell_above_a_number(cells, best, data)), line - 1, line - 1);
     }
     return best;
 }
