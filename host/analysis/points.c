@@ -8,16 +8,14 @@
 #include "host/analysis/study.h"
 #include "host/backends/slots.h"
 
-static bool is_noise_option(option_id option) {
-    return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
-}
-
 static bool chooses_algorithm(option_id option) {
     return option == OPTION_ALGORITHM || option == OPTION_ACCELERATE || is_noise_option(option);
 }
 
+/* The truth is read with the caller's own `k` and covariance, whatever a sweep makes of them. */
 static bool leaves_data_alone(option_id option) {
-    return !(emfit_options[option].calls & EMFIT_FOR_SIMULATE);
+    return option == OPTION_K || option == OPTION_COVARIANCE ||
+           !(emfit_options[option].calls & EMFIT_FOR_SIMULATE);
 }
 
 static const char *text_at(const study_state *study, int point, option_id option) {
@@ -54,7 +52,6 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
     emfit_plan *worker = study->worker;
     RETURN_IF_ERROR(emfit_plan_input(worker, "values", values));
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
-    RETURN_IF_ERROR(emfit_truth_resolve(worker));
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
     const bool has_start = *emfit_option_text(&worker->options, OPTION_START);
     for (int index = 0; index < fit->block_count; index++) {

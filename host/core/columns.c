@@ -7,7 +7,7 @@ int emfit_columns_per_component(const block_description *block) {
     return block->symmetric ? packed_size(length[1]) : length[1] * length[2];
 }
 
-static int count_columns(const block_description *block) {
+int emfit_block_columns(const block_description *block) {
     return block->shape.length[0] * emfit_columns_per_component(block);
 }
 
@@ -58,7 +58,7 @@ emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count) {
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
     *count = 0;
     for (int block = 0; block < plan->resolved.block_count; block++)
-        *count += count_columns(&plan->resolved.blocks[block]);
+        *count += emfit_block_columns(&plan->resolved.blocks[block]);
     return EMFIT_OK;
 }
 
@@ -71,8 +71,8 @@ emfit_error emfit_plan_column(emfit_plan *plan, int64_t index, emfit_column *col
         return REFUSE(plan->context, "there is no column %lld among %lld", (long long)index,
                       (long long)count);
     const block_description *block = plan->resolved.blocks;
-    for (; index >= count_columns(block); block++)
-        index -= count_columns(block);
+    for (; index >= emfit_block_columns(block); block++)
+        index -= emfit_block_columns(block);
     const block_index place = emfit_column_index(block, (int)index);
     *column = emfit_column_place(block, place);
     column->name = emfit_column_name(plan, block, place);

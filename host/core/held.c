@@ -18,9 +18,8 @@ static int count_held(const emfit_plan *plan, int block, int first, int count) {
 }
 
 bool emfit_block_is_held(const emfit_plan *plan, int block) {
-    const block_description *own = &plan->resolved.blocks[block];
     return plan->resolved.held &&
-           count_held(plan, block, 0, own->shape.length[0] * emfit_columns_per_component(own)) > 0;
+           count_held(plan, block, 0, emfit_block_columns(&plan->resolved.blocks[block])) > 0;
 }
 
 typedef struct {
@@ -38,7 +37,7 @@ static column_range find_columns(emfit_plan *plan, text_span name) {
     const block_description *block = &plan->resolved.blocks[found];
     const int components = block->shape.length[0], each = emfit_columns_per_component(block);
     if (!joint)
-        return (column_range){found, 0, components * each};
+        return (column_range){found, 0, emfit_block_columns(block)};
 
     const int group = block->shape.group > 1 ? block->shape.group : 1;
     char *after;

@@ -89,3 +89,7 @@ emfit_error emfit_options_set(emfit_context *context, option_values *values,
 const char *emfit_option_text(const option_values *values, option_id option) {
     return values->text[option] ? values->text[option] : emfit_options[option].fallback;
 }
+
+double emfit_option_limit(const option_values *values) {
+    return values->number[OPTION_LIMIT] == OPTION_WORD ? INFINITY : values->number[OPTION_LIMIT];
+}

@@ -65,5 +65,11 @@ void emfit_options_free(option_values *values);
 emfit_error emfit_options_set(emfit_context *context, option_values *values,
                               const model_description *model, const char *name, const char *text);
 const char *emfit_option_text(const option_values *values, option_id option);
+/* The option `limit`; infinite when it is "none". */
+double emfit_option_limit(const option_values *values);
+
+static inline bool is_noise_option(option_id option) {
+    return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
+}
 
 #endif

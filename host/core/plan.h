@@ -98,6 +98,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
 /* columns.c: a block's distinct parameters, component after component. */
 
 int emfit_columns_per_component(const block_description *block);
+int emfit_block_columns(const block_description *block);
 /* The column's indices, with j <= l if the block is symmetric. */
 block_index emfit_column_index(const block_description *block, int column);
 /* Fills all but the name. */

@@ -1,5 +1,4 @@
 /* Works out a plan's model from its options and the shape of its values. */
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -147,8 +146,8 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
     const double *number = plan->options.number;
     const int algorithm = (int)number[OPTION_ALGORITHM],
               accelerate = (int)number[OPTION_ACCELERATE];
-    for (int option = OPTION_NOISE; option <= OPTION_NOISE_KIND; option++) {
-        if (plan->options.text[option] && algorithm != ALGORITHM_NEM)
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        if (is_noise_option(option) && plan->options.text[option] && algorithm != ALGORITHM_NEM)
             return REFUSE(plan->context, "option %s: it needs the algorithm nem",
                           emfit_options[option].name);
     }
@@ -171,7 +170,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .noise_steps = endless_noise ? ENDLESS_NOISE : (int)number[OPTION_NOISE_STEPS],
         .noise = number[OPTION_NOISE],
         .cooling = number[OPTION_COOLING],
-        .limit = number[OPTION_LIMIT] == OPTION_WORD ? INFINITY : number[OPTION_LIMIT],
+        .limit = emfit_option_limit(&plan->options),
         .reach = number[OPTION_REACH],
     };
     settings->most_starts = settings->starts;

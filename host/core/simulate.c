@@ -1,6 +1,4 @@
 /* emfit_simulate: makes a job of a plan's truth, and hands it to a back end. */
-#include <math.h>
-
 #include "host/core/plan.h"
 
 emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate) {
@@ -17,7 +15,7 @@ emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate) {
         .shape = plan->truth->resolved.shape,
         .truth = plan->truth_vector,
         .truth_size = plan->truth->resolved.parameter_count,
-        .limit = number[OPTION_LIMIT] == OPTION_WORD ? INFINITY : number[OPTION_LIMIT],
+        .limit = emfit_option_limit(&plan->options),
         .seed = (uint64_t)number[OPTION_SEED],
         .first_problem = first_replicate,
         .rows = (int)number[OPTION_SAMPLES],
