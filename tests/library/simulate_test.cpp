@@ -194,8 +194,17 @@ TEST_P(Simulate, StridesChangeNoValueAndGapsAreLeftAlone) {
 }
 
 TEST_P(SimulateOnGpu, AgreesWithTheCpu) {
-    for (const auto &[model, truth] : truths) {
+    const std::string chain = "initial=.3,.7 transition=.8,.2,.4,.6 ";
+    std::vector<std::tuple<const char *, std::string, const char *>> cases = {
+        {"gamma", "shape=.65 scale=4", "limit=4.72"},
+        {"hmm", chain + "mean=0,3 variance=1,2", ""},
+        {"hmm", chain + "rate=2,45", "emission=poisson"},
+        {"hmm", chain + "weight=.2,.3,.5 mean=0,1,2,7,8,9 variance=1", "emission=gmm mixtures=3"}};
+    for (const auto &[model, truth] : truths)
+        cases.emplace_back(model, truth, "");
+    for (const auto &[model, truth, options] : cases) {
         Plan plan = drawing(model, truth, "replicates=4 samples=150 device=cpu");
+        plan.set(options);
         const Numbers wanted = all_values(simulate(plan, 9));
         plan.set("device", GetParam().name);
         EXPECT_TRUE(close_to(all_values(simulate(plan, 9)), wanted, 1e-12));
