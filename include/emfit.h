@@ -63,7 +63,15 @@ typedef enum {
     EMFIT_REASON_BAD_CENSORING = 17,
     EMFIT_REASON_NO_MAXIMUM = 18,
     EMFIT_REASON_IMPOSSIBLE = 19,
-    EMFIT_REASON_TWIN_START = 20
+    EMFIT_REASON_TWIN_START = 20,
+    EMFIT_REASON_WRONG_LENGTH = 21,
+    EMFIT_REASON_BAD_DESIGN = 22,
+    EMFIT_REASON_RANK_DEFICIENT = 23,
+    EMFIT_REASON_INADMISSIBLE = 24,
+    EMFIT_REASON_COINCIDENT = 25,
+    EMFIT_REASON_NO_SIGNAL = 26,
+    EMFIT_REASON_NEGATIVE = 27,
+    EMFIT_REASON_UNEXPLAINED_COUNTS = 28
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */
@@ -172,7 +180,8 @@ EMFIT_API emfit_error emfit_plan_name_features(emfit_plan *plan, const char *con
 
 /* Bind an array until the name is bound again; NULL unbinds it. The description is copied, the data
  * is not. Shapes are checked by emfit_fit, and axes of length 1 may be left out of any array but
- * `values`. Any real or integer type serves for an input. */
+ * `values`. Any real or integer type serves for an input, and a complex one where the model takes
+ * it. */
 EMFIT_API emfit_error emfit_plan_input(emfit_plan *plan, const char *name,
                                        const emfit_array *array);
 EMFIT_API emfit_error emfit_plan_output(emfit_plan *plan, const char *name,
@@ -188,11 +197,12 @@ EMFIT_API emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem);
 EMFIT_API const char *emfit_plan_device(const emfit_plan *plan);
 
 /* ---- Simulated data and studies ----
- * These take the options `truth`, `samples` and `replicates`, and no input arrays. */
+ * These take the options `truth`, `samples` and `replicates`. Of the inputs they take only those
+ * that the batch shares. */
 
-/* Draws `replicates` data sets into the output `simulated`, a float64 array of replicates x samples
- * x features. Each depends only on the seed and its index, counted from `first_replicate`, and is
- * the data set of that index in a study. */
+/* Draws `replicates` data sets into the output `simulated`, an array of replicates x samples x
+ * features, in float64 or for complex data complex128. Each depends only on the seed and its index,
+ * counted from `first_replicate`, and is the data set of that index in a study. */
 EMFIT_API emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate);
 
 /* Columns of text, then columns of numbers, both stored row after row. */
@@ -212,6 +222,13 @@ typedef int (*emfit_row_sink)(void *user, const emfit_table *rows);
  * counts replicates times points. docs/studies.md lists the columns. */
 EMFIT_API emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
                                   const emfit_table **summary);
+
+/* ---- Rates of convergence ---- */
+
+/* For a plan of the model `linear` with a shared `design`, predicts how fast each algorithm
+ * converges. `*rates` has a row for each, and lasts until the plan's next study or call of this, or
+ * its end. docs/rates.md lists the columns, and the outputs that may be bound. */
+EMFIT_API emfit_error emfit_rate(emfit_plan *plan, const emfit_table **rates);
 
 /* ---- What a plan produces ----
  * These need `values` bound, or else the option `truth` set. Texts that they return last until the
@@ -246,15 +263,28 @@ typedef struct {
     const char *help;
 } emfit_model_info;
 
-/* An input with a value for each row, beside `values`. */
+/* Bits for the calls that an option or input bears on. The others ignore it. */
+enum { EMFIT_FOR_FIT = 1, EMFIT_FOR_SIMULATE = 2, EMFIT_FOR_STUDY = 4, EMFIT_FOR_RATE = 8 };
+
+typedef enum {
+    EMFIT_INPUT_ROW = 0,   /* a value for each row of `values`, such as a column of a table */
+    EMFIT_INPUT_ARRAY = 1, /* an array of its own shape, which the batch shares */
+    /* Such an array, or in its place a matrix as NAME_rows, NAME_columns (both from 0), NAME_values
+     * and NAME_shape. Entries at one place add up. */
+    EMFIT_INPUT_SPARSE = 2
+} emfit_input_kind;
+
+/* An input beside `values`. */
 typedef struct {
     const char *name; /* "sample_weight" */
     const char *help;
     int is_label; /* its values only name things, so a client may number texts for it */
+    emfit_input_kind kind;
+    /* An array of this rank is not shared: its first two axes are the problem and the row, or 1 and
+     * all the rows if the batch is ragged. 0 if it must be shared. */
+    int rank_per_problem;
+    int calls; /* EMFIT_FOR_FIT and the rest */
 } emfit_input_info;
-
-/* Bits for the calls that an option bears on. The others ignore it. */
-enum { EMFIT_FOR_FIT = 1, EMFIT_FOR_SIMULATE = 2, EMFIT_FOR_STUDY = 4 };
 
 typedef enum { EMFIT_SCOPE_PLAN = 0, EMFIT_SCOPE_CONTEXT = 1 } emfit_scope;
 

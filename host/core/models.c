@@ -21,7 +21,8 @@ const emfit_model_info *emfit_model_at(int index) {
 }
 
 const emfit_input_info *emfit_input_at(const char *model, int index) {
-    static const emfit_input_info weights = {"sample_weight", "frequency weights", 0};
+    static const emfit_input_info weights = {
+        .name = "sample_weight", .help = "frequency weights", .calls = EMFIT_FOR_FIT};
     const int found = emfit_model_find(model);
     if (found < 0 || index < 0)
         return NULL;

@@ -34,6 +34,16 @@ static const char *const reasons[] = {
     [EMFIT_REASON_NO_MAXIMUM] = "the censored data leave the likelihood without a maximum",
     [EMFIT_REASON_IMPOSSIBLE] = "the data need a transition or a first state of probability 0",
     [EMFIT_REASON_TWIN_START] = "the start has two identical components, which EM can never part",
+    [EMFIT_REASON_WRONG_LENGTH] =
+        "its rows are not as many as those of the arrays that the batch shares",
+    [EMFIT_REASON_BAD_DESIGN] = "the design has a missing or infinite value",
+    [EMFIT_REASON_RANK_DEFICIENT] = "the design's columns are linearly dependent",
+    [EMFIT_REASON_INADMISSIBLE] = "the complete-data space has less information than the data",
+    [EMFIT_REASON_COINCIDENT] = "two sources coincide",
+    [EMFIT_REASON_NO_SIGNAL] = "a source has no amplitude, so it has no place",
+    [EMFIT_REASON_NEGATIVE] = "a count or a background is negative, missing or infinite",
+    [EMFIT_REASON_UNEXPLAINED_COUNTS] =
+        "a bin has counts, but the start and the background expect none",
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {

@@ -155,6 +155,9 @@ TEAM_INLINE int fault_status(fit_fault fault) {
     case EMFIT_REASON_SINGULAR:
     case EMFIT_REASON_CONSTANT:
     case EMFIT_REASON_NO_MAXIMUM:
+    case EMFIT_REASON_RANK_DEFICIENT:
+    case EMFIT_REASON_COINCIDENT:
+    case EMFIT_REASON_NO_SIGNAL:
         return EMFIT_DEGENERATE;
     default:
         return EMFIT_BAD_INPUT;
