@@ -1,6 +1,7 @@
 # The library: the host code, and each model's kernels compiled for every target and precision.
 
 find_package(OpenMP REQUIRED COMPONENTS C)
+include(${CMAKE_CURRENT_LIST_DIR}/blas.cmake)
 
 set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
@@ -65,22 +66,25 @@ endfunction()
 function(emfit_add_library name kind)
   add_library(${name} ${kind} ${EMFIT_COMMON_OBJECTS} ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE OpenMP::OpenMP_C ${EMFIT_VECTOR_MATH} m)
+  target_link_libraries(${name} PRIVATE
+    OpenMP::OpenMP_C ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
 endfunction()
 
-list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/describe.c" OUTPUT_VARIABLE descriptions)
+list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/*.c" OUTPUT_VARIABLE patterns)
+file(GLOB descriptions CONFIGURE_DEPENDS ${patterns})
 add_library(emfit_host OBJECT
   ${descriptions} kernels/mixtures/describe.c kernels/cpu/simulate.c
   host/core/bindings.c host/core/columns.c host/core/context.c host/core/devices.c host/core/fit.c
   host/core/held.c host/core/models.c host/core/option_table.c host/core/options.c
   host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
-  host/core/words.c
+  host/core/setup.c host/core/words.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
   host/analysis/study.c host/analysis/summary.c
   host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
   host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c
-  host/backends/staging.c)
+  host/backends/cpu_panels.c host/backends/panels.c host/backends/staging.c)
+target_include_directories(emfit_host SYSTEM PRIVATE ${EMFIT_CBLAS_HEADERS} ${EMFIT_LAPACKE_HEADERS})
 target_link_libraries(emfit_host PRIVATE emfit_internal OpenMP::OpenMP_C)
 
 # The kernels' long loops are vectors already. The rest are a few steps long, and slower for being
@@ -93,7 +97,7 @@ foreach(set ${instruction_sets})
     OPTIONS ${flags_${set}} ${kernel_flags})
 endforeach()
 
-set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_memory.c cuda_simulate.c)
+set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda_simulate.c)
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)

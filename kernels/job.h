@@ -4,11 +4,12 @@
 #define EMFIT_JOB_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "kernels/view.h"
 
-enum { MAX_BLOCKS = 6, BLOCK_RANK = 3, MAX_ROW_INPUTS = 2 };
+enum { MAX_BLOCKS = 6, BLOCK_RANK = 3, MAX_ROW_INPUTS = 3, MAX_SHARED_PARTS = 16 };
 
 /* These follow the order of each option's words in the option table. */
 enum { ALGORITHM_AUTO, ALGORITHM_EM, ALGORITHM_SAGE, ALGORITHM_NEM };
@@ -16,11 +17,18 @@ enum { COVARIANCE_FULL, COVARIANCE_DIAG, COVARIANCE_TIED, COVARIANCE_SPHERICAL }
 enum { EMISSION_GAUSSIAN, EMISSION_POISSON, EMISSION_GMM };
 enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
+enum { ORDER_CYCLIC, ORDER_SHUFFLED };
 
 enum { ENDLESS_NOISE = INT32_MAX };
 
-/* How a problem is brought into its slot. Counts are left for their family to take the roots of. */
-enum { SCALING_EACH_FEATURE, SCALING_COMMON, SCALING_UNCENTRED, SCALING_COUNTS };
+/* How a problem is brought into its slot. */
+enum {
+    SCALING_EACH_FEATURE, /* centred, with unit variance */
+    SCALING_COMMON,       /* centred, with one scale for all features */
+    SCALING_UNCENTRED,    /* with unit mean */
+    SCALING_MAGNITUDE,    /* with one scale for all features, from their size about 0 */
+    SCALING_COUNTS        /* as it is */
+};
 
 typedef struct {
     int features, covariance, emission;
@@ -28,6 +36,11 @@ typedef struct {
      * state form a group, and everywhere else a group is one component. */
     int components, group;
     int mixture_size; /* components whose weights sum to 1 */
+
+    int is_complex; /* 1 if each of the caller's columns is two features: real, then imaginary */
+    int rows;       /* that every problem must have, to match what the batch shares; 0 for any */
+    int unknowns;   /* the columns of a design or system matrix */
+    int form;       /* which of its forms the model has, by its own numbering */
 } model_shape;
 
 /* A block is a named array of parameters, such as the means. Unused axes have length 1. */
@@ -40,7 +53,11 @@ typedef struct {
 
 typedef struct {
     int algorithm;
+    bool
+        is_automatic; /* the caller left the algorithm, which is then EM, for the model to change */
     bool squarem;
+    bool may_choose_squarem; /* the caller left that to the model too */
+    int order;
     int stop;
     double tolerance;
     int max_iterations;
@@ -64,8 +81,9 @@ typedef struct {
     int order;                       /* of the components in the result */
     int current, trial, spare, best; /* parameter vectors */
     int maximum;                     /* another, if the job measures reach */
+    int steps;                       /* a step_history, if the job measures the rate */
     int statistics, partition, model;
-    int work_size;
+    int model_size, work_size;
 
     int parameter_count, statistic_count;
     int data_columns; /* of a tile of data */
@@ -73,9 +91,11 @@ typedef struct {
     int slice_reals;  /* that a model keeps for each slice, from pass to pass */
 } slot_layout;
 
-/* How one build of the kernels stores its tiles. */
+/* How one build of the kernels stores its tiles, and what drivers it serves. */
 typedef struct {
     int points, stride, real_size;
+    int group;      /* slots whose lanes lie side by side in a panel */
+    bool is_sliced; /* the kernels can cut a long problem into slices */
 } tile_format;
 
 /* How a long problem is cut into slices, whose statistics are added in a fixed order. */
@@ -86,6 +106,24 @@ typedef struct {
 typedef struct {
     unsigned long long claimed, finished;
 } problem_queue;
+
+/* Read-only arrays that a model derives from what the batch shares. */
+typedef struct {
+    void *data[MAX_SHARED_PARTS];
+    size_t bytes[MAX_SHARED_PARTS];
+} shared_parts;
+
+/* Where the panel driver stands. Slot s takes the problems first + s, first + s + slots, ... */
+typedef struct {
+    int width;      /* slots in a panel; 0 under the other drivers */
+    bool loads;     /* there are moves between loading and model_admit */
+    bool opening;   /* in this launch, idle slots take their first problem */
+    int move;       /* the code for model_move */
+    int move_slots; /* to a team */
+    int64_t first, end;
+    int64_t lane_doubles;
+    double *lane_memory;
+} panel_place;
 
 /* The arrays of a call. The first axis of each is the problem. */
 enum {
@@ -107,6 +145,7 @@ enum {
     ARRAY_REACH,
     ARRAY_DISTANCE,
     ARRAY_MAXIMUM_LOGLIK,
+    ARRAY_CONVERGENCE_RATE,
     ARRAY_TRACE_LOGLIK,
     ARRAY_PARAMETER,
     ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
@@ -117,7 +156,7 @@ typedef struct {
     /* What to fit. */
     model_shape shape;
     fit_settings settings;
-    bool measures_reach;
+    bool measures_reach, measures_rate;
     fit_settings polish; /* for going on from the result to the maximum itself */
     int block_count;
     block_shape blocks[MAX_BLOCKS];
@@ -125,6 +164,7 @@ typedef struct {
     const unsigned char *held;      /* a flag per parameter; NULL when none is held */
     int free_parameters;
     int trace_length;
+    const void *shared[MAX_SHARED_PARTS];
 
     /* One chunk of the batch. */
     array_view arrays[ARRAY_COUNT];
@@ -142,6 +182,7 @@ typedef struct {
     void *data, *tiles;
     problem_queue *queue;
     bool work_in_shared, tile_in_shared;
+    panel_place panel;
 } fit_job;
 
 /* After the features, a slot's data has these columns, and then the model's own. */
@@ -149,6 +190,11 @@ enum { COLUMN_WEIGHT, COLUMN_DISTANCE, EXTRA_COLUMNS };
 
 SHARED_FUNCTION bool has_a_value_per_row(int array) {
     return array < ARRAY_START && array != ARRAY_OFFSETS;
+}
+
+/* The features as the caller counts them. */
+SHARED_FUNCTION int count_columns(model_shape shape) {
+    return shape.features >> shape.is_complex;
 }
 
 SHARED_FUNCTION int count_groups(model_shape shape) {

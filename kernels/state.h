@@ -6,11 +6,12 @@
 
 #include <stdint.h>
 
-/* Between launches a slot is idle or waits for a pass over its data. */
+/* Between launches a slot is idle or waits for a pass over its data, or for its panel. */
 enum {
     STAGE_IDLE,
     STAGE_SURVEY,
     STAGE_LOAD,
+    STAGE_PANEL_LOAD, /* in a panel only */
     STAGE_START,
     STAGE_TRANSFER, /* of a serial model only */
     STAGE_ITERATE,
@@ -43,6 +44,15 @@ typedef struct {
     double longest_step;
     int phase, at_limit;
 } squarem_state;
+
+typedef struct {
+    double square, update; /* a step's squared length, and which update it was */
+} step_mark;
+
+typedef struct {
+    step_mark older, newer, last;
+    double ended;
+} step_history;
 
 /* How a start ended. */
 typedef struct {

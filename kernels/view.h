@@ -2,6 +2,7 @@
 #ifndef EMFIT_VIEW_H
 #define EMFIT_VIEW_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "emfit.h"
@@ -23,6 +24,20 @@ typedef struct {
     int64_t stride[VIEW_RANK];
     int type;
 } array_view;
+
+SHARED_FUNCTION bool is_complex_type(int type) {
+    return type == EMFIT_COMPLEX128 || type == EMFIT_COMPLEX64;
+}
+
+/* The real (0) or imaginary (1) parts of a complex array. Only such a view can be read or written.
+ */
+SHARED_FUNCTION array_view view_of_part(array_view view, int part) {
+    view.type = view.type == EMFIT_COMPLEX128 ? EMFIT_FLOAT64 : EMFIT_FLOAT32;
+    view.origin = 2 * view.origin + part;
+    for (int axis = 0; axis < VIEW_RANK; axis++)
+        view.stride[axis] *= 2;
+    return view;
+}
 
 SHARED_FUNCTION double view_read(const array_view *view, int64_t offset) {
     offset += view->origin;

@@ -9,7 +9,7 @@
 #include "host/backends/slots.h"
 
 static bool chooses_algorithm(option_id option) {
-    return option == OPTION_ALGORITHM || option == OPTION_ACCELERATE || is_noise_option(option);
+    return option == OPTION_ALGORITHM || option == OPTION_ACCELERATE || algorithm_needed_by(option);
 }
 
 /* The truth is read with the caller's own `k` and covariance, whatever a sweep makes of them. */
@@ -28,12 +28,15 @@ static const char *text_at(const study_state *study, int point, option_id option
 
 emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) {
     const char *algorithm = emfit_sweep_value(&study->sweep, point, OPTION_ALGORITHM);
-    const bool without_noise = algorithm && strcmp(algorithm, "nem") != 0;
+
     emfit_plan *worker = study->worker;
     memset(worker->bindings, 0, sizeof worker->bindings);
+    RETURN_IF_ERROR(emfit_copy_shared_inputs(worker, study->plan, EMFIT_FOR_STUDY));
     for (option_id option = 0; option < OPTION_COUNT; option++) {
         const char *name = emfit_options[option].name, *text = text_at(study, point, option);
-        if ((plain_em && chooses_algorithm(option)) || (without_noise && is_noise_option(option)))
+        const char *needed = algorithm_needed_by(option);
+        if ((plain_em && chooses_algorithm(option)) ||
+            (algorithm && needed && strcmp(algorithm, needed) != 0))
             text = option == OPTION_ALGORITHM ? "em" : NULL;
         if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
             RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
@@ -121,7 +124,7 @@ static emfit_error measure_gpu_room(study_state *study, study_point *point) {
     if (point->device.kind != DEVICE_CUDA)
         return EMFIT_OK;
     RETURN_IF_ERROR(emfit_cuda_room(study->context, point->device.index, 0, &point->gpu_room));
-    const size_t bytes = sizeof(double) * point->samples * point->features;
+    const size_t bytes = emfit_replicate_bytes(point);
     if (bytes >= point->gpu_room)
         return FAIL(study->context, EMFIT_ERROR_MEMORY,
                     "a replicate needs over %zu MiB of device memory, and %zu MiB are at hand",
@@ -138,8 +141,8 @@ static emfit_error describe_point(study_state *study, int index) {
         .data_key = emfit_sweep_first_alike(&study->sweep, index, leaves_data_alone),
         .baseline_key = emfit_sweep_first_alike(&study->sweep, index, chooses_algorithm),
         .replicates = (int64_t)number[OPTION_REPLICATES],
-        .samples = (int)number[OPTION_SAMPLES],
-        .features = study->worker->truth->assumed_features,
+        .samples = (int)study->worker->truth->resolved.rows,
+        .features = study->worker->truth->resolved.shape.features,
         .seed = (uint64_t)number[OPTION_SEED],
         .compares = number[OPTION_REACH] != OPTION_WORD,
         .accelerated = number[OPTION_ACCELERATE] == ACCELERATE_SQUAREM,
@@ -148,9 +151,9 @@ static emfit_error describe_point(study_state *study, int index) {
     if (number[OPTION_REACH] == 0)
         return REFUSE(study->context, "option reach: it must be above 0, or none");
     /* Stands for a replicate, which nothing reads yet. */
-    const double nothing = 0;
-    emfit_array values =
-        emfit_dense_3d(&nothing, EMFIT_FLOAT64, 1, point->samples, point->features);
+    double nothing[2] = {0};
+    emfit_array values = emfit_simulated_array(study->worker, 1);
+    values.data = nothing;
     memset(values.strides, 0, sizeof values.strides);
     RETURN_IF_ERROR(emfit_study_bind_inputs(study, &values));
     /* More would change no choice, and their rows might not be counted in 64 bits. */

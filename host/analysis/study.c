@@ -59,8 +59,8 @@ static emfit_error prepare_worker(study_run *run, const study_point *point, bool
     RETURN_IF_ERROR(emfit_study_configure(study, point->index, plain_em));
     RETURN_IF_ERROR(reserve_data(run, point->device));
     study->context->device = point->device;
-    emfit_array values =
-        emfit_dense_3d(run->data, EMFIT_FLOAT64, range.count, point->samples, point->features);
+    emfit_array values = emfit_simulated_array(study->worker, range.count);
+    values.data = run->data;
     values.memory = point->device.kind == DEVICE_CUDA ? EMFIT_DEVICE : EMFIT_HOST;
     study->worker->options.number[OPTION_REPLICATES] = (double)range.count;
     /* The data and the truth take their share of a limit on device memory. */
@@ -126,17 +126,18 @@ static emfit_error run_point(study_run *run, study_point *point) {
     return EMFIT_OK;
 }
 
-/* A batch stays in the caches on the CPU, and fills a GPU many times over. */
+/* A batch stays in the caches on the CPU, unless it has a model's preparation to repay. It fills a
+ * GPU many times over. */
 static emfit_error size_batch(study_run *run) {
-    const size_t bytes_per_thread = 2 << 20, bytes_on_gpu = 512 << 20;
     study_state *study = &run->study;
+    const size_t bytes_per_thread = study->worker->model->prepare ? 32 << 20 : 2 << 20;
+    const size_t bytes_on_gpu = 512 << 20;
     size_t room = bytes_on_gpu;
     int64_t most = 1;
     run->progress.problems = 0;
     for (const study_point *point = study->points; point < study->points + study->sweep.points;
          point++) {
-        run->replicate_bytes =
-            max_size(run->replicate_bytes, sizeof(double) * point->samples * point->features);
+        run->replicate_bytes = max_size(run->replicate_bytes, emfit_replicate_bytes(point));
         /* A symmetric matrix is output whole. */
         run->parameter_size = max_size(run->parameter_size, 2 * (size_t)point->parameter_count);
         run->progress.problems += point->replicates;

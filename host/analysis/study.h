@@ -36,6 +36,10 @@ typedef struct {
     double longest_distance, unreached, lower_maximum, higher_maximum;
 } study_point;
 
+static inline size_t emfit_replicate_bytes(const study_point *point) {
+    return sizeof(double) * point->samples * point->features;
+}
+
 typedef struct {
     emfit_plan *plan; /* the caller's */
     emfit_context *context;
@@ -52,7 +56,8 @@ typedef struct {
 /* Reads the sweep, checks every point and describes it. Free the study whatever the outcome. */
 emfit_error emfit_study_begin(study_state *study, emfit_plan *plan);
 void emfit_study_free(study_state *study);
-/* Gives the worker a point's options, or with `plain_em` those of its baseline, and no arrays. */
+/* Gives the worker a point's options, or with `plain_em` those of its baseline, and no arrays
+ * but the shared inputs. */
 emfit_error emfit_study_configure(study_state *study, int point, bool plain_em);
 /* Binds the data, and the blocks of the start that come from the truth. */
 emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *values);

@@ -5,6 +5,8 @@
 #include "host/core/context.h"
 
 size_t emfit_type_size(int type) {
+    if (type == EMFIT_COMPLEX128)
+        return 16;
     return type == EMFIT_FLOAT32 || type == EMFIT_INT32 ? 4 : 8;
 }
 
@@ -45,9 +47,10 @@ simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_r
     simulation_job job = *whole;
     job.first_problem += chunk.first;
     job.problems = chunk.count;
-    job.values = (double *)view->data + view->origin;
+    const array_view reals = whole->shape.is_complex ? view_of_part(*view, 0) : *view;
+    job.values = (double *)reals.data + reals.origin;
     for (int axis = 0; axis < 3; axis++)
-        job.stride[axis] = view->stride[axis];
+        job.stride[axis] = reals.stride[axis];
     return job;
 }
 

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "emfit.h"
+#include "kernels/panel.h"
 #include "kernels/simulation.h"
 
 typedef struct {
@@ -21,6 +22,8 @@ typedef struct {
     const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
     batch_array arrays[ARRAY_COUNT];
     double flops_per_point;
+    shared_parts parts; /* in host memory */
+    const panel_plan *panel;
     fit_job job; /* with what to fit and the slot's layout filled in */
 
     bool cancelled;

@@ -73,7 +73,7 @@ static void step_for_a_round(const cpu_kernels *kernels, const fit_job *job, sli
     }
 }
 
-static emfit_error reserve(emfit_context *context, cpu_workspace *workspace, size_t bytes) {
+emfit_error emfit_cpu_reserve(emfit_context *context, cpu_workspace *workspace, size_t bytes) {
     if (workspace->bytes >= bytes)
         return EMFIT_OK;
     free(workspace->memory);
@@ -91,10 +91,12 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
     if (problems.problems == 0)
         return EMFIT_OK;
     slot_pool pool = emfit_pool_for(batch, driver, problems, kernels->tiles, batch->threads);
+    if (driver == DRIVER_PANEL)
+        return emfit_cpu_run_panels(batch, kernels, chunk, pool, workspace, done);
     pool.tiles = (int)min_int64(batch->threads, pool.slots * pool.slices);
     const size_t pool_bytes = emfit_pool_bytes(&pool);
-    RETURN_IF_ERROR(
-        reserve(batch->context, workspace, pool_bytes + pool.slots * sizeof(slice_counts)));
+    RETURN_IF_ERROR(emfit_cpu_reserve(batch->context, workspace,
+                                      pool_bytes + pool.slots * sizeof(slice_counts)));
 
     fit_job job = emfit_job_for_chunk(batch, chunk);
     emfit_pool_place(&pool, workspace->memory, &job);
@@ -122,8 +124,7 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     const int most_slices = 512;
     const cpu_kernels *kernels = emfit_cpu_at(set)->kernels[batch->model][batch->precision];
     const double points_per_task = flops_per_task / batch->flops_per_point;
-    batch->job.slicing =
-        emfit_slicing(&batch->job, kernels->tiles.points, points_per_task, most_slices);
+    batch->job.slicing = emfit_slicing(batch, kernels->tiles, points_per_task, most_slices);
     batch->job.budget = (int64_t)points_per_task;
 
     int64_t done = 0;

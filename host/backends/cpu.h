@@ -2,7 +2,7 @@
 #ifndef EMFIT_BACKENDS_CPU_H
 #define EMFIT_BACKENDS_CPU_H
 
-#include "host/backends/batch.h"
+#include "host/backends/slots.h"
 #include "host/core/models.h"
 #include "host/core/options.h"
 #include "kernels/cpu/kernels.h"
@@ -26,5 +26,10 @@ typedef struct {
 void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job);
 
 emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace);
+
+/* Between the files of this back end. */
+emfit_error emfit_cpu_reserve(emfit_context *context, cpu_workspace *workspace, size_t bytes);
+emfit_error emfit_cpu_run_panels(fit_batch *batch, const cpu_kernels *kernels, problem_range chunk,
+                                 slot_pool pool, cpu_workspace *workspace, int64_t *done);
 
 #endif

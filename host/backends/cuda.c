@@ -1,5 +1,7 @@
 /* Runs a batch on a GPU, chunk by chunk. Kernels go on the caller's stream and copies on another,
  * so that a chunk's neighbours travel while it is fitted. */
+#include <string.h>
+
 #include "host/backends/cuda_internal.h"
 #include "host/backends/staging.h"
 
@@ -13,6 +15,7 @@ typedef struct {
     problem_range previous, chunk, next;
     int buffer;
     bool neighbours_moved;
+    const void *shared[MAX_SHARED_PARTS];
     int64_t done;
     /* A round's length: each team's flops if resident, or steps. It adapts to the clock, so that a
      * launch is short on any GPU. No result depends on it. */
@@ -59,8 +62,12 @@ static emfit_error move_neighbours(cuda_run *run) {
     return run->next.count > 0 ? upload(run, run->next, other) : EMFIT_OK;
 }
 
+static int driver_of(const fit_job *job) {
+    return job->panel.width ? DRIVER_PANEL : job->stepped ? DRIVER_STEPPED : DRIVER_RESIDENT;
+}
+
 static emfit_error launch(const cuda_run *run, int kernel, const fit_job *job, int64_t tasks) {
-    const driver_setup *driver = &run->setup.drivers[job->stepped];
+    const driver_setup *driver = &run->setup.drivers[driver_of(job)];
     const bool has_tiles = kernel == KERNEL_RESIDE || kernel == KERNEL_PASS;
     const cudaError_t result =
         run->setup.kernels->launch(kernel, job, (int)min_int64(tasks, driver->teams),
@@ -68,8 +75,42 @@ static emfit_error launch(const cuda_run *run, int kernel, const fit_job *job, i
     return emfit_cuda_check(run->context, result, "cudaLaunchKernel");
 }
 
+static emfit_error launch_move(const cuda_run *run, fit_job *job, const panel_move *move) {
+    const int slots = emfit_slots_in_use(job);
+    for (int first = 0; move->kind == MOVE_PRODUCT && first < slots; first += job->panel.width) {
+        const gemm_call call = emfit_gemm_for(job, move, first);
+        RETURN_IF_ERROR(emfit_cuda_gemm(run->context, run->workspace->blas, &call));
+    }
+    if (move->kind == MOVE_PRODUCT)
+        return EMFIT_OK;
+    job->panel.move = move->code;
+    job->panel.move_slots = move->kind == MOVE_ACROSS ? run->setup.kernels->tiles.group : 1;
+    return launch(run, KERNEL_MOVE, job,
+                  (slots + job->panel.move_slots - 1) / job->panel.move_slots);
+}
+
+static emfit_error launch_panel_step(const cuda_run *run, fit_job *job, const panel_move *moves) {
+    for (const panel_move *move = moves; move->kind != MOVE_NONE && !job->cancelled; move++)
+        RETURN_IF_ERROR(launch_move(run, job, move));
+    return launch(run, KERNEL_RESIDE, job, emfit_slots_in_use(job));
+}
+
+static emfit_error launch_panel_round(const cuda_run *run, fit_job *job) {
+    if (job->panel.opening) {
+        RETURN_IF_ERROR(launch(run, KERNEL_RESIDE, job, emfit_slots_in_use(job)));
+        job->panel.opening = false;
+        if (job->panel.loads)
+            RETURN_IF_ERROR(launch_panel_step(run, job, run->batch->panel->loading));
+    }
+    for (int step = 0; step < run->effort[DRIVER_PANEL]; step++)
+        RETURN_IF_ERROR(launch_panel_step(run, job, run->batch->panel->step));
+    return EMFIT_OK;
+}
+
 static emfit_error launch_round(const cuda_run *run, fit_job *job) {
     job->cancelled = run->batch->cancelled;
+    if (job->panel.width)
+        return launch_panel_round(run, job);
     if (!job->stepped) {
         job->budget = (int64_t)(run->effort[DRIVER_RESIDENT] / run->batch->flops_per_point);
         return launch(run, KERNEL_RESIDE, job, job->slots);
@@ -85,7 +126,7 @@ static emfit_error launch_round(const cuda_run *run, fit_job *job) {
 
 static void adapt_effort(cuda_run *run, int driver, double seconds) {
     /* Steps launched after the last problem has finished are wasted. */
-    const double most[DRIVER_COUNT] = {1e10, 16};
+    const double most[DRIVER_COUNT] = {1e10, 16, 16};
     double *effort = &run->effort[driver];
     if (seconds < ROUND_SECONDS / 2 && *effort < most[driver])
         *effort *= 2;
@@ -108,10 +149,18 @@ static emfit_error run_rounds(cuda_run *run, fit_job *job, int64_t problems) {
                  cudaMemcpyDeviceToHost, stream);
         CUDA_TRY(run->context, cudaStreamSynchronize, stream);
         if (timed && (int64_t)seen->finished < problems)
-            adapt_effort(run, job->stepped, emfit_seconds() - began);
+            adapt_effort(run, driver_of(job), emfit_seconds() - began);
         emfit_report_progress(run->batch, run->done + (int64_t)seen->finished);
     } while ((int64_t)seen->finished < problems);
     run->done += problems;
+    return EMFIT_OK;
+}
+
+static emfit_error run_panels(cuda_run *run, fit_job *job) {
+    for (int64_t first = emfit_panel_origin(job); first < job->problems; first = job->panel.end) {
+        const int64_t problems = emfit_open_panels(run->batch, job, first, INT32_MAX);
+        RETURN_IF_ERROR(run_rounds(run, job, problems));
+    }
     return EMFIT_OK;
 }
 
@@ -119,17 +168,21 @@ static emfit_error run_chunk(cuda_run *run) {
     char *device = run->workspace->device;
     fit_job job = emfit_job_for_chunk(run->batch, run->chunk);
     emfit_use_staged(run->batch, run->chunk, device + buffer_offset(run, run->buffer), &job);
+    memcpy(job.shared, run->shared, sizeof job.shared);
     job.held = job.held ? (unsigned char *)device : NULL;
     CUDA_TRY(run->context, cudaStreamWaitEvent, run->context->stream,
              run->workspace->uploaded[run->buffer], 0);
     for (int driver = 0; driver < DRIVER_COUNT; driver++) {
         const driver_setup *setup = &run->setup.drivers[driver];
         const int64_t problems = emfit_take_census(run->batch, run->chunk, driver).problems;
-        emfit_pool_place(&setup->pool, device + buffer_offset(run, run->setup.buffers), &job);
+        emfit_pool_place(&setup->pool,
+                         device + buffer_offset(run, run->setup.buffers) + run->setup.shared_bytes,
+                         &job);
         job.tile_in_shared = setup->tile_in_shared;
         job.work_in_shared = setup->work_in_shared;
         if (problems > 0)
-            RETURN_IF_ERROR(run_rounds(run, &job, problems));
+            RETURN_IF_ERROR(driver == DRIVER_PANEL ? run_panels(run, &job)
+                                                   : run_rounds(run, &job, problems));
     }
     return begin_download(run);
 }
@@ -139,6 +192,9 @@ static emfit_error run_chunks(cuda_run *run) {
     if (batch->job.held)
         CUDA_TRY(run->context, cudaMemcpyAsync, run->workspace->device, batch->job.held,
                  batch->job.layout.parameter_count, cudaMemcpyHostToDevice, run->workspace->copies);
+    RETURN_IF_ERROR(
+        emfit_cuda_share(batch, run->workspace->device + buffer_offset(run, run->setup.buffers),
+                         run->workspace->copies, run->shared));
     run->next = emfit_next_chunk(batch, 0, run->setup.buffer_bytes);
     run->buffer = 1;
     RETURN_IF_ERROR(move_neighbours(run));
@@ -156,7 +212,7 @@ static emfit_error run_chunks(cuda_run *run) {
 }
 
 static emfit_error run_on_current_gpu(fit_batch *batch, int gpu, cuda_workspace **workspace) {
-    cuda_run run = {.batch = batch, .context = batch->context, .effort = {1 << 20, 1}};
+    cuda_run run = {.batch = batch, .context = batch->context, .effort = {1 << 20, 1, 1}};
     RETURN_IF_ERROR(emfit_cuda_wait(run.context));
     RETURN_IF_ERROR(emfit_cuda_set_up(batch, gpu, workspace, &run.setup));
     run.workspace = *workspace;

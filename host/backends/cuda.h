@@ -14,7 +14,9 @@ void emfit_cuda_describe(int gpu, char *text, size_t size);
 emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu);
 /* Waits for the work on the context's stream. */
 emfit_error emfit_cuda_wait(emfit_context *context);
-emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets);
+/* Points a device array at a copy in host memory. The caller frees `*copy`, whatever the outcome.
+ */
+emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **copy);
 
 /* As emfit_cpu_simulate. */
 emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job);

@@ -27,8 +27,8 @@ emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu) {
     return emfit_cuda_wait(batch->context);
 }
 
-emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets) {
-    return emfit_cuda_wait(batch->context);
+emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **copy) {
+    return emfit_cuda_wait(context);
 }
 
 emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace) {

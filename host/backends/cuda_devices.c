@@ -101,28 +101,52 @@ emfit_error emfit_cuda_wait(emfit_context *context) {
     return EMFIT_OK;
 }
 
-emfit_error emfit_cuda_fetch_offsets(const fit_batch *batch, int64_t *offsets) {
+emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **copy) {
+    const fit_batch alone = {.context = context, .arrays = {*array}};
     int gpu, before;
-    RETURN_IF_ERROR(emfit_cuda_choose(batch, -1, &gpu));
-    /* The copy spans whatever lies between the offsets, in either direction. */
-    batch_array copy = batch->arrays[ARRAY_OFFSETS];
-    const int64_t reach = (copy.length[0] - 1) * copy.view.stride[0];
-    const int64_t size = (int64_t)emfit_type_size(copy.view.type);
-    const char *lowest = (const char *)copy.view.data + min_int64(reach, 0) * size;
-    const size_t bytes = (llabs(reach) + 1) * size;
-    copy.view.origin = -min_int64(reach, 0);
-    copy.view.data = malloc(bytes);
-    if (!copy.view.data)
-        return emfit_out_of_memory(batch->context);
+    *copy = NULL;
+    RETURN_IF_ERROR(emfit_cuda_choose(&alone, -1, &gpu));
+    /* The copy spans whatever lies between the elements, in either direction. */
+    int64_t lowest = 0, highest = 0;
+    for (int axis = 0; axis < VIEW_RANK; axis++) {
+        const int64_t reach = (array->length[axis] - 1) * array->view.stride[axis];
+        *(reach < 0 ? &lowest : &highest) += reach;
+    }
+    const int64_t size = (int64_t)emfit_type_size(array->view.type);
+    const size_t bytes = (highest - lowest + 1) * size;
+    *copy = malloc(bytes);
+    if (!*copy)
+        return emfit_out_of_memory(context);
 
     cudaError_t result = emfit_cuda_enter(gpu, &before);
     if (result == cudaSuccess)
-        result = cudaMemcpy(copy.view.data, lowest, bytes, cudaMemcpyDeviceToHost);
+        result = cudaMemcpy(*copy, (const char *)array->view.data + lowest * size, bytes,
+                            cudaMemcpyDeviceToHost);
     emfit_cuda_leave(before);
-    if (result == cudaSuccess)
-        emfit_read_offsets(&copy, offsets);
-    free(copy.view.data);
-    return emfit_cuda_check(batch->context, result, "cudaMemcpy");
+    array->view.data = *copy;
+    array->view.origin = -lowest;
+    array->on_device = false;
+    return emfit_cuda_check(context, result, "cudaMemcpy");
+}
+
+size_t emfit_shared_bytes(const shared_parts *parts) {
+    size_t bytes = 0;
+    for (int part = 0; part < MAX_SHARED_PARTS; part++)
+        bytes += align_up(parts->bytes[part]);
+    return bytes;
+}
+
+emfit_error emfit_cuda_share(const fit_batch *batch, char *memory, cudaStream_t stream,
+                             const void **shared) {
+    for (int part = 0; part < MAX_SHARED_PARTS; part++) {
+        const size_t bytes = batch->parts.bytes[part];
+        shared[part] = batch->parts.data[part] ? memory : NULL;
+        if (bytes > 0)
+            CUDA_TRY(batch->context, cudaMemcpyAsync, memory, batch->parts.data[part], bytes,
+                     cudaMemcpyHostToDevice, stream);
+        memory += align_up(bytes);
+    }
+    return EMFIT_OK;
 }
 
 emfit_error emfit_cuda_room(emfit_context *context, int gpu, size_t held, size_t *bytes) {

@@ -5,7 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "host/backends/cuda.h"
-#include "host/backends/slots.h"
+#include "host/backends/panels.h"
 #include "host/core/context.h"
 #include "kernels/cuda/kernels.h"
 
@@ -20,6 +20,21 @@ emfit_error emfit_cuda_check(emfit_context *context, cudaError_t result, const c
 cudaError_t emfit_cuda_enter(int gpu, int *before);
 void emfit_cuda_leave(int before);
 
+size_t emfit_shared_bytes(const shared_parts *parts);
+/* Copies the batch's shared parts to that device memory, and points `shared` at them. */
+emfit_error emfit_cuda_share(const fit_batch *batch, char *memory, cudaStream_t stream,
+                             const void **shared);
+
+/* cuda_gemm.c */
+
+typedef struct cuda_blas cuda_blas;
+
+/* Loads cuBLAS for the current GPU, unless `*blas` has it. Close it whatever the outcome. */
+emfit_error emfit_cuda_blas_open(emfit_context *context, cuda_blas **blas);
+void emfit_cuda_blas_close(cuda_blas *blas);
+/* On the context's stream. */
+emfit_error emfit_cuda_gemm(emfit_context *context, const cuda_blas *blas, const gemm_call *call);
+
 /* cuda_memory.c */
 
 /* While the kernels work on one chunk, the other buffer takes the last one out and the next in. */
@@ -27,6 +42,7 @@ enum { STAGING_BUFFERS = 2 };
 
 struct cuda_workspace {
     int gpu;
+    cuda_blas *blas;
     cudaStream_t copies;
     cudaEvent_t uploaded[STAGING_BUFFERS], downloaded[STAGING_BUFFERS];
     char *device, *pinned;
@@ -41,11 +57,11 @@ typedef struct {
 } driver_setup;
 
 /* How a batch is fitted into a workspace. Both its memories begin with `header_bytes`, then hold
- * the staging buffers; the device's then has the slots. */
+ * the staging buffers; the device's then has the shared parts, and then the slots. */
 typedef struct {
     const cuda_kernels *kernels;
     driver_setup drivers[DRIVER_COUNT];
-    size_t header_bytes, buffer_bytes;
+    size_t header_bytes, buffer_bytes, shared_bytes;
     int buffers;
 } cuda_setup;
 

@@ -15,7 +15,7 @@ FOR_EACH_MODEL(DECLARE, 0)
 static const cuda_kernels *const all_kernels[MODEL_COUNT][PRECISION_COUNT] = {
     FOR_EACH_MODEL(ADDRESSES, 0)};
 
-enum { ROWS_PER_SLICE = 2048, MOST_SLICES = 4096 };
+enum { ROWS_PER_SLICE = 2048, MOST_SLICES = 4096, WIDEST_PANEL = 2048, PANEL_BYTES = 64 << 20 };
 
 void emfit_cuda_release(cuda_workspace *workspace) {
     if (!workspace)
@@ -30,6 +30,7 @@ void emfit_cuda_release(cuda_workspace *workspace) {
     }
     if (workspace->copies)
         cudaStreamDestroy(workspace->copies);
+    emfit_cuda_blas_close(workspace->blas);
     cudaFree(workspace->device);
     cudaFreeHost(workspace->pinned);
     emfit_cuda_leave(before);
@@ -82,12 +83,18 @@ static emfit_error size_driver(const fit_batch *batch, int gpu, const cuda_kerne
     setup->shared_per_team += setup->work_in_shared ? pool->work_bytes : 0;
 
     const void *kernel =
-        kernels->address(driver == DRIVER_RESIDENT ? KERNEL_RESIDE : KERNEL_PASS, &batch->job);
+        kernels->address(driver == DRIVER_STEPPED ? KERNEL_PASS : KERNEL_RESIDE, &batch->job);
     CUDA_TRY(context, cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
              shared);
     CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel,
              THREADS_PER_BLOCK, TEAMS_PER_BLOCK * setup->shared_per_team);
     setup->teams = (blocks > 0 ? blocks : 1) * multiprocessors * TEAMS_PER_BLOCK;
+    if (driver == DRIVER_PANEL) {
+        /* Where lanes run across problems, a team takes a whole group of them. */
+        emfit_size_panels(batch, kernels->tiles, WIDEST_PANEL, PANEL_BYTES,
+                          (int64_t)setup->teams * kernels->tiles.group, pool);
+        setup->teams = pool->slots;
+    }
     pool->slots = (int)min_int64(pool->slots, setup->teams);
     return EMFIT_OK;
 }
@@ -100,10 +107,11 @@ static size_t fit_pool(driver_setup *setup, size_t room) {
         const int64_t useful = min_int64(setup->teams, (int64_t)pool->slots * pool->slices);
         const int blocks = (int)(useful + TEAMS_PER_BLOCK - 1) / TEAMS_PER_BLOCK;
         pool->tiles = setup->tile_in_shared ? 0 : blocks * TEAMS_PER_BLOCK;
-        if (emfit_pool_bytes(pool) <= room || (pool->slots <= 1 && blocks <= 1))
+        const bool keeps_teams = blocks <= 1 || pool->driver == DRIVER_PANEL;
+        if (emfit_pool_bytes(pool) <= room || (pool->slots <= pool->width && keeps_teams))
             return emfit_pool_bytes(pool);
-        if (pool->slots > 1)
-            pool->slots -= (pool->slots + 7) / 8;
+        if (pool->slots > pool->width)
+            pool->slots -= (pool->slots / pool->width + 7) / 8 * pool->width;
         else
             setup->teams = (blocks + 1) / 2 * TEAMS_PER_BLOCK;
     }
@@ -125,8 +133,9 @@ static void size_buffers(const fit_batch *batch, size_t limit, cuda_setup *setup
     const size_t whole = emfit_staged_size(batch, (problem_range){0, batch->problems}).total_bytes;
     const double tasks = fmax((double)batch->problems,
                               (double)emfit_rows_before(batch, batch->problems) / ROWS_PER_SLICE);
-    const double teams =
-        fmax(setup->drivers[DRIVER_RESIDENT].teams, setup->drivers[DRIVER_STEPPED].teams);
+    double teams = 0;
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        teams = fmax(teams, setup->drivers[driver].teams);
     double wanted = fmax(least_bytes, (double)whole * tasks_per_team * teams / tasks);
     wanted = fmin(fmin(wanted, (double)whole), fmin(most_bytes, (double)limit / 8));
     setup->buffer_bytes = max_size(align_up((size_t)wanted), largest_problem_bytes(batch));
@@ -159,9 +168,10 @@ static emfit_error reserve(emfit_context *context, cuda_workspace *workspace, si
 emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **workspace,
                               cuda_setup *setup) {
     RETURN_IF_ERROR(open_workspace(batch->context, gpu, workspace));
+    if (emfit_has_move(batch, MOVE_PRODUCT))
+        RETURN_IF_ERROR(emfit_cuda_blas_open(batch->context, &(*workspace)->blas));
     setup->kernels = all_kernels[batch->model][batch->precision];
-    batch->job.slicing =
-        emfit_slicing(&batch->job, setup->kernels->tiles.points, ROWS_PER_SLICE, MOST_SLICES);
+    batch->job.slicing = emfit_slicing(batch, setup->kernels->tiles, ROWS_PER_SLICE, MOST_SLICES);
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
     size_t limit;
@@ -171,13 +181,15 @@ emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **worksp
     setup->header_bytes = align_up(
         max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0));
     const size_t staging = setup->header_bytes + setup->buffers * setup->buffer_bytes;
+    setup->shared_bytes = emfit_shared_bytes(&batch->parts);
+    const size_t fixed = staging + setup->shared_bytes;
     size_t pools = 0;
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        pools = max_size(pools,
-                         fit_pool(&setup->drivers[driver], limit > staging ? limit - staging : 0));
-    if (staging + pools > limit)
+        pools =
+            max_size(pools, fit_pool(&setup->drivers[driver], limit > fixed ? limit - fixed : 0));
+    if (fixed + pools > limit)
         return FAIL(batch->context, EMFIT_ERROR_MEMORY,
                     "the largest problem needs %zu MiB of device memory, and %zu MiB are at hand",
-                    ((staging + pools) >> 20) + 1, limit >> 20);
-    return reserve(batch->context, *workspace, staging + pools, limit, staging);
+                    ((fixed + pools) >> 20) + 1, limit >> 20);
+    return reserve(batch->context, *workspace, fixed + pools, limit, staging);
 }

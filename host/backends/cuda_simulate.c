@@ -5,8 +5,8 @@
 #include "host/backends/staging.h"
 
 typedef struct {
-    char *device, *host; /* the device's holds the truth first */
-    size_t truth_bytes, buffer_bytes;
+    char *device, *host; /* the device's holds the truth and the shared parts first */
+    size_t truth_bytes, shared_bytes, buffer_bytes;
 } simulation_memory;
 
 static emfit_error draw_chunks(fit_batch *batch, simulation_job job,
@@ -14,7 +14,8 @@ static emfit_error draw_chunks(fit_batch *batch, simulation_job job,
     /* Keeps a launch short, and its grid within CUDA's limit. */
     const int64_t most_rows = 1 << 27;
     emfit_context *context = batch->context;
-    char *buffer = memory->device + memory->truth_bytes;
+    char *shared = memory->device + memory->truth_bytes, *buffer = shared + memory->shared_bytes;
+    RETURN_IF_ERROR(emfit_cuda_share(batch, shared, context->stream, job.shared));
     CUDA_TRY(context, cudaMemcpyAsync, memory->device, job.truth, job.truth_size * sizeof(double),
              cudaMemcpyHostToDevice, context->stream);
     job.truth = (const double *)memory->device;
@@ -48,10 +49,11 @@ emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job 
     const size_t wanted = min_int64(usual_buffer, (int64_t)room / 2);
     simulation_memory memory = {
         .truth_bytes = align_up(job->truth_size * sizeof(double)),
+        .shared_bytes = emfit_shared_bytes(&batch->parts),
         .buffer_bytes = emfit_staged_size(batch, emfit_next_chunk(batch, 0, wanted)).total_bytes};
     void *device;
-    RETURN_IF_ERROR(
-        emfit_cuda_allocate(context, gpu, memory.truth_bytes + memory.buffer_bytes, &device));
+    RETURN_IF_ERROR(emfit_cuda_allocate(
+        context, gpu, memory.truth_bytes + memory.shared_bytes + memory.buffer_bytes, &device));
     memory.device = device;
     memory.host = memory.buffer_bytes ? malloc(memory.buffer_bytes) : NULL;
 

@@ -4,7 +4,7 @@
 
 #include "host/backends/batch.h"
 
-enum { DRIVER_RESIDENT, DRIVER_STEPPED, DRIVER_COUNT };
+enum { DRIVER_RESIDENT, DRIVER_STEPPED, DRIVER_PANEL, DRIVER_COUNT };
 
 /* The problems that fall to one driver. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
 /* Slices of at least `least_points`. Their statistics take no more than a few times the memory of
  * their data, nor grow past a fixed size however long the problem. */
-slicing_rule emfit_slicing(const fit_job *job, int tile_points, double least_points,
+slicing_rule emfit_slicing(const fit_batch *batch, tile_format tiles, double least_points,
                            int most_slices);
 
 census emfit_take_census(const fit_batch *batch, problem_range range, int driver);
@@ -22,12 +22,14 @@ census emfit_take_census(const fit_batch *batch, problem_range range, int driver
 /* One driver's share of a back end's memory. */
 typedef struct {
     int driver, slots, slices;
-    size_t real_size, work_bytes, statistics_bytes, data_bytes; /* per slot */
-    int tiles;                                                  /* scratch tiles */
+    int width; /* `slots` is a multiple of it: those of a panel, or else 1 */
+    size_t real_size, work_bytes, statistics_bytes, lane_bytes, data_bytes; /* per slot */
+    int tiles;                                                              /* scratch tiles */
     size_t tile_bytes;
 } slot_pool;
 
-/* A pool for those problems, of at most `most_slots` slots and as yet no scratch tiles. */
+/* A pool for those problems, of at most `most_slots` slots and as yet no scratch tiles. The
+ * panel driver's needs emfit_size_panels too. */
 slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, tile_format tiles,
                          int most_slots);
 size_t emfit_pool_bytes(const slot_pool *pool);

@@ -8,7 +8,7 @@
 static const char *const plain_inputs = "values|sample_weight|offsets";
 static const char *const plain_outputs =
     "status|reason|reason_feature|n|iterations|passes|loglik|bic|"
-    "noise_misses|reach|distance|maximum_loglik|trace_loglik";
+    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik";
 
 /* Arrays that come one to a block are named by a prefix and the block. */
 static const struct {
@@ -22,20 +22,44 @@ static bool is_output_family(int family) {
     return families[family].first_role >= FIRST_OUTPUT;
 }
 
+const emfit_input_info *emfit_model_input(const model_description *model, const char *name) {
+    for (const emfit_input_info *input = model->inputs;
+         input < model->inputs + MAX_MODEL_INPUTS && input->name; input++) {
+        const size_t length = strlen(input->name);
+        if (strncmp(name, input->name, length) == 0 &&
+            (!name[length] ||
+             (input->kind == EMFIT_INPUT_SPARSE &&
+              emfit_word_index("_rows|_columns|_values|_shape", emfit_span(name + length)) >= 0)))
+            return input;
+    }
+    return NULL;
+}
+
+/* A single column, as a table gives it, is a shared vector. */
+bool emfit_is_per_problem(const emfit_input_info *input, const emfit_array *array) {
+    return input->kind == EMFIT_INPUT_ROW ||
+           (input->rank_per_problem > 0 && array->rank == input->rank_per_problem &&
+            (array->rank > 2 || array->shape[1] != 1));
+}
+
 /* Returns the first role of the name's family and sets `block`; or its role and an empty `block`;
  * or -1 if no shape of the model has such an array. */
 static int classify(const emfit_plan *plan, const char *name, bool is_output, text_span *block) {
     *block = emfit_span("");
-    if (is_output && strcmp(name, "simulated") == 0)
-        return ROLE_SIMULATED;
+    if (is_output && (strcmp(name, "simulated") == 0 ||
+                      emfit_word_index(plan->model->rate_outputs, emfit_span(name)) >= 0))
+        return ROLE_ELSEWHERE;
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;
     if (plain >= 0)
         return (is_output ? FIRST_OUTPUT : 0) + plain;
-    for (int i = 0; !is_output && i < MAX_ROW_INPUTS; i++) {
-        if (emfit_span_is(emfit_span(name), plan->model->row_inputs[i].name))
-            return ARRAY_ROW_INPUT + i;
+    const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
+    if (input) {
+        const emfit_array *bound = emfit_bound(plan, name);
+        return bound && emfit_is_per_problem(input, bound)
+                   ? ARRAY_ROW_INPUT + (int)(input - plan->model->inputs)
+                   : ROLE_ELSEWHERE;
     }
     for (int family = 0; family < FAMILY_COUNT; family++) {
         const size_t length = strlen(families[family].prefix);
@@ -105,18 +129,22 @@ static emfit_error check_extent(emfit_context *context, const char *name, const 
     }
     if (!array->data)
         return REFUSE(context, "%s: the data pointer is NULL", name);
-    if ((uintptr_t)array->data % emfit_type_size(array->type) != 0)
+    if ((uintptr_t)array->data % (emfit_type_size(array->type) >> is_complex_type(array->type)) !=
+        0)
         return REFUSE(context, "%s: the data are not aligned for their type", name);
     return EMFIT_OK;
 }
 
 static emfit_error check_description(emfit_context *context, const char *name,
-                                     const emfit_array *array, bool is_output) {
+                                     const emfit_array *array, bool is_output,
+                                     bool may_be_complex) {
     if (array->size != sizeof *array)
         return REFUSE(context, "%s: the field size is %zu, not sizeof(emfit_array)", name,
                       array->size);
-    if (array->type < EMFIT_FLOAT64 || array->type > EMFIT_INT32)
-        return REFUSE(context, "%s: the type must be real or integer", name);
+    if (array->type < EMFIT_FLOAT64 ||
+        array->type > (may_be_complex ? EMFIT_COMPLEX64 : EMFIT_INT32))
+        return REFUSE(context, "%s: the type must be %sreal or integer", name,
+                      may_be_complex ? "complex, " : "");
     if (array->memory != EMFIT_HOST && array->memory != EMFIT_DEVICE)
         return REFUSE(context, "%s: the memory must be EMFIT_HOST or EMFIT_DEVICE", name);
     if (array->rank < 0 || array->rank > EMFIT_MAX_RANK)
@@ -148,8 +176,16 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     const int role = classify(plan, name, is_output, &block);
     if (role < 0)
         return refuse_name(plan, name, is_output);
+    const bool may_be_complex =
+        plan->model->takes_complex && (role == ARRAY_VALUES || role == ROLE_ELSEWHERE);
     if (array)
-        RETURN_IF_ERROR(check_description(plan->context, name, array, is_output));
+        RETURN_IF_ERROR(check_description(plan->context, name, array, is_output, may_be_complex));
+    const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
+    const bool shapes_model = input && input->kind != EMFIT_INPUT_ROW;
+    const int most_axes = shapes_model && input->rank_per_problem == 3 ? 3 : 2;
+    if (array && shapes_model && array->rank > most_axes)
+        return REFUSE(plan->context, "%s: it has %d axes; the most is %d", name, array->rank,
+                      most_axes);
 
     const int found = find_binding(plan, name);
     binding *entry = &plan->bindings[found < 0 ? find_binding(plan, "") : found];
@@ -157,8 +193,24 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     entry->is_output = is_output;
     if (array)
         entry->array = *array;
-    if (role == ARRAY_VALUES || role == ARRAY_OFFSETS)
+    if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)
         emfit_plan_unresolve(plan);
+    if (shapes_model)
+        emfit_truth_forget(plan);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int call) {
+    for (const binding *bound = from->bindings; bound < from->bindings + MOST_BINDINGS; bound++) {
+        const emfit_input_info *input =
+            bound->is_output ? NULL : emfit_model_input(from->model, bound->name);
+        if (!input || !(input->calls & call))
+            continue;
+        if (emfit_is_per_problem(input, &bound->array))
+            return REFUSE(to->context, "%s: to draw data, give one that all replicates share",
+                          bound->name);
+        RETURN_IF_ERROR(bind(to, bound->name, &bound->array, false));
+    }
     return EMFIT_OK;
 }
 

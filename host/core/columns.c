@@ -43,7 +43,7 @@ const char *emfit_column_name(emfit_plan *plan, const block_description *block, 
                 emfit_plan_print(plan, "%s_%d_%d", name, index.i / group + 1, index.i % group + 1);
         else if (!(block->feature_axes & 1 << axis))
             name = emfit_plan_print(plan, "%s_%d", name, along[axis] + 1);
-        else if (plan->resolved.shape.features > 1)
+        else if (count_columns(plan->resolved.shape) > 1)
             name = emfit_plan_print(plan, "%s_%s", name,
                                     emfit_feature_name(plan, along[axis], &label));
     }

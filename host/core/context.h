@@ -25,11 +25,4 @@ static inline emfit_error emfit_out_of_memory(emfit_context *context) {
     return FAIL(context, EMFIT_ERROR_MEMORY, "out of memory");
 }
 
-#define RETURN_IF_ERROR(call)                                                                      \
-    do {                                                                                           \
-        const emfit_error error_of_call = (call);                                                  \
-        if (error_of_call)                                                                         \
-            return error_of_call;                                                                  \
-    } while (0)
-
 #endif

@@ -1,6 +1,7 @@
 /* emfit_fit: makes a batch of a plan, and hands it to a back end. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/core/plan.h"
 #include "kernels/algorithms/partition/layout.h"
@@ -12,7 +13,8 @@ static int take(int *used, double doubles) {
     return offset;
 }
 
-static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes, bool measures_reach) {
+static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
+    const model_shape shape = job->shape;
     /* Two cache lines, so that threads never share one, even through prefetching. */
     const int alignment = 16;
     /* A start's passes use the statistics too, and the last one is the engine's own. */
@@ -32,10 +34,14 @@ static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes, boo
     layout.trial = take(&used, sizes->parameters);
     layout.spare = take(&used, sizes->parameters);
     layout.best = take(&used, sizes->parameters);
-    layout.maximum = take(&used, measures_reach ? sizes->parameters : 0);
+    layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
+    layout.steps =
+        take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
+    used = sizes->aligns_work ? (used + alignment - 1) / alignment * alignment : used;
     layout.model = take(&used, sizes->work);
+    layout.model_size = (int)sizes->work;
     layout.work_size = (used + alignment - 1) / alignment * alignment;
     return layout;
 }
@@ -43,6 +49,7 @@ static slot_layout lay_out_slot(model_shape shape, const model_sizes *sizes, boo
 static fit_settings polish_settings(const emfit_plan *plan, fit_settings settings) {
     settings.noise = 0;
     settings.squarem = true;
+    settings.may_choose_squarem = false;
     settings.stop = STOP_GAIN;
     settings.tolerance = 1e-14;
     settings.max_iterations = 100000;
@@ -102,7 +109,8 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch
         return REFUSE(plan->context,
                       "option reach: measuring the way to the maximum needs a radius above 0");
     job->polish = polish_settings(plan, job->settings);
-    job->layout = lay_out_slot(job->shape, &sizes, job->measures_reach);
+    job->measures_rate = batch->arrays[ARRAY_CONVERGENCE_RATE].view.data;
+    job->layout = lay_out_slot(job, &sizes);
     batch->flops_per_point = sizes.flops_per_point;
     return EMFIT_OK;
 }
@@ -133,14 +141,28 @@ static emfit_error adopt_offsets(fit_batch *batch, int64_t **copy) {
     *copy = calloc(batch->problems + 1, sizeof **copy);
     if (!*copy)
         return emfit_out_of_memory(batch->context);
-    if (offsets->on_device)
-        RETURN_IF_ERROR(emfit_cuda_fetch_offsets(batch, *copy));
-    else
+    void *fetched = NULL;
+    const emfit_error error =
+        offsets->on_device ? emfit_cuda_fetch(batch->context, offsets, &fetched) : EMFIT_OK;
+    if (!error)
         emfit_read_offsets(offsets, *copy);
+    free(fetched);
+    RETURN_IF_ERROR(error);
     RETURN_IF_ERROR(check_offsets(batch, *copy));
     offsets->view = (array_view){.data = *copy, .stride = {1}, .type = EMFIT_INT64};
     offsets->on_device = false;
     batch->offsets = *copy;
+    return EMFIT_OK;
+}
+
+static emfit_error prepare_model(const emfit_plan *plan, model_setup *setup, fit_batch *batch) {
+    setup->settings = &batch->job.settings;
+    setup->layout = &batch->job.layout;
+    if (plan->model->prepare)
+        RETURN_IF_ERROR(plan->model->prepare(setup));
+    batch->panel = &setup->panel;
+    batch->parts = setup->parts;
+    memcpy(batch->job.shared, setup->parts.data, sizeof batch->job.shared);
     return EMFIT_OK;
 }
 
@@ -179,8 +201,12 @@ emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
         RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
     int64_t *offsets = NULL;
     emfit_error error = adopt_offsets(&batch, &offsets);
+    model_setup setup = emfit_setup_begin(plan);
+    if (!error)
+        error = prepare_model(plan, &setup, &batch);
     if (!error)
         error = run_batch(plan, &batch);
+    emfit_setup_end(&setup);
     free(offsets);
     return error;
 }

@@ -1,4 +1,5 @@
 /* Reads the option `fix` into a flag for each parameter, and counts the free ones. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +29,10 @@ typedef struct {
 
 /* The columns that `name` means: "mean", "mean_2" or "mean_2_cd4". None if it is not a name. */
 static column_range find_columns(emfit_plan *plan, text_span name) {
-    const char *end = name.start + name.length, *joint = memchr(name.start, '_', name.length);
+    const char *end = name.start + name.length, *joint = name.start;
+    while (joint + 1 < end && !(joint[0] == '_' && isdigit((unsigned char)joint[1])))
+        joint++;
+    joint = joint + 1 < end ? joint : NULL;
     const text_span stem = {name.start, (int)((joint ? joint : end) - name.start)};
     const column_range none = {0, 0, 0};
     const int found = emfit_block_find(&plan->resolved, stem);

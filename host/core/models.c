@@ -29,7 +29,6 @@ const emfit_input_info *emfit_input_at(const char *model, int index) {
     const model_description *description = emfit_models[found];
     if (description->weighted && index-- == 0)
         return &weights;
-    return index < MAX_ROW_INPUTS && description->row_inputs[index].name
-               ? &description->row_inputs[index]
-               : NULL;
+    return index < MAX_MODEL_INPUTS && description->inputs[index].name ? &description->inputs[index]
+                                                                       : NULL;
 }

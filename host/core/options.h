@@ -14,8 +14,14 @@ typedef enum {
     OPTION_EMISSION,
     OPTION_MIXTURES,
     OPTION_LIMIT,
+    OPTION_BLOCKS,
+    OPTION_KIND,
+    OPTION_SHAPE,
+    OPTION_PENALTY,
     OPTION_ALGORITHM,
     OPTION_ACCELERATE,
+    OPTION_SPLIT,
+    OPTION_ORDER,
     OPTION_NOISE,
     OPTION_COOLING,
     OPTION_NOISE_STEPS,
@@ -68,8 +74,11 @@ const char *emfit_option_text(const option_values *values, option_id option);
 /* The option `limit`; infinite when it is "none". */
 double emfit_option_limit(const option_values *values);
 
-static inline bool is_noise_option(option_id option) {
-    return option >= OPTION_NOISE && option <= OPTION_NOISE_KIND;
+/* The one algorithm that has a use for the option, or NULL. */
+static inline const char *algorithm_needed_by(option_id option) {
+    if (option >= OPTION_NOISE && option <= OPTION_NOISE_KIND)
+        return "nem";
+    return option == OPTION_SPLIT ? "em" : option == OPTION_ORDER ? "sage" : NULL;
 }
 
 #endif

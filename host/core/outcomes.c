@@ -52,7 +52,11 @@ const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {
     if (!plan || reason == EMFIT_REASON_NONE || feature < 0)
         return reasons[reason];
     feature_label label;
-    const char *text = emfit_plan_print(plan, "column %s: %s",
-                                        emfit_feature_name(plan, feature, &label), reasons[reason]);
+    const bool of_design =
+        reason == EMFIT_REASON_BAD_DESIGN || reason == EMFIT_REASON_RANK_DEFICIENT;
+    const char *text =
+        of_design ? emfit_plan_print(plan, "design column %d: %s", feature + 1, reasons[reason])
+                  : emfit_plan_print(plan, "column %s: %s",
+                                     emfit_feature_name(plan, feature, &label), reasons[reason]);
     return text ? text : reasons[reason];
 }

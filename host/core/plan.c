@@ -136,7 +136,7 @@ const char *emfit_plan_model(emfit_plan *plan) {
     for (int option = 0; text && option < OPTION_COUNT; option++) {
         const char *name = emfit_options[option].name;
         if (emfit_word_index(plan->model->shape_options, emfit_span(name)) >= 0 &&
-            emfit_plan_uses(plan, option))
+            emfit_plan_uses(plan, option) && *emfit_plan_get(plan, name))
             text = emfit_plan_print(plan, "%s %s=%s", text, name, emfit_plan_get(plan, name));
     }
     return text;

@@ -57,7 +57,7 @@ struct emfit_plan {
     const option_values *truth_hints;
     double *truth_vector; /* ready for the kernel that draws */
     double *drawn_start[MAX_BLOCKS];
-    emfit_table *summary; /* of the last study; one allocation */
+    emfit_table *summary; /* of the last study or rates; one allocation */
     char *text;           /* the last one returned to the caller */
     char device[32];
     cpu_workspace cpu;
@@ -77,12 +77,24 @@ const char *emfit_feature_name(const emfit_plan *plan, int feature, feature_labe
 
 /* bindings.c */
 
-/* The role of the output `simulated`, which is no array of a fit. */
-enum { ROLE_SIMULATED = ARRAY_COUNT };
+/* The role of an array that no kernel of a fit sees: a shared input, or another call's output. */
+enum { ROLE_ELSEWHERE = ARRAY_COUNT };
 
 const emfit_array *emfit_bound(const emfit_plan *plan, const char *name);
 /* Which of a job's arrays has that name. Needs a resolved plan. */
 emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output, int *role);
+
+/* The model's input of that name, or of which it names a sparse part; else NULL. */
+const emfit_input_info *emfit_model_input(const model_description *model, const char *name);
+bool emfit_is_per_problem(const emfit_input_info *input, const emfit_array *array);
+/* Binds the shared inputs of `from` that bear on the call, an EMFIT_FOR_ bit. */
+emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int call);
+
+/* setup.c */
+
+/* Whatever the model's calls return, pass the setup to emfit_setup_end. */
+model_setup emfit_setup_begin(emfit_plan *plan);
+void emfit_setup_end(model_setup *setup);
 
 /* resolve.c */
 
@@ -142,7 +154,9 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
 
 /* Checks every bound array against the plan, and describes it to the batch. */
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
-/* The same for the output `simulated`. */
+/* A dense host array for that many replicates. Needs a resolved truth. */
+emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates);
+/* As emfit_plan_bind_batch, for the output `simulated`. */
 emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array);
 
 #endif

@@ -1,6 +1,7 @@
 /* Works out a plan's model from its options and the shape of its values. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/core/plan.h"
 
@@ -38,7 +39,8 @@ static emfit_error measure_batch(emfit_plan *plan) {
     resolved_plan *resolved = &plan->resolved;
     const emfit_array *values = emfit_bound(plan, "values"),
                       *offsets = emfit_bound(plan, "offsets");
-    if (!values && (plan->assumed_features || plan->options.text[OPTION_TRUTH]))
+    if (!values &&
+        (plan->assumed_features || plan->options.text[OPTION_TRUTH] || plan->model->has_own_truth))
         return measure_simulation(plan);
     if (!values)
         return REFUSE(context, "the input values is not bound");
@@ -65,6 +67,28 @@ static emfit_error measure_batch(emfit_plan *plan) {
         return REFUSE(context, "values: %lld features, but %d feature names", (long long)features,
                       plan->feature_name_count);
     resolved->shape.features = (int)features;
+    resolved->shape.is_complex = is_complex_type(values->type);
+    return EMFIT_OK;
+}
+
+/* Lets the model complete the shape from its own arrays, which may settle the rows. */
+static emfit_error find_shape(emfit_plan *plan) {
+    resolved_plan *resolved = &plan->resolved;
+    model_setup setup = emfit_setup_begin(plan);
+    if (setup.drawing && !plan->options.text[OPTION_SAMPLES])
+        setup.rows = -1;
+    const emfit_error error = plan->model->find_shape ? plan->model->find_shape(&setup) : EMFIT_OK;
+    emfit_setup_end(&setup);
+    RETURN_IF_ERROR(error);
+    const int rows = setup.shape.rows;
+    if (rows > 0 && setup.rows >= 0 && setup.rows != rows)
+        return REFUSE(
+            plan->context,
+            "%s: %lld observations in each problem, but the model's own arrays are for %d",
+            setup.drawing ? "option samples" : "values", (long long)setup.rows, rows);
+    resolved->rows = rows > 0 && setup.drawing ? rows : resolved->rows;
+    resolved->shape = setup.shape;
+    resolved->shape.features <<= setup.shape.is_complex;
     return EMFIT_OK;
 }
 
@@ -112,6 +136,11 @@ static emfit_error check_size(emfit_plan *plan) {
                       "%d components of %d features need %.0f parameters; the limit is %d",
                       resolved->shape.components, resolved->shape.features, sizes.statistics - 1,
                       MOST_PARAMETERS);
+    if (sizes.parameters > MOST_PARAMETERS || sizes.work > MOST_ROWS)
+        return REFUSE(plan->context,
+                      "one problem needs %.0f parameters and %.0f numbers to work in; the limits "
+                      "are %d and %d",
+                      sizes.parameters, sizes.work, MOST_PARAMETERS, MOST_ROWS);
     resolved->parameter_count = (int)sizes.parameters;
     resolved->free_parameters = resolved->parameter_count - sizes.hidden_parameters;
     return EMFIT_OK;
@@ -122,6 +151,7 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
         return EMFIT_OK;
     emfit_plan_unresolve(plan);
     RETURN_IF_ERROR(measure_batch(plan));
+    RETURN_IF_ERROR(find_shape(plan));
     const bool has_k = emfit_option_applies(plan->model, OPTION_K);
     describe_blocks(plan, has_k ? (int)plan->options.number[OPTION_K] : 1);
     if (has_k && !plan->options.text[OPTION_K]) {
@@ -147,9 +177,11 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
     const int algorithm = (int)number[OPTION_ALGORITHM],
               accelerate = (int)number[OPTION_ACCELERATE];
     for (int option = 0; option < OPTION_COUNT; option++) {
-        if (is_noise_option(option) && plan->options.text[option] && algorithm != ALGORITHM_NEM)
-            return REFUSE(plan->context, "option %s: it needs the algorithm nem",
-                          emfit_options[option].name);
+        const char *needed = algorithm_needed_by(option);
+        if (needed && plan->options.text[option] &&
+            strcmp(needed, emfit_option_text(&plan->options, OPTION_ALGORITHM)) != 0)
+            return REFUSE(plan->context, "option %s: it needs the algorithm %s",
+                          emfit_options[option].name, needed);
     }
     const bool endless_noise = number[OPTION_NOISE_STEPS] == OPTION_WORD;
     if (endless_noise && accelerate == ACCELERATE_SQUAREM)
@@ -157,6 +189,9 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
                                      "the noise steps cannot be all");
     *settings = (fit_settings){
         .algorithm = algorithm == ALGORITHM_AUTO ? ALGORITHM_EM : algorithm,
+        .is_automatic = algorithm == ALGORITHM_AUTO,
+        .may_choose_squarem = algorithm == ALGORITHM_AUTO && accelerate == ACCELERATE_AUTO,
+        .order = (int)number[OPTION_ORDER],
         .squarem = accelerate == ACCELERATE_AUTO ? algorithm == ALGORITHM_AUTO
                                                  : accelerate == ACCELERATE_SQUAREM,
         .stop = (int)number[OPTION_STOP],

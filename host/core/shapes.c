@@ -28,17 +28,16 @@ static int block_of(int role) {
     return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
 }
 
-static array_shape simulated_shape(const emfit_plan *plan) {
-    const double *number = plan->options.number;
-    return (array_shape){3,
-                         {(int64_t)number[OPTION_REPLICATES], (int64_t)number[OPTION_SAMPLES],
-                          plan->truth->assumed_features}};
+emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates) {
+    const resolved_plan *truth = &plan->truth->resolved;
+    return emfit_dense_3d(NULL, truth->shape.is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64,
+                          replicates, truth->rows, count_columns(truth->shape));
 }
 
 static array_shape shape_of(const resolved_plan *resolved, int role, int64_t trace_length) {
     const int64_t row_sets = resolved->ragged ? 1 : resolved->problems;
     if (role == ARRAY_VALUES)
-        return (array_shape){3, {row_sets, resolved->rows, resolved->shape.features}};
+        return (array_shape){3, {row_sets, resolved->rows, count_columns(resolved->shape)}};
     if (has_a_value_per_row(role))
         return (array_shape){2, {row_sets, resolved->rows}};
     array_shape shape = {1, {resolved->problems + (role == ARRAY_OFFSETS)}};
@@ -110,7 +109,7 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
-    if (role == ROLE_SIMULATED)
+    if (role == ROLE_ELSEWHERE)
         return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
@@ -123,7 +122,11 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     if (is_trace(role))
         take_trace_length(&plan->resolved, array, role, &batch->job);
 
-    const array_shape shape = shape_of(&plan->resolved, role, batch->job.trace_length);
+    array_shape shape = shape_of(&plan->resolved, role, batch->job.trace_length);
+    const emfit_input_info *input =
+        bound->is_output ? NULL : emfit_model_input(plan->model, bound->name);
+    if (input && input->rank_per_problem > shape.rank)
+        shape.length[shape.rank++] = plan->resolved.shape.unknowns;
     array_shape shared = shape;
     shared.length[0] = 1;
     const bool may_be_shared = !bound->is_output && role != ARRAY_OFFSETS;
@@ -152,10 +155,14 @@ static emfit_error bind_written_start(emfit_plan *plan, int block, fit_batch *ba
 
 emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array) {
     const emfit_array *bound = emfit_bound(plan, "simulated");
-    if (!bound || bound->type != EMFIT_FLOAT64)
-        return REFUSE(plan->context, "the output simulated must be bound, as float64");
-    if (!match(bound, simulated_shape(plan), array))
-        return refuse_shape(plan, "simulated", bound, simulated_shape(plan));
+    const emfit_array wanted =
+        emfit_simulated_array(plan, (int64_t)plan->options.number[OPTION_REPLICATES]);
+    const array_shape shape = {3, {wanted.shape[0], wanted.shape[1], wanted.shape[2]}};
+    if (!bound || bound->type != wanted.type)
+        return REFUSE(plan->context, "the output simulated must be bound, as %s",
+                      wanted.type == EMFIT_FLOAT64 ? "float64" : "complex128");
+    if (!match(bound, shape, array))
+        return refuse_shape(plan, "simulated", bound, shape);
     array->name = "simulated";
     return EMFIT_OK;
 }
@@ -183,7 +190,7 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
         return REFUSE(plan->context, "%.80s: set the field size to sizeof(emfit_array)", output);
     if (strcmp(output, "simulated") == 0) {
         RETURN_IF_ERROR(emfit_truth_resolve(plan));
-        *array = emfit_dense(NULL, EMFIT_FLOAT64, 3, simulated_shape(plan).length);
+        *array = emfit_simulated_array(plan, (int64_t)plan->options.number[OPTION_REPLICATES]);
         return EMFIT_OK;
     }
     RETURN_IF_ERROR(emfit_plan_resolve(plan));

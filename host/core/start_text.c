@@ -93,7 +93,8 @@ static emfit_error take_entry(emfit_plan *plan, const char **text, start_entry *
 /* "truth" lists nothing: a study takes from the truth whatever a start leaves out. */
 static const char *start_text(const emfit_plan *plan) {
     const char *text = skip_blanks(emfit_option_text(&plan->options, OPTION_START));
-    return plan->options.text[OPTION_TRUTH] && strcmp(text, "truth") == 0 ? "" : text;
+    const bool has_truth = plan->options.text[OPTION_TRUTH] || plan->model->has_own_truth;
+    return has_truth && strcmp(text, "truth") == 0 ? "" : text;
 }
 
 emfit_error emfit_start_components(emfit_plan *plan, int *components) {

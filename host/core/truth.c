@@ -74,12 +74,26 @@ static emfit_error find_shape(emfit_plan *plan, const char *text) {
     return try_features(plan, features == OPTION_WORD ? 1 : features, has_covariance);
 }
 
+static emfit_error supply_block(emfit_plan *truth, int index) {
+    const block_description *block = &truth->resolved.blocks[index];
+    if (!truth->model->supply_truth)
+        return REFUSE(truth->context, "option truth: %s is missing", block->name);
+    double *values = truth->resolved.start[index] =
+        calloc(block_size(&block->shape), sizeof *values);
+    if (!values)
+        return emfit_out_of_memory(truth->context);
+    model_setup setup = emfit_setup_begin(truth);
+    const emfit_error error = truth->model->supply_truth(&setup, index, values);
+    emfit_setup_end(&setup);
+    return error;
+}
+
 static emfit_error place_block(emfit_plan *plan, int index) {
     const resolved_plan *truth = &plan->truth->resolved;
     const block_description *block = &truth->blocks[index];
+    if (!truth->start[index])
+        RETURN_IF_ERROR(supply_block(plan->truth, index));
     double *values = truth->start[index];
-    if (!values)
-        return REFUSE(plan->context, "option truth: %s is missing", block->name);
     if (truth->random_start[index])
         return REFUSE(plan->context, "option truth: %s cannot be random", block->name);
     const int size = block_size(&block->shape), run = block->shape.simplex;
@@ -95,10 +109,17 @@ static emfit_error place_block(emfit_plan *plan, int index) {
     return EMFIT_OK;
 }
 
+/* The truth's own lists give its components and covariance. */
+static bool shapes_the_truth(option_id option) {
+    return emfit_options[option].calls & EMFIT_FOR_SIMULATE && option != OPTION_K &&
+           option != OPTION_COVARIANCE && option != OPTION_TRUTH;
+}
+
 static emfit_error read_truth(emfit_plan *plan, const char *text) {
     RETURN_IF_ERROR(emfit_plan_create(plan->context, plan->model->info.name, &plan->truth));
-    for (option_id option = OPTION_EMISSION; option <= OPTION_MIXTURES; option++) {
-        if (plan->options.text[option])
+    RETURN_IF_ERROR(emfit_copy_shared_inputs(plan->truth, plan, EMFIT_FOR_SIMULATE));
+    for (option_id option = 0; option < OPTION_COUNT; option++) {
+        if (plan->options.text[option] && shapes_the_truth(option))
             RETURN_IF_ERROR(emfit_plan_set(plan->truth, emfit_options[option].name,
                                            plan->options.text[option]));
     }
@@ -118,8 +139,8 @@ static emfit_error read_truth(emfit_plan *plan, const char *text) {
 emfit_error emfit_truth_resolve(emfit_plan *plan) {
     if (plan->truth)
         return EMFIT_OK;
-    const char *text = plan->options.text[OPTION_TRUTH];
-    if (!text)
+    const char *text = emfit_option_text(&plan->options, OPTION_TRUTH);
+    if (!plan->options.text[OPTION_TRUTH] && !plan->model->has_own_truth)
         return REFUSE(plan->context, "option truth: it is needed, to draw the data from");
     const emfit_error error = read_truth(plan, text);
     if (error)

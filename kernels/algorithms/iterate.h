@@ -7,6 +7,7 @@
 #define EMFIT_ALGORITHMS_ITERATE_H
 
 #include "kernels/algorithms/nem.h"
+#include "kernels/algorithms/observed_rate.h"
 #include "kernels/algorithms/squarem.h"
 #include "kernels/algorithms/stopping.h"
 #include "kernels/engine/exchange.h"
@@ -121,6 +122,8 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 
 TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
     const fit_settings *settings = settings_for(slot, run);
+    if (run->kind == RUN_TO_TRACE && slot->job->measures_rate)
+        note_step(slot, run->updates);
     if (settings->stop == STOP_STEP && may_stop(settings, run) && run->kind != RUN_TO_REACH)
         run->outcome.step_was_small = model_distance(slot, SLOT_ARRAY(slot, current),
                                                      SLOT_ARRAY(slot, trial)) < settings->tolerance;

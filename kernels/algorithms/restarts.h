@@ -53,7 +53,8 @@ TEAM_INLINE bool beats(const fit_slot *slot, const fit_state *state, const run_o
 TEAM_INLINE int follow_winner(const fit_job *job, fit_state *state, int kind) {
     if (kind < RUN_TO_TRACE && !(job->measures_reach && is_sound(&state->best)))
         kind = RUN_TO_TRACE;
-    if (kind == RUN_KINDS || (kind == RUN_TO_TRACE && job->trace_length == 0))
+    if (kind == RUN_KINDS ||
+        (kind == RUN_TO_TRACE && job->trace_length == 0 && !job->measures_rate))
         return STAGE_REPORT;
     return begin_run(state, kind, state->best.start);
 }
@@ -101,6 +102,8 @@ TEAM_FUNCTION int end_run(const fit_slot *slot, fit_state *state) {
         export_number(slot, state, ARRAY_REACH,
                       is_sound(&run->outcome) ? run->reach
                                               : slot->job->settings.max_iterations + 1);
+    if (run->kind == RUN_TO_TRACE && slot->job->measures_rate)
+        export_number(slot, state, ARRAY_CONVERGENCE_RATE, observed_rate(slot, run));
     return follow_winner(slot->job, state, run->kind + 1);
 }
 

@@ -11,6 +11,7 @@ static bool reside(const fit_job *job, int slot, int team) {
     return engine_reside(slot_at(job, slot, team), 0);
 }
 
+#if !MODEL_IS_WHOLE
 static void pass(const fit_job *job, int slot, int slice, int team) {
     const fit_slot own = slot_at(job, slot, team);
     engine_pass(&own, slice);
@@ -26,5 +27,17 @@ static void advance(const fit_job *job, int slot) {
     engine_advance(&own);
 }
 
+#endif
+
 const cpu_kernels EMFIT_KERNELS = {
-    {TILE_POINTS, TILE_STRIDE, sizeof(real)}, reside, pass, merge, advance};
+    .tiles = {TILE_POINTS, TILE_STRIDE, sizeof(real), PANEL_GROUP, !MODEL_IS_WHOLE},
+    .reside = reside,
+#if !MODEL_IS_WHOLE
+    .pass = pass,
+    .merge = merge,
+    .advance = advance,
+#endif
+#if MODEL_HAS_PANELS
+    .move = model_move,
+#endif
+};

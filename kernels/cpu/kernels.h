@@ -4,13 +4,15 @@
 
 #include "kernels/simulation.h"
 
-/* Each does the engine's move of that name on a slot. `team` picks the scratch tile. */
+/* Each does the engine's move of that name on a slot. `team` picks the scratch tile. Those
+ * that the model has no use for are NULL. */
 typedef struct {
     tile_format tiles;
     bool (*reside)(const fit_job *job, int slot, int team);
     void (*pass)(const fit_job *job, int slot, int slice, int team);
     void (*merge)(const fit_job *job, int slot);
     void (*advance)(const fit_job *job, int slot);
+    void (*move)(const fit_job *job, int code, int slot);
 } cpu_kernels;
 
 /* Drawing data is the same code for every instruction set. */

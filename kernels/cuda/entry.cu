@@ -50,6 +50,9 @@ TEAM_INLINE void move_work(double *to, const double *from, int size) {
     team_sync();
 }
 
+/* The work of the other models does not turn on the number of features. */
+#define MODEL_SPECIALISES_FEATURES (!MODEL_IS_WHOLE && !MODEL_HAS_PANELS)
+
 template <int Features>
 KERNEL(Features == 1 ? 12 : 8)
 reside(JOB) {
@@ -66,6 +69,7 @@ reside(JOB) {
         move_work(slot_at(&job, slot.index, 0).work, slot.work, job.layout.work_size);
 }
 
+#if !MODEL_IS_WHOLE
 KERNEL(12) pass(JOB) {
     FOR_OWN_TASKS((int64_t)job.slots * job.slices_per_slot) {
         const fit_slot slot = slot_with_tile(job, (int)(task / job.slices_per_slot));
@@ -88,11 +92,32 @@ KERNEL(8) advance(JOB) {
     }
 }
 
+#endif
+
+#if MODEL_HAS_PANELS
+KERNEL(8) move(JOB) {
+    const int slot = team_in_grid() * job.panel.move_slots;
+    if (slot < job.slots)
+        model_move(&job, job.panel.move, slot);
+}
+#endif
+
 typedef void (*kernel_function)(fit_job);
 
-static kernel_function function_of(int kernel, const fit_job *job) {
-    const kernel_function general[KERNEL_COUNT] = {reside<0>, pass, merge, advance};
-    return kernel == KERNEL_RESIDE && job->shape.features == 1 ? reside<1> : general[kernel];
+static kernel_function function_of(UNUSED int kernel, UNUSED const fit_job *job) {
+#if !MODEL_IS_WHOLE
+    if (kernel >= KERNEL_PASS && kernel <= KERNEL_ADVANCE)
+        return kernel == KERNEL_PASS ? pass : kernel == KERNEL_MERGE ? merge : advance;
+#endif
+#if MODEL_HAS_PANELS
+    if (kernel == KERNEL_MOVE)
+        return move;
+#endif
+#if MODEL_SPECIALISES_FEATURES
+    if (job->shape.features == 1)
+        return reside<1>;
+#endif
+    return reside<0>;
 }
 
 static const void *address(int kernel, const fit_job *job) {
@@ -108,4 +133,4 @@ static cudaError_t launch(int kernel, const fit_job *job, int teams, size_t shar
 }
 
 extern "C" const cuda_kernels EMFIT_KERNELS = {
-    {TILE_POINTS, TILE_STRIDE, sizeof(real)}, address, launch};
+    {TILE_POINTS, TILE_STRIDE, sizeof(real), PANEL_GROUP, !MODEL_IS_WHOLE}, address, launch};

@@ -6,15 +6,16 @@
 
 #include "kernels/simulation.h"
 
-enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_COUNT };
+enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_MOVE };
 
 enum { WARP_THREADS = 32, TEAMS_PER_BLOCK = 2, THREADS_PER_BLOCK = TEAMS_PER_BLOCK * WARP_THREADS };
 
 typedef struct {
     tile_format tiles;
     const void *(*address)(int kernel, const fit_job *job);
-    /* Starts at least `teams` teams. KERNEL_RESIDE needs one for each slot; the others take any
-     * number. A team's shared memory holds its tile and then its slot's work, as the job says. */
+    /* Starts at least `teams` teams. KERNEL_RESIDE needs one for each slot, and KERNEL_MOVE
+     * for each task; the others take any number. A team's shared memory holds its tile and then its
+     * slot's work, as the job says. */
     cudaError_t (*launch)(int kernel, const fit_job *job, int teams, size_t shared_per_team,
                           cudaStream_t stream);
 } cuda_kernels;

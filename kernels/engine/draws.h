@@ -45,7 +45,9 @@ TEAM_INLINE void draw_normals(const draw_task *task, int first_row, int count, i
 
 TEAM_INLINE double *drawn_value(const simulation_job *job, const draw_task *task, int row,
                                 int feature) {
-    return task->values + row * job->stride[1] + feature * job->stride[2];
+    const int is_complex = job->shape.is_complex;
+    return task->values + row * job->stride[1] + (feature >> is_complex) * job->stride[2] +
+           (feature & is_complex);
 }
 
 #endif

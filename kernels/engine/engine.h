@@ -5,16 +5,19 @@
  *   engine_advance  uses the sums, and works on until the slot needs another pass
  *
  * The stepped driver launches each over all slots. The resident driver, engine_reside, repeats them
- * in one team, for problems of one slice. */
+ * in one team, for problems of one slice. The panel driver does too, until the slot waits for
+ * work that the whole panel does together. */
 #ifndef EMFIT_ENGINE_ENGINE_H
 #define EMFIT_ENGINE_ENGINE_H
 
 #include "kernels/algorithms/restarts.h"
 #include "kernels/engine/load.h"
+#include "kernels/engine/panel.h"
 
 TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
     const fit_state *state = slot_state(slot);
-    if (state->stage == STAGE_IDLE || slice >= state->slices || slot->job->cancelled)
+    if (state->stage == STAGE_IDLE || slice >= state->slices || slot->job->cancelled ||
+        waits_for_panel(slot->job, state->stage))
         return;
     double *totals = slice_statistics(slot, slice);
     TEAM_FOR (i, slot->job->layout.statistic_count)
@@ -64,8 +67,10 @@ TEAM_INLINE int64_t first_row_of(const fit_job *job, int64_t problem) {
 TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     const fit_job *job = slot->job;
     const fit_state fresh = ALL_ZEROS;
+    const int64_t problem =
+        is_in_panel(job) ? next_in_panel(slot, state) : team_count_up(&job->queue->claimed);
     *state = fresh;
-    state->problem = team_count_up(&job->queue->claimed);
+    state->problem = problem;
     if (state->problem >= job->problems)
         return STAGE_IDLE;
     state->first_row = first_row_of(job, state->problem);
@@ -79,6 +84,8 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
         return STAGE_CLAIM;
     if (job->cancelled)
         return give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
+    if (job->shape.rows > 0 && state->rows > 0 && state->rows != job->shape.rows)
+        return give_up(state, fault_of(EMFIT_REASON_WRONG_LENGTH, -1));
     if (survey_begin(slot, state))
         return STAGE_SURVEY;
     state->observations = 0;
@@ -94,6 +101,9 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_SURVEY:
         return unless_fault(state, survey_conclude(slot, state), STAGE_LOAD);
     case STAGE_LOAD:
+    case STAGE_PANEL_LOAD:
+        if (is_in_panel(slot->job) && slot->job->panel.loads && state->stage == STAGE_LOAD)
+            return STAGE_PANEL_LOAD;
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
         return begin_start(slot, state);
@@ -134,18 +144,21 @@ TEAM_FUNCTION void engine_advance(const fit_slot *slot) {
     team_sync();
 }
 
-/* Returns when no problem is left, which it reports as false, or when the job's budget is spent.
- * `features` is the job's own, as a constant, or 0. */
+/* Returns when no problem is left, which it reports as false, when the job's budget is spent, or
+ * when the slot waits for its panel. `features` is the job's own, as a constant, or 0. */
 TEAM_INLINE bool engine_reside(fit_slot own, int features) {
     own.shape.features = features ? features : own.shape.features;
     const fit_slot *slot = &own;
     const fit_state *state = slot_state(slot);
+    if (is_in_panel(slot->job) && state->stage == STAGE_IDLE && !slot->job->panel.opening)
+        return false;
     int64_t spent = 0;
     do {
         engine_pass(slot, 0);
         engine_advance(slot);
         spent += max_int(state->rows, TILE_POINTS);
-    } while (state->stage != STAGE_IDLE && spent < slot->job->budget);
+    } while (state->stage != STAGE_IDLE && spent < slot->job->budget &&
+             !waits_for_panel(slot->job, state->stage));
     return state->stage != STAGE_IDLE;
 }
 

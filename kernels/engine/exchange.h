@@ -156,7 +156,7 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     export_number(slot, state, ARRAY_PASSES, state->passes);
     export_number(slot, state, ARRAY_NOISE_MISSES,
                   state->noise_misses < 0 ? NAN : (double)state->noise_misses);
-    for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_MAXIMUM_LOGLIK; array++)
+    for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_CONVERGENCE_RATE; array++)
         export_number(slot, state, array, NAN);
     export_number(slot, state, ARRAY_BIC,
                   -2 * loglik + slot->job->free_parameters * log(state->observations));

@@ -8,7 +8,8 @@
 /* The survey's statistics: these, then a first and a second moment for each feature. */
 enum { SURVEY_OBSERVATIONS, SURVEY_BAD_WEIGHTS, SURVEY_MOMENTS };
 
-/* One feature of a problem, or its sample weights, in the caller's memory. */
+/* One feature of a problem, or one column of another input with a value per row, in the caller's
+ * memory. */
 typedef struct {
     array_view view;
     int64_t step;
@@ -16,7 +17,12 @@ typedef struct {
 
 TEAM_INLINE input_column column_of(const fit_slot *slot, const fit_state *state, int array,
                                    int feature) {
-    input_column column = {slot->job->arrays[array], slot->job->arrays[array].stride[1]};
+    input_column column = {slot->job->arrays[array], 0};
+    if (MODEL_TAKES_COMPLEX && is_complex_type(column.view.type)) {
+        column.view = view_of_part(column.view, feature % 2);
+        feature /= 2;
+    }
+    column.step = column.view.stride[1];
     column.view.origin += state->problem * column.view.stride[0] + state->first_row * column.step +
                           feature * column.view.stride[2];
     return column;
@@ -103,11 +109,11 @@ TEAM_FUNCTION fit_fault diagnose_feature(const fit_slot *slot, const fit_state *
             reason = max_int(reason, EMFIT_REASON_RANGE);
     }
     reason = team_max_int(reason);
-    return reason ? fault_of(reason, feature) : 0;
+    return reason ? fault_of(reason, feature >> slot->shape.is_complex) : 0;
 }
 
 TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
-    const int features = slot->shape.features;
+    const int features = slot->shape.features, scaling = slot->job->settings.scaling;
     const double *moments = SLOT_ARRAY(slot, statistics) + SURVEY_MOMENTS;
     double *spread = SLOT_ARRAY(slot, spread), widest = 0;
     TEAM_FOR (feature, features) {
@@ -115,15 +121,16 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
         const double square = moments[2 * feature + 1] / observations;
         SLOT_ARRAY(slot, mean)[feature] = SLOT_ARRAY(slot, centre)[feature] + shift;
         spread[feature] = sqrt(max_double(square - shift * shift, square * DBL_EPSILON));
-        widest = max_double(widest, spread[feature]);
+        const double offset =
+            scaling == SCALING_MAGNITUDE ? fabs(SLOT_ARRAY(slot, mean)[feature]) : 0;
+        widest = max_double(widest, spread[feature] + offset);
     }
     widest = team_max(widest);
     TEAM_FOR (feature, features) {
-        const int scaling = slot->job->settings.scaling;
         const double mean = SLOT_ARRAY(slot, mean)[feature];
-        const double scale = scaling == SCALING_COMMON      ? widest
-                             : scaling == SCALING_UNCENTRED ? mean
-                                                            : spread[feature];
+        const double scale = scaling == SCALING_EACH_FEATURE ? spread[feature]
+                             : scaling == SCALING_UNCENTRED  ? mean
+                                                             : widest;
         SLOT_ARRAY(slot, centre)[feature] = scaling < SCALING_UNCENTRED ? mean : 0;
         SLOT_ARRAY(slot, scale)[feature] = scaling != SCALING_COUNTS && scale > 0 ? scale : 1;
     }

@@ -4,6 +4,7 @@
 #define EMFIT_ENGINE_MODEL_H
 
 #include "kernels/engine/load.h"
+#include "kernels/engine/panel.h"
 
 /* The caller's value is shift + scale * parameters[index]. */
 typedef struct {

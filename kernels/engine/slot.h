@@ -5,9 +5,18 @@
 #include "kernels/job.h"
 #include "kernels/state.h"
 
-/* A model that is serial in its rows defines this as 1 before it includes anything. */
-#ifndef MODEL_IS_SERIAL
+/* A model defines those of these that hold for it as 1, before it includes anything. */
+#ifndef MODEL_IS_SERIAL /* each row depends on the last */
 #define MODEL_IS_SERIAL 0
+#endif
+#ifndef MODEL_IS_WHOLE /* one team takes a whole problem, however long */
+#define MODEL_IS_WHOLE 0
+#endif
+#ifndef MODEL_HAS_PANELS /* see panel.h */
+#define MODEL_HAS_PANELS 0
+#endif
+#ifndef MODEL_TAKES_COMPLEX
+#define MODEL_TAKES_COMPLEX 0
 #endif
 
 typedef struct {

@@ -3,11 +3,14 @@
 #define EMFIT_MODELS_DESCRIPTION_H
 
 #include "emfit.h"
-#include "kernels/job.h"
+#include "kernels/models/setup.h"
+
+enum { MAX_MODEL_INPUTS = 6 };
 
 /* Memory and work for one problem. Doubles, so that an absurd shape can be measured and refused. */
 typedef struct {
     double parameters, statistics, work;
+    bool aligns_work;      /* so that lanes can load from it */
     int hidden_parameters; /* in the parameter vector, but never estimated */
     int scratch_columns;
     int data_columns;       /* of the model's own, in each tile of data */
@@ -35,7 +38,12 @@ typedef struct {
     const char *block_names;   /* every name that a block can have */
     bool weighted;             /* it takes sample weights */
     bool serial;               /* each row depends on the last */
-    emfit_input_info row_inputs[MAX_ROW_INPUTS]; /* beyond the weights; unused ones have no name */
+    bool takes_complex;        /* as `values` */
+    bool has_own_truth;        /* supply_truth needs no option `truth` */
+    const char *rate_outputs;  /* of emfit_rate, or NULL */
+    /* Beyond the weights; unused ones have no name. Those that can have a value for each row of
+     * each problem come first, MAX_ROW_INPUTS at most. */
+    emfit_input_info inputs[MAX_MODEL_INPUTS];
 
     /* Fills `blocks` and returns their number. */
     int (*describe_blocks)(model_shape shape, block_description *blocks);
@@ -52,6 +60,23 @@ typedef struct {
      * The second lists the model's options that the shape has no use for. */
     const char *(*object)(model_shape shape, const fit_settings *settings);
     const char *(*unused_options)(model_shape shape);
+
+    /* The rest are for a model with arrays of its own, and may be NULL. */
+
+    /* Completes setup->shape from the options and from the shapes of the inputs, which it checks.
+     * Here `features` counts the caller's columns, and the components are not yet known. When
+     * drawing, it may set `features` and `is_complex` too. */
+    emfit_error (*find_shape)(model_setup *setup);
+    /* Before each fit: reads the inputs, shares what the kernels need, and plans the panel. */
+    emfit_error (*prepare)(model_setup *setup);
+    /* The same before data are drawn from setup->truth. */
+    emfit_error (*prepare_draws)(model_setup *setup);
+    /* Fills a block that the option `truth` leaves out, row-major, or refuses. */
+    emfit_error (*supply_truth)(model_setup *setup, int block, double *values);
+    /* The Cramer-Rao bound at setup->truth, for each place in the parameter vector that is not
+     * `held` (which may be NULL). The variances come filled with NaN, which means none. */
+    emfit_error (*bound_variances)(model_setup *setup, const unsigned char *held,
+                                   double *variances);
 } model_description;
 
 #endif

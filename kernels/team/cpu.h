@@ -59,6 +59,7 @@ enum {
     TEAM_LANES = VECTOR_BYTES / sizeof(real),
     TEAM_ROW_GROUP = 2,
     TEAM_REGISTERS = VECTOR_REGISTERS,
+    PANEL_GROUP = 16,
     TILE_POINTS = 256,
     /* The extra cache line keeps a tile's columns out of each other's cache sets. */
     TILE_STRIDE = TILE_POINTS + 64 / sizeof(real)

@@ -25,6 +25,7 @@ enum {
     TEAM_LANES = 32,
     TEAM_ROW_GROUP = 1,
     TEAM_REGISTERS = 64,
+    PANEL_GROUP = 32,
     TILE_POINTS = 256,
     TILE_STRIDE = 256
 };

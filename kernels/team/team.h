@@ -15,7 +15,8 @@
  * A function that writes memory which other threads will read ends with team_sync().
  *
  * Observations come in tiles of TILE_POINTS, a column per feature, TILE_STRIDE apart. A tile's
- * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES.
+ * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES. Where lanes run across problems instead, a
+ * team takes PANEL_GROUP of them, which is a multiple of TEAM_LANES.
  */
 #ifndef EMFIT_TEAM_TEAM_H
 #define EMFIT_TEAM_TEAM_H

@@ -4,11 +4,12 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
 add_library(cuda_sim STATIC
-  src/access_check.cpp src/copies.cpp src/fibre.cpp src/grid.cpp src/launch.cpp
+  src/access_check.cpp src/blas.cpp src/copies.cpp src/fibre.cpp src/grid.cpp src/launch.cpp
   src/machine.cpp src/memory.cpp src/streams.cpp src/warp.cpp)
 target_include_directories(cuda_sim PUBLIC include)
+target_include_directories(cuda_sim SYSTEM PRIVATE ${EMFIT_CBLAS_HEADERS})
 target_link_libraries(cuda_sim PRIVATE
-  Boost::context Threads::Threads ${CMAKE_DL_LIBS} emfit_warnings)
+  ${EMFIT_CBLAS} Boost::context Threads::Threads ${CMAKE_DL_LIBS} emfit_warnings)
 
 # Link this PRIVATE to a target whose C++ files are all .cu files, and the double checks their every
 # load and store. Compilers cannot combine that instrumentation with AddressSanitizer's.

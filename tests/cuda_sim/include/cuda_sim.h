@@ -32,13 +32,16 @@ void cuda_sim_set_device_count(int count);
 /* The memory of each device. The default is 1 GiB. */
 void cuda_sim_set_device_memory(size_t bytes);
 
+/* Makes the machine one without cuBLAS. */
+void cuda_sim_remove_blas(void);
+
 /* ---- Failures ---- */
 
 typedef enum {
     CUDA_SIM_ALLOCATION = 0, /* cudaMalloc or cudaMallocHost: cudaErrorMemoryAllocation */
-    CUDA_SIM_LAUNCH = 1,     /* cudaLaunchKernel: cudaErrorLaunchOutOfResources */
+    CUDA_SIM_LAUNCH = 1,     /* cudaLaunchKernel: cudaErrorLaunchOutOfResources; cublasDgemm */
     CUDA_SIM_COPY = 2,       /* cudaMemcpy, cudaMemcpyAsync or cudaMemsetAsync: cudaErrorUnknown */
-    CUDA_SIM_CREATION = 3    /* creating a stream or an event: cudaErrorMemoryAllocation */
+    CUDA_SIM_CREATION = 3    /* of a stream, event or cuBLAS handle: cudaErrorMemoryAllocation */
 } cuda_sim_operation;
 
 /* The nth such call from now (1 is the next) fails and does nothing. Later calls work again.
@@ -51,13 +54,13 @@ typedef struct {
     /* What exists now. Clearing leaves these alone. */
     int64_t device_bytes, device_allocations;
     int64_t pinned_bytes, pinned_allocations;
-    int64_t streams, events;
+    int64_t streams, events, blas_handles;
     int64_t pending_operations; /* enqueued, and not yet run because nothing has waited for them */
 
     /* Since the counters were last cleared. */
     int64_t peak_device_bytes;
     int64_t allocations; /* device and pinned */
-    int64_t launches;
+    int64_t launches, products;
     int64_t copies; /* memsets too */
     int64_t bytes_to_device, bytes_to_host, bytes_on_device;
     /* Copies that a GPU could run during a kernel: the two were pending at once on different

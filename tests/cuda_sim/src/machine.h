@@ -33,6 +33,7 @@ struct Machine {
 
     cuda_sim_order order;
     int device_count;
+    bool has_blas = true;
     size_t device_memory = size_t{1} << 30;
     std::array<int64_t, CUDA_SIM_CREATION + 1> calls_until_failure{};
     std::array<int64_t, max_devices> launches_on_device{};
