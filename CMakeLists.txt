@@ -18,6 +18,8 @@ option(EMFIT_TESTS "Build the tests" OFF)
 option(EMFIT_CUDA_SIM "With the tests, build the library on the CUDA test double too" ON)
 option(EMFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(EMFIT_WERROR "Treat compiler warnings as errors" OFF)
+set(EMFIT_INSTRUCTION_SETS all CACHE STRING
+  "CPU kernels beside baseline: all, native (this machine's best), or a list such as avx2")
 set(EMFIT_GTEST_SOURCE "" CACHE PATH "GoogleTest's source folder, when it is not installed")
 
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
@@ -31,6 +33,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/compiler_flags.cmake)
+include(cmake/instruction_sets.cmake)
 include(cmake/library.cmake)
 
 if(EMFIT_TESTS)

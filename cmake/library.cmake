@@ -15,24 +15,6 @@ foreach(entry ${entries})
 endforeach()
 file(CONFIGURE OUTPUT generated/all_simulators.h CONTENT "${simulators}")
 
-# Vector exp and log. Both libraries use the same names.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(instruction_sets avx512 avx2 baseline)
-  set(flags_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
-  set(flags_avx2 -mavx2 -mfma)
-  set(EMFIT_VECTOR_MATH mvec)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  set(instruction_sets neon baseline)
-  set(flags_baseline -DEMFIT_BASELINE)
-  find_library(EMFIT_VECTOR_MATH NAMES mvec sleefgnuabi)
-  if(NOT EMFIT_VECTOR_MATH)
-    message(FATAL_ERROR "NEON needs SLEEF (Debian: libsleef-dev) or glibc 2.38")
-  endif()
-else()
-  set(instruction_sets baseline)
-  set(EMFIT_VECTOR_MATH "")
-endif()
-
 # The settings of everything that is compiled from kernels/ or the library's part of host/.
 add_library(emfit_internal INTERFACE)
 target_include_directories(emfit_internal INTERFACE
