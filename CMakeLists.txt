@@ -16,6 +16,7 @@ option(EMFIT_CUDA "Build the CUDA back end" ${nvcc_found})
 option(EMFIT_CLI "Build the emfit command" ON)
 option(EMFIT_TESTS "Build the tests" OFF)
 option(EMFIT_CUDA_SIM "With the tests, build the library on the CUDA test double too" ON)
+option(EMFIT_MERGE_TESTS "Compile test files several at a time: faster from scratch" OFF)
 option(EMFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(EMFIT_WERROR "Treat compiler warnings as errors" OFF)
 set(EMFIT_INSTRUCTION_SETS all CACHE STRING

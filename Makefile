@@ -3,6 +3,7 @@
 #   make            build build/emfit and the libraries
 #   make demo       install what is missing, build, and fit a generated batch
 #   make test       install what is missing, build everything, and run the tests
+#   make sanitize   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make lint       check format, lint and types; `make format` rewrites the files
 #   make bench      time emfit beside its peers; ARGS="iteration tiny" runs a part
 #   make gpu-stage  gather in .offline/ what gpu-check needs on a node without packages
@@ -21,7 +22,7 @@ COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
-.PHONY: all demo test lint format bench gpu-stage gpu-check clean
+.PHONY: all demo test sanitize lint format bench gpu-stage gpu-check clean
 
 all:
 	$(CONFIGURE) -DEMFIT_TESTS=OFF
@@ -34,6 +35,10 @@ test: install-test
 	$(CONFIGURE) -DEMFIT_TESTS=ON
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+
+sanitize:
+	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
+		-DEMFIT_INSTRUCTION_SETS=native -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"

@@ -12,6 +12,7 @@ endif()
 
 if(EMFIT_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
+  # Instrumented kernels take twice as long to compile at -O3.
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize};-O1>")
   add_link_options(${sanitize})
 endif()

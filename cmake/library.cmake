@@ -80,7 +80,10 @@ list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backen
 
 if(EMFIT_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+    # One PTX serves both cards. The machine code is the same, and nvcc's front end runs only once.
+    set(CMAKE_CUDA_ARCHITECTURES OFF)
+    target_compile_options(emfit_internal INTERFACE
+      "$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_80;-code=sm_80$<COMMA>sm_90$<COMMA>compute_80>")
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 11.7 REQUIRED)

@@ -1,30 +1,38 @@
 #!/usr/bin/env bash
-# Usage: install.sh build|test|lint|bench
-# Installs what that job needs and the machine lacks: Debian packages, and Python packages in .venv.
+# Usage: install.sh build|test|lint|bench|ci...
+# Installs what those jobs need and the machine lacks: Debian packages, and Python packages in .venv.
 # The CUDA Toolkit is never installed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 debian=(build-essential cmake libcsv-dev libjansson-dev)
 [[ $(uname -m) != aarch64 ]] || debian+=(libsleef-dev) # x86-64 has glibc's libmvec
-for_tests=(libgtest-dev libgmock-dev libboost-context-dev)
 python=()
-case ${1-} in
-build) ;;
-test) debian+=("${for_tests[@]}") ;;
-lint)
-    debian+=("${for_tests[@]}" git clang-format clang-tidy libomp-dev python3-venv)
-    python=(ruff mypy numpy)
-    ;;
-bench)
-    debian+=(r-cran-mclust python3-venv)
-    python=(numpy jax scikit-learn scipy hmmlearn)
-    ;;
-*)
-    echo "usage: $0 build|test|lint|bench" >&2
-    exit 2
-    ;;
-esac
+(($#)) || set -- usage
+for job in "$@"; do
+    case $job in
+    build) ;;
+    test | lint)
+        debian+=(libgtest-dev libgmock-dev libboost-context-dev)
+        debian+=(gfortran git groff-base pkg-config python3-venv)
+        python+=(numpy pytest)
+        ;;&
+    lint)
+        debian+=(clang-format clang-tidy libomp-dev)
+        python+=(ruff mypy)
+        ;;
+    test) ;;
+    ci) debian+=(ninja-build) ;;
+    bench)
+        debian+=(r-cran-mclust python3-venv)
+        python+=(numpy jax scikit-learn scipy hmmlearn)
+        ;;
+    *)
+        echo "usage: $0 build|test|lint|bench|ci..." >&2
+        exit 2
+        ;;
+    esac
+done
 
 # A program counts wherever it came from.
 is_installed() {

@@ -25,7 +25,7 @@ ruff check || failed+=("ruff check")
 ruff format --check || failed+=("ruff format")
 mypy || failed+=(mypy)
 # Without nvcc, the only commands for .cu files compile them as C++ against the test double.
-scripts/configure.sh "$2" -DEMFIT_TESTS=ON -DEMFIT_CUDA=OFF >/dev/null &&
+scripts/configure.sh "$2" -DEMFIT_TESTS=ON -DEMFIT_MERGE_TESTS=ON -DEMFIT_CUDA=OFF >/dev/null &&
     python scripts/tidy.py "$2" "${sources[@]}" || failed+=(clang-tidy)
 
 if ((${#failed[@]})); then

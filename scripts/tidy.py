@@ -12,6 +12,15 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parent.parent
+# The flags were chosen for gcc.
+LENIENT = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+# The analyzer never exhausts the paths through nested loops, so such a function costs whatever
+# budget it is given. This is a third of clang's default, and that of its own "shallow" mode.
+ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
+
+Job = tuple[Path, list[str]]
+
 
 def flags_of(command: str) -> list[str]:
     """A compile command without its compiler, input and output."""
@@ -28,27 +37,38 @@ def variant_of(flags: list[str]) -> set[str]:
     return {instruction_set, *(flag for flag in flags if re.match("-D(?!EMFIT_KERNELS=)", flag))}
 
 
-def distinct_jobs(database: Path, sources: set[Path]) -> list[tuple[Path, list[str]]]:
+def files_of(unit: Path) -> set[Path]:
+    """The test files that cmake/merge_tests.cmake has put into a unit; or else the unit itself."""
+    merged = re.findall(r'^#include "(.+_test\.cpp)"', unit.read_text(), re.MULTILINE)
+    return {Path(file).resolve() for file in merged} or {unit}
+
+
+def distinct_jobs(database: Path, sources: set[Path]) -> list[Job]:
     """Kernel entry files are compiled for every combination of model, precision and instruction
     set. A command is kept only if it has one of those that the file has not been checked with."""
     seen: dict[Path, set[str]] = {}
     jobs = []
     for entry in json.loads(database.read_text()):
-        source, flags = Path(entry["file"]).resolve(), flags_of(entry["command"])
+        unit = Path(entry["file"]).resolve()
+        if unit.suffix == ".f90":
+            continue
+        flags = flags_of(entry["command"])
         variant = variant_of(flags)
-        if source in sources and not (source in seen and variant <= seen[source]):
-            seen.setdefault(source, set()).update(variant)
-            jobs.append((source, flags))
+        files = files_of(unit) & sources
+        if any(not (file in seen and variant <= seen[file]) for file in files):
+            for file in files:
+                seen.setdefault(file, set()).update(variant)
+            jobs.append((unit, flags))
     if unbuilt := sources - seen.keys():
         sys.exit(f"no target compiles {', '.join(map(str, sorted(unbuilt)))}")
     return jobs
 
 
-def tidy(job: tuple[Path, list[str]]) -> bool:
-    source, flags = job
-    # The flags were chosen for gcc.
-    lenient = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    command = ["clang-tidy", "--quiet", str(source), "--", *flags, *lenient]
+def tidy(job: Job) -> bool:
+    unit, flags = job
+    # A merged unit lies in the build folder, from which clang-tidy may not find its settings.
+    settings = [] if files_of(unit) == {unit} else [f"--config-file={ROOT / '.clang-tidy'}"]
+    command = ["clang-tidy", "--quiet", *settings, str(unit), "--", *flags, *LENIENT, *ANALYZER]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout + done.stderr, flush=True)

@@ -6,8 +6,6 @@ find_package(Threads REQUIRED)
 add_library(library_test_settings INTERFACE)
 target_include_directories(library_test_settings INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads::Threads)
-# Assertions are slow to optimise, and gain nothing from it.
-target_compile_options(library_test_settings INTERFACE -O0)
 
 add_library(library_test_reference STATIC
   support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp

@@ -1,6 +1,8 @@
 // How the gamma model reads censoring, and what it says of data that it cannot fit.
 #include "support/gamma_plan.h"
 
+using gamma_reference::Rows;
+
 namespace {
 
 using GammaInputs = GammaTest;

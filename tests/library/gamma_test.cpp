@@ -4,6 +4,8 @@
 #include <fstream>
 #include <numeric>
 
+using gamma_reference::Rows;
+
 namespace {
 
 using gamma_reference::Held;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+using gamma_reference::Rows;
 using testing::AssertionFailure;
 using testing::AssertionSuccess;
 

@@ -5,7 +5,6 @@
 #include "gamma_reference.h"
 
 using gamma_reference::Law;
-using gamma_reference::Rows;
 
 // One problem's inputs, by name.
 using Columns = std::map<std::string, Numbers>;
@@ -22,22 +21,23 @@ class GammaTest : public DeviceTest {
     static std::vector<GammaFit> fit_each(Plan plan, const std::vector<Columns> &batch,
                                           int trace = 0);
     static GammaFit fit(const Columns &columns, const std::string &options = "");
-    static GammaFit fit(const Rows &rows, const std::string &options = "");
-    static GammaFit fit_from(Law start, const Rows &rows, const std::string &options = "");
+    static GammaFit fit(const gamma_reference::Rows &rows, const std::string &options = "");
+    static GammaFit fit_from(Law start, const gamma_reference::Rows &rows,
+                             const std::string &options = "");
 };
 
 // As `values`, `upper` and `sample_weight`.
-Columns columns_of(const Rows &rows);
+Columns columns_of(const gamma_reference::Rows &rows);
 
 enum Censoring { Uncensored, AtOneLimit, Right, Left, Binned, Narrow, Inspected, Mixed, Kinds };
 
-Rows censored_sample(Law law, Censoring censoring, int n, uint64_t seed = 1);
+gamma_reference::Rows censored_sample(Law law, Censoring censoring, int n, uint64_t seed = 1);
 // The highest `share` of the values are censored at the lowest of them.
-Rows sample_with_limit(Law law, double share, int n, uint64_t seed = 1);
+gamma_reference::Rows sample_with_limit(Law law, double share, int n, uint64_t seed = 1);
 
 // Both parameters agree relatively.
 Verdict close_to(Law actual, Law expected, double tolerance);
 Verdict same_bits(const GammaFit &actual, const GammaFit &expected);
 // The fit converged, reports its own log-likelihood, and is as high as a direct search gets.
-Verdict at_maximum(const GammaFit &fit, const Rows &rows, Law search_from,
+Verdict at_maximum(const GammaFit &fit, const gamma_reference::Rows &rows, Law search_from,
                    gamma_reference::Held held = gamma_reference::Neither);

@@ -1,0 +1,45 @@
+# EMFIT_MERGE_TESTS compiles a target's *_test.cpp files several at a time. Most of what a test file
+# costs the compiler and clang-tidy is GoogleTest's headers and templates, which are then read once.
+# Unlike CMake's unity build, this gives each file a namespace, so its private names stay its own.
+
+set(tests_per_unit 16)
+
+function(emfit_add_merged_unit target unit folder)
+  set(includes "")
+  foreach(file ${ARGN})
+    file(STRINGS ${folder}/${file} lines REGEX "^#include")
+    list(APPEND includes ${lines})
+    string(MAKE_C_IDENTIFIER ${file} name)
+    string(APPEND bodies "namespace ${name} {\n"
+      "#include \"${folder}/${file}\" // NOLINT(bugprone-suspicious-include)\n}\n")
+    get_filename_component(beside ${folder}/${file} DIRECTORY)
+    target_include_directories(${target} PRIVATE ${beside})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+  endforeach()
+  # The headers come first, outside the namespaces. Their guards then empty the files' own includes.
+  list(REMOVE_DUPLICATES includes)
+  list(JOIN includes "\n" includes)
+  file(CONFIGURE OUTPUT ${unit} CONTENT "${includes}\n${bodies}" @ONLY)
+  target_sources(${target} PRIVATE ${unit})
+endfunction()
+
+function(emfit_merge_tests folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    set(tests ${sources})
+    list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+    list(LENGTH tests count)
+    if(count LESS 2)
+      continue()
+    endif()
+    list(REMOVE_ITEM sources ${tests})
+    set_property(TARGET ${target} PROPERTY SOURCES ${sources})
+    math(EXPR last "${count} - 1")
+    foreach(first RANGE 0 ${last} ${tests_per_unit})
+      list(SUBLIST tests ${first} ${tests_per_unit} batch)
+      set(unit ${PROJECT_BINARY_DIR}/merged/${target}_${first}.cpp)
+      emfit_add_merged_unit(${target} ${unit} ${folder} ${batch})
+    endforeach()
+  endforeach()
+endfunction()
