@@ -192,8 +192,13 @@ EMFIT_API emfit_error emfit_plan_output(emfit_plan *plan, const char *name,
  * results however it is cut into calls. */
 EMFIT_API emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem);
 
-/* The device of the last fit, simulation or study, such as "cpu:avx2" or "cuda:0"; "" before the
- * first. */
+/* Evaluates parameters on `values`, row by row, into the outputs that emfit_prediction_at lists.
+ * Every block must be given as a start. It also writes `status`, `reason`, `reason_feature`, `n`,
+ * `loglik` and `bic`, and no other output. The status of success is EMFIT_CONVERGED. */
+EMFIT_API emfit_error emfit_predict(emfit_plan *plan);
+
+/* The device of the last call that used one, such as "cpu:avx2" or "cuda:0"; "" before the first.
+ */
 EMFIT_API const char *emfit_plan_device(const emfit_plan *plan);
 
 /* ---- Simulated data and studies ----
@@ -264,7 +269,13 @@ typedef struct {
 } emfit_model_info;
 
 /* Bits for the calls that an option or input bears on. The others ignore it. */
-enum { EMFIT_FOR_FIT = 1, EMFIT_FOR_SIMULATE = 2, EMFIT_FOR_STUDY = 4, EMFIT_FOR_RATE = 8 };
+enum {
+    EMFIT_FOR_FIT = 1,
+    EMFIT_FOR_SIMULATE = 2,
+    EMFIT_FOR_STUDY = 4,
+    EMFIT_FOR_RATE = 8,
+    EMFIT_FOR_PREDICT = 16
+};
 
 typedef enum {
     EMFIT_INPUT_ROW = 0,   /* a value for each row of `values`, such as a column of a table */
@@ -315,6 +326,8 @@ typedef struct {
 EMFIT_API const char *emfit_version(void);
 EMFIT_API const emfit_model_info *emfit_model_at(int index);
 EMFIT_API const emfit_input_info *emfit_input_at(const char *model, int index);
+/* The outputs of emfit_predict with an entry for each row: "label", "log_density" and so on. */
+EMFIT_API const char *emfit_prediction_at(const char *model, int index);
 /* The options that `model` can use, of both scopes; with a NULL model, every option. */
 EMFIT_API const emfit_option_info *emfit_option_at(const char *model, int index);
 /* The instruction sets that this processor runs, best first, then the GPUs. */

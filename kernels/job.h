@@ -53,8 +53,8 @@ typedef struct {
 
 typedef struct {
     int algorithm;
-    bool
-        is_automatic; /* the caller left the algorithm, which is then EM, for the model to change */
+    bool predicts;     /* the start is only evaluated, and its rows reported */
+    bool is_automatic; /* the algorithm, which is then EM, is left for the model to change */
     bool squarem;
     bool may_choose_squarem; /* the caller left that to the model too */
     int order;
@@ -147,6 +147,10 @@ enum {
     ARRAY_MAXIMUM_LOGLIK,
     ARRAY_CONVERGENCE_RATE,
     ARRAY_TRACE_LOGLIK,
+    ARRAY_LABEL,
+    ARRAY_RESPONSIBILITY,
+    ARRAY_LOG_DENSITY,
+    ARRAY_FITTED,
     ARRAY_PARAMETER,
     ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
     ARRAY_COUNT = ARRAY_TRACE + MAX_BLOCKS
@@ -188,8 +192,12 @@ typedef struct {
 /* After the features, a slot's data has these columns, and then the model's own. */
 enum { COLUMN_WEIGHT, COLUMN_DISTANCE, EXTRA_COLUMNS };
 
+SHARED_FUNCTION bool is_prediction(int array) {
+    return array >= ARRAY_LABEL && array <= ARRAY_FITTED;
+}
+
 SHARED_FUNCTION bool has_a_value_per_row(int array) {
-    return array < ARRAY_START && array != ARRAY_OFFSETS;
+    return (array < ARRAY_START && array != ARRAY_OFFSETS) || is_prediction(array);
 }
 
 /* The features as the caller counts them. */
@@ -199,6 +207,13 @@ SHARED_FUNCTION int count_columns(model_shape shape) {
 
 SHARED_FUNCTION int count_groups(model_shape shape) {
     return shape.components / shape.group;
+}
+
+/* The numbers in one row of a prediction. */
+SHARED_FUNCTION int count_row_columns(model_shape shape, int array) {
+    return array == ARRAY_FITTED           ? shape.features
+           : array == ARRAY_RESPONSIBILITY ? count_groups(shape)
+                                           : 1;
 }
 
 SHARED_FUNCTION int count_tiles(slicing_rule rule, int rows) {

@@ -8,7 +8,8 @@
 static const char *const plain_inputs = "values|sample_weight|offsets";
 static const char *const plain_outputs =
     "status|reason|reason_feature|n|iterations|passes|loglik|bic|"
-    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik";
+    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik|"
+    "label|responsibility|log_density|fitted";
 
 /* Arrays that come one to a block are named by a prefix and the block. */
 static const struct {
@@ -52,6 +53,9 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;
+    if (is_output && is_prediction(FIRST_OUTPUT + plain) &&
+        emfit_word_index(plan->model->predictions, emfit_span(name)) < 0)
+        return -1;
     if (plain >= 0)
         return (is_output ? FIRST_OUTPUT : 0) + plain;
     const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
@@ -74,6 +78,10 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
 }
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
+    if (is_output &&
+        is_prediction(FIRST_OUTPUT + emfit_word_index(plain_outputs, emfit_span(name))))
+        return REFUSE(plan->context, "%s has no output '%s'; it predicts %s",
+                      plan->model->info.name, name, plan->model->predictions);
     suggestion best = emfit_suggestion_for(emfit_span(name));
     emfit_consider_list(&best, is_output ? plain_outputs : "values|offsets");
     for (int i = 0; !is_output && emfit_input_at(plan->model->info.name, i); i++)
@@ -177,7 +185,8 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     if (role < 0)
         return refuse_name(plan, name, is_output);
     const bool may_be_complex =
-        plan->model->takes_complex && (role == ARRAY_VALUES || role == ROLE_ELSEWHERE);
+        plan->model->takes_complex &&
+        (role == ARRAY_VALUES || role == ARRAY_FITTED || role == ROLE_ELSEWHERE);
     if (array)
         RETURN_IF_ERROR(check_description(plan->context, name, array, is_output, may_be_complex));
     const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);

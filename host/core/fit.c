@@ -1,4 +1,4 @@
-/* emfit_fit: makes a batch of a plan, and hands it to a back end. */
+/* emfit_fit and emfit_predict: each makes a batch of a plan, and hands it to a back end. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +84,26 @@ emfit_error emfit_batch_end(const fit_batch *batch) {
     return EMFIT_OK;
 }
 
-static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch *batch) {
+/* Single precision would need data that are centred, and would save little in one pass. */
+static emfit_error settle_prediction(emfit_plan *plan, fit_batch *batch) {
+    fit_job *job = &batch->job;
+    const int missing = job->start_blocks & ~job->given_blocks;
+    if (missing && batch->problems > 0)
+        return REFUSE(plan->context, "start_%s: a prediction needs every block of parameters",
+                      plan->resolved.blocks[__builtin_ctz(missing)].name);
+    batch->precision = PRECISION_FLOAT64;
+    job->settings = (fit_settings){.algorithm = ALGORITHM_EM,
+                                   .predicts = true,
+                                   .is_automatic = true,
+                                   .starts = 1,
+                                   .most_starts = 1,
+                                   .limit = job->settings.limit};
+    plan->model->complete_settings(job->shape, &job->settings);
+    return EMFIT_OK;
+}
+
+static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool predicts,
+                              fit_batch *batch) {
     if (!emfit_bound(plan, "values"))
         return REFUSE(plan->context, "the input values is not bound");
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
@@ -100,8 +119,11 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, fit_batch
         job->blocks[block] = resolved->blocks[block].shape;
         job->start_blocks |= !resolved->blocks[block].derived << block;
     }
+    job->settings.predicts = predicts;
     RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
+    if (predicts)
+        RETURN_IF_ERROR(settle_prediction(plan, batch));
     const model_sizes sizes = plan->model->measure(job->shape, &job->settings);
     for (int role = ARRAY_REACH; role <= ARRAY_MAXIMUM_LOGLIK; role++)
         job->measures_reach = job->measures_reach || batch->arrays[role].view.data;
@@ -186,16 +208,16 @@ static emfit_error run_batch(emfit_plan *plan, fit_batch *batch) {
 
 emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_choice *device) {
     fit_batch batch;
-    RETURN_IF_ERROR(make_batch(plan, 0, &batch));
+    RETURN_IF_ERROR(make_batch(plan, 0, false, &batch));
     batch.problems = problems;
     return emfit_device_settle(&batch, device);
 }
 
-emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
+static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predicts) {
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
     fit_batch batch;
-    RETURN_IF_ERROR(make_batch(plan, first_problem, &batch));
+    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, &batch));
     /* The work on the caller's stream may still be writing the inputs, even those on the host. */
     if (plan->context->stream)
         RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
@@ -209,4 +231,12 @@ emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
     emfit_setup_end(&setup);
     free(offsets);
     return error;
+}
+
+emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
+    return run_plan(plan, first_problem, false);
+}
+
+emfit_error emfit_predict(emfit_plan *plan) {
+    return run_plan(plan, 0, true);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "host/core/words.h"
+
 #define DECLARE(name, precision, unused) extern const model_description emfit_model_##name;
 FOR_EACH_MODEL(DECLARE, 0)
 
@@ -31,4 +33,15 @@ const emfit_input_info *emfit_input_at(const char *model, int index) {
         return &weights;
     return index < MAX_MODEL_INPUTS && description->inputs[index].name ? &description->inputs[index]
                                                                        : NULL;
+}
+
+const char *emfit_prediction_at(const char *model, int index) {
+    static const char *const names[] = {"label", "responsibility", "log_density", "fitted"};
+    const int found = emfit_model_find(model);
+    for (size_t i = 0; found >= 0 && i < sizeof names / sizeof *names; i++) {
+        if (emfit_word_index(emfit_models[found]->predictions, emfit_span(names[i])) >= 0 &&
+            index-- == 0)
+            return names[i];
+    }
+    return NULL;
 }

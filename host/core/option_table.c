@@ -13,7 +13,7 @@
 enum {
     FITTING = EMFIT_FOR_FIT | EMFIT_FOR_STUDY,
     DRAWING = EMFIT_FOR_SIMULATE | EMFIT_FOR_STUDY,
-    ALL = FITTING | DRAWING
+    ALL = FITTING | DRAWING | EMFIT_FOR_PREDICT
 };
 
 /* The limits on restarts and iterations are those of the random numbers' counter. */
@@ -62,13 +62,13 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                            CHOICE("truncated|screened|blind|multiplicative"), "truncated",
                            "NEM: how the noise is made to meet its condition", FITTING},
     [OPTION_START] = {"start", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
-                      "starting values, as \"mean=-2,2 variance=1\"", FITTING},
+                      "starting values, as \"mean=-2,2 variance=1\"", FITTING | EMFIT_FOR_PREDICT},
     [OPTION_FIX] = {"fix", EMFIT_SCOPE_PLAN, TEXT("NAME,..."), "",
                     "blocks or single parameters to hold at their start", FITTING},
     [OPTION_RESTARTS] = {"restarts", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, "auto"), "auto",
                          "starts per problem; auto is one when a start is given", FITTING},
     [OPTION_SEED] = {"seed", EMFIT_SCOPE_PLAN, INTEGER(0, 9007199254740991.0, NULL), "1",
-                     "keys the random starts, the noise and simulated data", ALL},
+                     "keys the random starts, the noise and simulated data", FITTING | DRAWING},
     [OPTION_STOP] = {"stop", EMFIT_SCOPE_PLAN, CHOICE("gain|step"), "gain",
                      "stop on the log-likelihood still to gain per observation, or on the largest "
                      "change of a parameter",
@@ -98,9 +98,10 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
     [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1024, "auto"), "auto",
                         "CPU threads", ALL},
     [OPTION_CHUNK] = {"chunk", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e12, "auto"), "auto",
-                      "the most problems handed to the device at once", FITTING},
+                      "the most problems handed to the device at once",
+                      FITTING | EMFIT_FOR_PREDICT},
     [OPTION_DEVICE_MEMORY] = {"device_memory", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e9, "auto"), "auto",
-                              "the most GPU memory to use, in MiB", FITTING},
+                              "the most GPU memory to use, in MiB", FITTING | EMFIT_FOR_PREDICT},
 };
 
 bool emfit_option_applies(const model_description *model, option_id option) {

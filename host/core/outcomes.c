@@ -32,7 +32,7 @@ static const char *const reasons[] = {
     [EMFIT_REASON_BAD_CENSORING] =
         "an event is not 0 or 1, or an upper end is missing or below its lower end",
     [EMFIT_REASON_NO_MAXIMUM] = "the censored data leave the likelihood without a maximum",
-    [EMFIT_REASON_IMPOSSIBLE] = "the data need a transition or a first state of probability 0",
+    [EMFIT_REASON_IMPOSSIBLE] = "the data need a transition, a first state or a rate that is 0",
     [EMFIT_REASON_TWIN_START] = "the start has two identical components, which EM can never part",
     [EMFIT_REASON_WRONG_LENGTH] =
         "its rows are not as many as those of the arrays that the batch shares",

@@ -14,7 +14,16 @@ static bool is_trace(int role) {
 }
 
 static bool is_integer_output(int role) {
-    return role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS;
+    return role == ARRAY_LABEL ||
+           (role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS);
+}
+
+/* A fit and a prediction each pass over the other's arrays, so one plan can serve both. */
+static bool serves_call(int role, bool predicts) {
+    if (!predicts)
+        return role != ROLE_ELSEWHERE && !is_prediction(role);
+    const bool is_outcome = role <= ARRAY_OBSERVATIONS || role == ARRAY_LOGLIK || role == ARRAY_BIC;
+    return is_prediction(role) || (is_outcome && role != ARRAY_SAMPLE_WEIGHT);
 }
 
 static bool is_integer_type(int type) {
@@ -36,8 +45,10 @@ emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates) {
 
 static array_shape shape_of(const resolved_plan *resolved, int role, int64_t trace_length) {
     const int64_t row_sets = resolved->ragged ? 1 : resolved->problems;
-    if (role == ARRAY_VALUES)
+    if (role == ARRAY_VALUES || role == ARRAY_FITTED)
         return (array_shape){3, {row_sets, resolved->rows, count_columns(resolved->shape)}};
+    if (role == ARRAY_RESPONSIBILITY)
+        return (array_shape){3, {row_sets, resolved->rows, count_groups(resolved->shape)}};
     if (has_a_value_per_row(role))
         return (array_shape){2, {row_sets, resolved->rows}};
     array_shape shape = {1, {resolved->problems + (role == ARRAY_OFFSETS)}};
@@ -109,7 +120,7 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
-    if (role == ROLE_ELSEWHERE)
+    if (!serves_call(role, batch->job.settings.predicts))
         return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
@@ -117,6 +128,8 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
         return REFUSE(plan->context, "offsets: the type must be an integer");
     if (bound->is_output && !is_integer_output(role) && is_integer_type(array->type))
         return REFUSE(plan->context, "%s: the type must be float64 or float32", bound->name);
+    if (role == ARRAY_FITTED && is_complex_type(array->type) != plan->resolved.shape.is_complex)
+        return REFUSE(plan->context, "fitted: it must be complex if the values are, and only then");
     if (is_trace(role) && batch->problems == 0)
         return EMFIT_OK;
     if (is_trace(role))
@@ -198,8 +211,10 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
     const array_shape shape =
         shape_of(&plan->resolved, role, (int64_t)plan->options.number[OPTION_MAX_ITER] + 1);
+    const bool is_complex = role == ARRAY_FITTED && plan->resolved.shape.is_complex;
     const emfit_type type = role == ARRAY_PASSES      ? EMFIT_INT64
                             : is_integer_output(role) ? EMFIT_INT32
+                            : is_complex              ? EMFIT_COMPLEX128
                                                       : EMFIT_FLOAT64;
     *array = emfit_dense(NULL, type, shape.rank, shape.length);
     return EMFIT_OK;

@@ -47,7 +47,8 @@ TEAM_FUNCTION int prepare_pass(const fit_slot *slot, fit_state *state) {
         squarem_fall_back(slot, &run->squarem);
         return STAGE_PREPARE;
     }
-    const bool is_specific = fault_status(fault) == EMFIT_BAD_INPUT;
+    const bool is_specific =
+        fault_status(fault) == EMFIT_BAD_INPUT || fault_reason(fault) == EMFIT_REASON_IMPOSSIBLE;
     if (is_at_first_start(run) && !is_specific && model_blames_given(slot->job, fault))
         return stop_run(run, fault_of(EMFIT_REASON_BAD_START, fault_feature(fault)));
     return stop_run(run, fault);

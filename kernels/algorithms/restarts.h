@@ -78,6 +78,12 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     run_outcome *outcome = &state->run.outcome;
     if (!has_parameters(outcome))
         return give_up(state, outcome->fault);
+    if (is_predicting(slot) && is_sound(outcome)) {
+        outcome->fault = 0;
+#if MODEL_PREDICTS_LAST
+        model_predict(slot, state);
+#endif
+    }
     if (is_sound(outcome) && outcome->iterations > 0)
         outcome->fault = max_int(outcome->fault, model_soundness(slot, state));
     if (outcome->start == 0 || beats(slot, state, outcome)) {

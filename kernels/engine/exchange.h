@@ -147,6 +147,8 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     export_parameters(slot, state, fitted ? SLOT_ARRAY(slot, best) : (double *)0, best, -1);
     for (int row = fitted ? best->iterations + 1 : 0; row < slot->job->trace_length; row++)
         export_parameters(slot, state, (double *)0, best, row);
+    if (is_predicting(slot) && best->fault)
+        report_no_rows(slot, state);
     const double loglik = fitted ? model_loglik(slot, state, best->objective) : NAN;
     export_number(slot, state, ARRAY_STATUS, fault_status(best->fault));
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));

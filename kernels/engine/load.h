@@ -3,7 +3,7 @@
 #ifndef EMFIT_ENGINE_LOAD_H
 #define EMFIT_ENGINE_LOAD_H
 
-#include "kernels/engine/slot.h"
+#include "kernels/engine/prediction.h"
 
 /* The survey's statistics: these, then a first and a second moment for each feature. */
 enum { SURVEY_OBSERVATIONS, SURVEY_BAD_WEIGHTS, SURVEY_MOMENTS };
@@ -126,13 +126,16 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
         widest = max_double(widest, spread[feature] + offset);
     }
     widest = team_max(widest);
+    /* A centre and scale from all the rows would let an outlier blur the others' predictions. */
+    const bool as_it_is =
+        scaling == SCALING_COUNTS || (is_predicting(slot) && scaling < SCALING_UNCENTRED);
     TEAM_FOR (feature, features) {
         const double mean = SLOT_ARRAY(slot, mean)[feature];
         const double scale = scaling == SCALING_EACH_FEATURE ? spread[feature]
                              : scaling == SCALING_UNCENTRED  ? mean
                                                              : widest;
-        SLOT_ARRAY(slot, centre)[feature] = scaling < SCALING_UNCENTRED ? mean : 0;
-        SLOT_ARRAY(slot, scale)[feature] = scaling != SCALING_COUNTS && scale > 0 ? scale : 1;
+        SLOT_ARRAY(slot, centre)[feature] = scaling < SCALING_UNCENTRED && !as_it_is ? mean : 0;
+        SLOT_ARRAY(slot, scale)[feature] = !as_it_is && scale > 0 ? scale : 1;
     }
     team_sync();
 }

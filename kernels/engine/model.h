@@ -5,6 +5,7 @@
 
 #include "kernels/engine/load.h"
 #include "kernels/engine/panel.h"
+#include "kernels/engine/prediction.h"
 
 /* The caller's value is shift + scale * parameters[index]. */
 typedef struct {
@@ -59,6 +60,9 @@ TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);
 /* The largest change of a parameter, in the caller's units. */
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to);
+
+/* Predicting. A model calls report_row for each output that its description lists: in the pass that
+ * evaluates the start, or afterwards from model_predict (prediction.h). */
 
 /* Finishing. The sort key belongs to a group of components. */
 TEAM_INLINE double model_loglik(const fit_slot *slot, const fit_state *state, double objective);

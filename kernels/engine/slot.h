@@ -15,6 +15,9 @@
 #ifndef MODEL_HAS_PANELS /* see panel.h */
 #define MODEL_HAS_PANELS 0
 #endif
+#ifndef MODEL_PREDICTS_LAST /* see prediction.h */
+#define MODEL_PREDICTS_LAST 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif

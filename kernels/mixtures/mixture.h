@@ -9,6 +9,7 @@
  * A family has the functions of engine/model.h that the code below passes on, and:
  *   prepare        takes in the components that have changed, or with `noisy` readies the noise
  *   log_densities  fills a column for each component with log(weight_k f_k)
+ *   row_constant   gives what those leave out of a row's log-density
  *   accumulate     adds a step's statistics, from responsibilities in the first scratch columns
  *   short_pass     may do both of those and the responsibilities at once, for a shape that gains
  *   maximise       makes the step
@@ -17,7 +18,7 @@
 #ifndef EMFIT_MIXTURES_MIXTURE_H
 #define EMFIT_MIXTURES_MIXTURE_H
 
-#include "kernels/math/responsibility.h"
+#include "kernels/mixtures/prediction.h"
 #include "kernels/mixtures/step.h"
 #include "kernels/mixtures/twins.h"
 
@@ -86,6 +87,23 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
     return FAMILY(prepare)(slot, run, &changed, slot->job->given_blocks);
 }
 
+TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
+                               const data_tile *tile) {
+    real *labels = scratch_column(slot, slot->shape.components);
+    LANES_FOR (i, tile->count) {
+        lanes which;
+        lanes_store(tile->distance + i, log_total_density(slot, tile, slot->scratch, i, &which));
+        lanes_store(labels + i, which);
+    }
+    TEAM_FOR (i, min_int(tile->count, state->rows - tile->first_place)) {
+        report_row(slot, state, ARRAY_LABEL, row_at(tile, i), 0, labels[i]);
+        report_responsibilities(slot, state, tile, i);
+        if (slot->job->arrays[ARRAY_LOG_DENSITY].data)
+            report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
+                       tile->distance[i] + FAMILY(row_constant)(slot, state, tile, i));
+    }
+}
+
 TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                               double *totals) {
     if (is_partitioning(state)) {
@@ -97,11 +115,18 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
         partition_shares(slot, &state->partition, tile);
     } else {
         const bool weighted = slot->job->arrays[ARRAY_SAMPLE_WEIGHT].data != 0;
-        if (!weighted && !step.noisy && FAMILY(short_pass)(slot, tile, totals))
+        if (!weighted && !step.noisy && !is_predicting(slot) &&
+            FAMILY(short_pass)(slot, tile, totals))
             return;
         FAMILY(log_densities)(slot, tile, slot->scratch);
+        if (is_predicting(slot))
+            keep_largest_density(slot, tile, slot->scratch);
         team_add(totals, tile_responsibilities(slot->scratch, tile->weight, tile->count, weighted,
                                                slot->shape.components));
+    }
+    if (is_predicting(slot)) {
+        report_tile(slot, state, tile);
+        return;
     }
     /* An update's first pass also evaluates the parameters, which takes every count. */
     if (state->run.substep == 0)

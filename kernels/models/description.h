@@ -36,6 +36,7 @@ typedef struct {
     const char *shape_options; /* those that a stored result needs to be understood */
     const char *algorithms;    /* beyond "auto|em" */
     const char *block_names;   /* every name that a block can have */
+    const char *predictions;   /* of "label|responsibility|log_density|fitted" */
     bool weighted;             /* it takes sample weights */
     bool serial;               /* each row depends on the last */
     bool takes_complex;        /* as `values` */

@@ -39,7 +39,7 @@ class NoisySlot {
     NoisySlot(int covariance, int kind, double correlation, uint64_t seed)
         : random(seed), k(random.integer(1, 4)), d(random.integer(2, 5)), work(1024),
           points(d * TILE_STRIDE), weights(TILE_STRIDE, 1) {
-        job.shape = {d, covariance, 0, k, 1, k};
+        job.shape = {d, covariance, 0, k, 1, k, 0, 0, 0, 0};
         job.settings.noise_kind = kind;
         job.settings.noise = random.uniform(0.2, 3);
         job.settings.seed = seed;

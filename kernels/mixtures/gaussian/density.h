@@ -2,6 +2,7 @@
 #ifndef EMFIT_GAUSSIAN_DENSITY_H
 #define EMFIT_GAUSSIAN_DENSITY_H
 
+#include "kernels/engine/prediction.h"
 #include "kernels/math/cholesky.h"
 #include "kernels/math/normal.h"
 #include "kernels/mixtures/gaussian/arrays.h"
@@ -14,7 +15,8 @@ TEAM_INLINE bool is_singular(const fit_slot *slot, int feature, double variance,
     const double least_share = 32 * REAL_EPSILON + 1000 * DBL_EPSILON;
     const double origin = SLOT_ARRAY(slot, centre)[feature] / SLOT_ARRAY(slot, scale)[feature];
     const double resolution = 2 * (REAL_EPSILON * fabs(mean) + DBL_EPSILON * fabs(origin));
-    return !(variance > least_share * own + resolution * resolution + REAL_TINY);
+    const double least = is_predicting(slot) ? DBL_MIN : REAL_TINY; /* unscaled, or scaled */
+    return !(variance > least_share * own + resolution * resolution + least);
 }
 
 TEAM_INLINE fit_fault singular_fault(const fit_slot *slot, int feature) {

@@ -61,6 +61,11 @@ TEAM_INLINE void gaussian_log_densities(const fit_slot *slot, const data_tile *t
     }
 }
 
+TEAM_INLINE double gaussian_row_constant(UNUSED const fit_slot *slot, const fit_state *state,
+                                         UNUSED const data_tile *tile, UNUSED int i) {
+    return state->loglik_offset / state->observations;
+}
+
 TEAM_INLINE void gaussian_accumulate(const fit_slot *slot, const fit_state *state,
                                      const component_step *step, const data_tile *tile,
                                      double *totals) {

@@ -103,6 +103,8 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
     const poisson_arrays arrays = poisson_arrays_of(slot);
     const double *parameters = SLOT_ARRAY(slot, trial);
     bool bad = has_impossible_counts(slot, parameters);
+    if (bad && is_predicting(slot))
+        return fault_of(EMFIT_REASON_IMPOSSIBLE, -1);
     TEAM_FOR (k, slot->shape.components) {
         const double *rates = parameters + poisson_rate_at(slot->shape, k);
         double offset = log(parameters[k]);
@@ -132,6 +134,17 @@ TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *ti
                                          slope * counts_at(tile, a, i));
         }
     }
+}
+
+TEAM_INLINE double poisson_row_constant(const fit_slot *slot, UNUSED const fit_state *state,
+                                        const data_tile *tile, int i) {
+    double sum = 0;
+    TEAM_ROLLED
+    for (int a = 0; a < slot->shape.features; a++) {
+        const double root = tile->x[a * TILE_STRIDE + i];
+        sum += log_poisson(rint(root * root), reference_rate(slot, a));
+    }
+    return sum;
 }
 
 TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state *state,

@@ -77,7 +77,8 @@ TEAM_INLINE row_bounds overlap_of_rows(const fit_slot *slot, const fit_state *st
     return overlap;
 }
 
-/* Exact values go to the scratch column. A row that could be anywhere is left out. */
+/* Exact values go to the scratch column. A row that could be anywhere is left out. For a prediction
+ * the list has every row in its own place, and an exact one as if it could be anywhere. */
 TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                              double *totals) {
     const input_column values = column_of(slot, state, ARRAY_VALUES, 0);
@@ -91,6 +92,8 @@ TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const
     int end = team_rank(), not_positive = 0, senseless = 0;
     TEAM_FOR (i, tile->count) {
         exact[i] = 0;
+        if (is_predicting(slot))
+            store_censored(tile, i, anywhere, 0);
         if (weights[i] == 0)
             continue;
         const int row = row_at(tile, i);
@@ -110,6 +113,8 @@ TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const
                 not_positive++;
             else if (bounds.upper == bounds.lower)
                 senseless++;
+            else if (is_predicting(slot))
+                store_censored(tile, i, bounds, weights[i]);
             else if (bounds.lower > 0 || is_finite(bounds.upper))
                 end = list_censored(tile, end, bounds, weights[i]);
             weights[i] = 0;
@@ -117,6 +122,7 @@ TEAM_FUNCTION void sort_rows(const fit_slot *slot, const fit_state *state, const
         overlap.lower = max_double(overlap.lower, bounds.lower);
         overlap.upper = min_double(overlap.upper, bounds.upper);
     }
+    end = is_predicting(slot) ? tile->count : end;
     for (int at = end; at < min_int(end + 2 * TEAM_LANES, tile->count); at += TEAM_THREADS)
         store_censored(tile, at, anywhere, 0);
     add_pair(totals + LOADED_NOT_POSITIVE, not_positive, senseless);
@@ -148,8 +154,10 @@ TEAM_FUNCTION void sum_exact_rows(const fit_slot *slot, const data_tile *tile, d
 }
 
 /* Whether the tile's list has entries of this thread in the vector at i. */
-TEAM_INLINE bool lists_rows_at(const data_tile *tile, int i) {
-    return i < tile->count && lanes_any(lanes_load(censored_column(tile, CENSORED_WEIGHT) + i) > 0);
+TEAM_INLINE bool lists_rows_at(const fit_slot *slot, const data_tile *tile, int i) {
+    return i < tile->count &&
+           (is_predicting(slot) ||
+            lanes_any(lanes_load(censored_column(tile, CENSORED_WEIGHT) + i) > 0));
 }
 
 /* log(upper / lower), which keeps its digits when they are close. Rounding 1 + growth is undone by
@@ -169,7 +177,7 @@ TEAM_FUNCTION void finish_censored_rows(const fit_slot *slot, const data_tile *t
     const double unit = *SLOT_ARRAY(slot, scale);
     const lanes zero = lanes_of(0);
     lanes left[SUMS] = ALL_ZEROS, right[SUMS] = ALL_ZEROS, bounded[SUMS] = ALL_ZEROS;
-    for (int i = 0; lists_rows_at(tile, i); i += TEAM_LANES) {
+    for (int i = 0; lists_rows_at(slot, tile, i); i += TEAM_LANES) {
         const lanes weight = lanes_load(censored_column(tile, CENSORED_WEIGHT) + i);
         const lanes from = lanes_load(censored_column(tile, CENSORED_LOWER) + i);
         const lanes to = lanes_load(censored_column(tile, CENSORED_UPPER) + i);

@@ -143,19 +143,48 @@ TEAM_FUNCTION void sum_noisy_values(const fit_slot *slot, const fit_state *state
         nem_add_misses(slot, totals, misses);
 }
 
+/* The pass has left the censored rows' log-probabilities and means. */
+TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
+                               const data_tile *tile) {
+    const gamma_law *law = &gamma_work_of(slot)->law;
+    const input_column values = column_of(slot, state, ARRAY_VALUES, 0);
+    const double unit = *SLOT_ARRAY(slot, scale);
+    TEAM_FOR (i, tile->count) {
+        const bool exact = tile->weight[i] > 0;
+        slot->scratch[i] = exact ? value_at(&values, row_at(tile, i)) : unit * slot->scratch[i];
+    }
+    LANES_FOR (i, tile->count) {
+        const lanes log_y = log_in_unit(lanes_load(slot->scratch + i), unit);
+        const lanes exact =
+            gamma_log_front(law, lanes_load(tile->x + i), log_y) - log_y - log(unit);
+        lanes_store(tile->distance + i, lanes_select(lanes_load(tile->weight + i) > 0, exact,
+                                                     lanes_load(tile->distance + i)));
+    }
+    TEAM_FOR (i, min_int(tile->count, state->rows - tile->first_place)) {
+        report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0, tile->distance[i]);
+        report_row(slot, state, ARRAY_FITTED, row_at(tile, i), 0, slot->scratch[i]);
+    }
+}
+
 TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                               double *totals) {
     if (state->stage == STAGE_START)
         return;
     lanes sums[PASS_NOISY_VALUE] = ALL_ZEROS;
-    for (int i = 0; lists_rows_at(tile, i); i += TEAM_LANES) {
+    for (int i = 0; lists_rows_at(slot, tile, i); i += TEAM_LANES) {
         const gamma_interval interval = censored_interval(tile, i);
         const gamma_moments moments = gamma_moments_in(&gamma_work_of(slot)->law, &interval);
         const lanes weight = lanes_load(censored_column(tile, CENSORED_WEIGHT) + i);
         sums[PASS_LOGLIK] += weight * moments.log_mass;
         sums[PASS_VALUE] += weight * moments.mean;
         sums[PASS_LOG] += weight * moments.mean_log;
+        if (is_predicting(slot)) {
+            lanes_store(tile->distance + i, moments.log_mass);
+            lanes_store(slot->scratch + i, moments.mean);
+        }
     }
+    if (is_predicting(slot))
+        report_tile(slot, state, tile);
     team_add_each(totals, sums, PASS_NOISY_VALUE);
     if (state->run.noise_cooling > 0)
         sum_noisy_values(slot, state, tile, totals);

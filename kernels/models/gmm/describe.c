@@ -6,6 +6,7 @@ const model_description emfit_model_gmm = {
     .shape_options = "k|covariance",
     .algorithms = "sage|nem",
     .block_names = "weight|mean|covariance|variance",
+    .predictions = "label|responsibility|log_density",
     .weighted = true,
     .describe_blocks = emfit_gaussian_blocks,
     .locate = gaussian_locate,

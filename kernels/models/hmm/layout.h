@@ -47,8 +47,10 @@ SHARED_FUNCTION int hmm_locate(model_shape shape, int block, block_index index) 
 /* A tile's own columns: a flag on each sequence's first row, the forward vector's scaling at each
  * row and its value before it, the states' densities, and their components' if a state has several.
  */
+enum { HMM_BEGINS, HMM_SCALE, HMM_BEFORE };
+
 SHARED_FUNCTION int hmm_data_columns(model_shape shape) {
-    return 2 + 2 * count_groups(shape) + (shape.group > 1 ? shape.components : 0);
+    return HMM_BEFORE + 2 * count_groups(shape) + (shape.group > 1 ? shape.components : 0);
 }
 
 #endif

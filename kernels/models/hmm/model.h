@@ -8,12 +8,15 @@
 #define EMFIT_HMM_MODEL_H
 
 #define MODEL_IS_SERIAL 1
+#define MODEL_PREDICTS_LAST 1
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
+#include "kernels/mixtures/prediction.h"
 #include "kernels/mixtures/twins.h"
 #include "kernels/models/hmm/join.h"
 #include "kernels/models/hmm/specialised.h"
+#include "kernels/models/hmm/viterbi.h"
 
 /* Calls the function of the job's family. mixture.h says what each does. */
 #define FAMILY(job, name, ...)                                                                     \
@@ -121,6 +124,8 @@ TEAM_INLINE void transfer_slice(const fit_slot *slot, const data_slice *slice, d
         const data_tile tile = tile_at(slot, slice, index);
         FAMILY(slot->job, log_densities, slot, &tile,
                row_of_runs(runs, &tile, 0).component_density);
+        if (is_predicting(slot))
+            keep_largest_density(slot, &tile, row_of_runs(runs, &tile, 0).component_density);
         sweep_tile(slot, runs, SWEEP_TRANSFER, &tile, &loglik);
     }
     team_add(totals, loglik);
@@ -131,6 +136,33 @@ TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state) {
     if (team_leads())
         *joined_objective(slot) = objective;
     team_sync();
+}
+
+/* A row's density given the earlier ones is what the forward vector's total shrinks by there. It
+ * leaves the logarithms of the states' densities for viterbi.h. */
+TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state, run_set runs,
+                               const data_tile *tile) {
+    LANES_FOR (i, tile->count) {
+        const run_row row = row_of_runs(runs, tile, i);
+        real *vector = run_vector(runs, RUN_LEAVING);
+        ROLLED_FOR (j, runs.states) {
+            lanes_store(vector + j * TEAM_LANES, lanes_load(row.before + j * TILE_STRIDE));
+            lanes_store(row.before + j * TILE_STRIDE,
+                        lanes_log(lanes_load(row.density + j * TILE_STRIDE)));
+        }
+        const lanes before = vector_total(runs, vector), after = step_forward(runs, &row, vector);
+        lanes which;
+        lanes_store(tile->distance + i,
+                    log_total_density(slot, tile, row.component_density - i, i, &which) +
+                        lanes_log(after / before));
+    }
+    TEAM_FOR (i, tile->count) {
+        if (row_at(tile, i) >= tile->slice.end_row)
+            continue;
+        report_responsibilities(slot, state, tile, i);
+        report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
+                   tile->distance[i] + FAMILY(slot->job, row_constant, slot, state, tile, i));
+    }
 }
 
 /* It reads only what the transfer and the join left, so NEM's second pass finds the same shares. */
@@ -147,7 +179,10 @@ TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, cons
     for (int index = slice->end_tile - 1; index >= slice->first_tile; index--) {
         const data_tile tile = tile_at(slot, slice, index);
         sweep_tile(slot, runs, SWEEP_SMOOTH, &tile, (lanes *)0);
-        FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
+        if (is_predicting(slot))
+            report_tile(slot, state, runs, &tile);
+        else
+            FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
     }
     add_moves(runs, chain_counts_in(slot, totals));
 }
@@ -182,6 +217,11 @@ TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, co
     const int first = chain_first(slot);
     const double in_chain = largest_difference(from + first, to + first, chain_size(slot));
     return max_double(in_chain, FAMILY(slot->job, distance, slot, from, to));
+}
+
+TEAM_FUNCTION void model_predict(const fit_slot *slot, const fit_state *state) {
+    if (slot->job->arrays[ARRAY_LABEL].data)
+        report_best_path(slot, state);
 }
 
 TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *state,

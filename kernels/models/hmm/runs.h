@@ -51,9 +51,9 @@ typedef struct {
 TEAM_INLINE run_row row_of_runs(run_set runs, const data_tile *tile, int i) {
     run_row row;
     row.weight = tile->weight + i;
-    row.begins = tile->own + i;
-    row.scale = row.begins + TILE_STRIDE;
-    row.before = row.scale + TILE_STRIDE;
+    row.begins = tile->own + HMM_BEGINS * TILE_STRIDE + i;
+    row.scale = tile->own + HMM_SCALE * TILE_STRIDE + i;
+    row.before = tile->own + HMM_BEFORE * TILE_STRIDE + i;
     row.density = row.before + runs.states * TILE_STRIDE;
     row.component_density = row.density + (runs.group > 1 ? runs.states * TILE_STRIDE : 0);
     row.any_begins = lanes_any(lanes_load(row.begins) > 0);

@@ -52,6 +52,7 @@ const model_description emfit_model_kmeans = {
     .shape_options = "k",
     .algorithms = "nem",
     .block_names = "mean|inertia",
+    .predictions = "label|fitted",
     .weighted = true,
     .describe_blocks = describe_blocks,
     .locate = kmeans_locate,

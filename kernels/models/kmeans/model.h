@@ -91,6 +91,20 @@ TEAM_FUNCTION void add_noise(const fit_slot *slot, const fit_state *state, const
         nem_add_misses(slot, totals, misses);
 }
 
+/* The pass has left the labels after the groups' shares. */
+TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
+                               const data_tile *tile) {
+    const int features = slot->shape.features;
+    TEAM_FOR (i, min_int(tile->count, state->rows - tile->first_place)) {
+        const int label = (int)scratch_column(slot, slot->shape.components)[i];
+        report_row(slot, state, ARRAY_LABEL, row_at(tile, i), 0, label);
+        TEAM_ROLLED
+        for (int a = 0; a < features && slot->job->arrays[ARRAY_FITTED].data; a++)
+            report_row(slot, state, ARRAY_FITTED, row_at(tile, i), a,
+                       SLOT_ARRAY(slot, trial)[label * features + a]);
+    }
+}
+
 TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                               double *totals) {
     const partition_state nearest = {PARTITION_CENTRES, 0, BY_GIVEN_CENTRES};
@@ -101,6 +115,8 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
     }
     const partition_state partition = state->stage == STAGE_START ? state->partition : nearest;
     partition_tile(slot, &partition, &points, totals);
+    if (is_predicting(slot))
+        report_tile(slot, state, tile);
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {

@@ -6,6 +6,7 @@ const model_description emfit_model_poisson = {
     .shape_options = "k",
     .algorithms = "sage",
     .block_names = "weight|rate",
+    .predictions = "label|responsibility|log_density",
     .weighted = true,
     .describe_blocks = emfit_poisson_blocks,
     .locate = poisson_locate,

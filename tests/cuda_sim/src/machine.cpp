@@ -125,7 +125,7 @@ void cuda_sim_clear_counters() {
     const auto lock = lock_machine();
     cuda_sim_counters &now = counters();
     now.peak_device_bytes = now.device_bytes;
-    now.allocations = now.launches = now.copies = 0;
+    now.allocations = now.launches = now.copies = now.products = 0;
     now.bytes_to_device = now.bytes_to_host = now.bytes_on_device = 0;
     now.overlapped_copies = now.injected_failures = 0;
     machine().launches_on_device = {};

@@ -213,6 +213,15 @@ std::vector<Outputs> Plan::collect(const std::vector<std::string> &names) {
     return fits;
 }
 
+Outputs Plan::predict(const std::vector<std::string> &names) {
+    own_outputs(names);
+    require(emfit_predict(get()));
+    Outputs all;
+    for (const std::string &name : names)
+        all[name] = storage.at(name);
+    return all;
+}
+
 Fits Plan::run() {
     require(emfit_fit(get(), first));
     return results();

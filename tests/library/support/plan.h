@@ -42,6 +42,9 @@ class Plan {
     // Fits what is bound, for any model, and gives each problem's outputs of those names.
     std::vector<Outputs> collect(const std::vector<std::string> &names);
 
+    // Predicts for what is bound, and gives the whole batch's outputs of those names.
+    Outputs predict(const std::vector<std::string> &names);
+
     emfit_array describe(const std::string &name);
     std::string message() const;
     emfit_plan *get() const;

@@ -113,6 +113,31 @@ Expected expect(const Sequences &rows, const Hmm &hmm) {
     return expected;
 }
 
+// Each state keeps the best continuation from it, so the path is read off forwards.
+Numbers best_path(const Sequences &rows, const Hmm &hmm) {
+    const int n = rows.data.n(), k = hmm.states;
+    Table onward = log_densities(rows.data, hmm);
+    const auto scores_into = [&](int t, int from) {
+        Numbers scores = onward[t];
+        for (int j = 0; j < k; j++)
+            scores[j] += std::log(begins(rows, t) ? hmm.initial[j] : hmm.transition[from * k + j]);
+        return scores;
+    };
+    for (int t = n - 1; t > 0; t--) {
+        for (int i = 0; i < k; i++) {
+            const Numbers scores = scores_into(t, i);
+            onward[t - 1][i] += *std::max_element(scores.begin(), scores.end());
+        }
+    }
+    Numbers path;
+    for (int t = 0; t < n; t++) {
+        const Numbers scores = scores_into(t, t ? static_cast<int>(path.back()) : 0);
+        path.push_back(
+            static_cast<double>(std::max_element(scores.begin(), scores.end()) - scores.begin()));
+    }
+    return path;
+}
+
 // A row without counts stays as it is.
 void share(Numbers &rows, int length, const Numbers &counts, const std::set<int> &held) {
     for (int first = 0; first < static_cast<int>(rows.size()); first += length) {
@@ -209,6 +234,15 @@ Numbers labels_for(int rows, const std::vector<int> &lengths) {
 
 double reference::loglik(const Sequences &rows, const Hmm &hmm) {
     return total(forward(rows, hmm).scale);
+}
+
+reference::Prediction reference::predict(const Sequences &rows, const Hmm &hmm) {
+    Prediction prediction = {best_path(rows, hmm), {}, forward(rows, hmm).scale};
+    const Expected expected = expect(rows, hmm);
+    for (int t = 0; t < rows.data.n(); t++)
+        for (const Numbers &state : expected.occupancy)
+            prediction.responsibility.push_back(state[t]);
+    return prediction;
 }
 
 Hmm reference::baum_welch(int updates, const Sequences &rows, Hmm hmm,

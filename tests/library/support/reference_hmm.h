@@ -45,7 +45,12 @@ struct HmmConstraints {
     double regularize = 0;
 };
 
+struct Prediction {
+    Numbers label, responsibility, log_density;
+};
+
 double loglik(const Sequences &rows, const Hmm &hmm);
+Prediction predict(const Sequences &rows, const Hmm &hmm);
 Hmm baum_welch(int updates, const Sequences &rows, Hmm hmm, const HmmConstraints &constraints = {});
 
 } // namespace reference

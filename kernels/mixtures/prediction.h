@@ -1,0 +1,42 @@
+/* What mixtures and hidden Markov models both report of a tile's rows. */
+#ifndef EMFIT_MIXTURES_PREDICTION_H
+#define EMFIT_MIXTURES_PREDICTION_H
+
+#include "kernels/engine/prediction.h"
+#include "kernels/math/responsibility.h"
+
+/* The share of the component with the largest log-density gives the logarithm of their sum. So this
+ * keeps the largest in the distance column, before the log-densities turn into shares. */
+TEAM_FUNCTION void keep_largest_density(const fit_slot *slot, const data_tile *tile,
+                                        real *columns) {
+    LANES_FOR (i, tile->count) {
+        lanes largest;
+        largest_component(row_of_columns(columns, i, slot->shape.components), &largest);
+        lanes_store(tile->distance + i, largest);
+    }
+}
+
+/* The logarithm of the sum of the densities, and which is the largest. */
+TEAM_INLINE lanes log_total_density(const fit_slot *slot, const data_tile *tile, real *shares,
+                                    int i, lanes *which) {
+    lanes largest;
+    *which = largest_component(row_of_columns(shares, i, slot->shape.components), &largest);
+    return lanes_load(tile->distance + i) -
+           lanes_log(lanes_max(largest, lanes_of((real)REAL_TINY)));
+}
+
+/* From the components' shares in the first scratch columns. */
+TEAM_INLINE void report_responsibilities(const fit_slot *slot, const fit_state *state,
+                                         const data_tile *tile, int i) {
+    const int group = slot->shape.group, row = row_at(tile, i);
+    TEAM_ROLLED
+    for (int k = 0; k < count_groups(slot->shape); k++) {
+        double share = 0;
+        TEAM_ROLLED
+        for (int member = k * group; member < (k + 1) * group; member++)
+            share += scratch_column(slot, member)[i];
+        report_row(slot, state, ARRAY_RESPONSIBILITY, row, k, share);
+    }
+}
+
+#endif
