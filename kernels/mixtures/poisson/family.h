@@ -103,7 +103,7 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
     const poisson_arrays arrays = poisson_arrays_of(slot);
     const double *parameters = SLOT_ARRAY(slot, trial);
     bool bad = has_impossible_counts(slot, parameters);
-    if (bad && is_predicting(slot))
+    if (is_predicting(slot) && team_any(bad))
         return fault_of(EMFIT_REASON_IMPOSSIBLE, -1);
     TEAM_FOR (k, slot->shape.components) {
         const double *rates = parameters + poisson_rate_at(slot->shape, k);
