@@ -16,6 +16,8 @@ TEAM_FUNCTION void note_step(const fit_slot *slot, int update) {
     const double resolution = sizeof(real) == sizeof(float) ? 1e-5 : 1e-12;
     double square = 0, size = 0;
     TEAM_FOR (i, slot->job->layout.parameter_count) {
+        if (isnan(to[i])) /* a derived parameter, which an update does not set */
+            continue;
         square += (to[i] - from[i]) * (to[i] - from[i]);
         size += to[i] * to[i];
     }

@@ -89,6 +89,7 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
 
 TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
                                const data_tile *tile) {
+    report_responsibilities(slot, state, tile);
     real *labels = scratch_column(slot, slot->shape.components);
     LANES_FOR (i, tile->count) {
         lanes which;
@@ -97,7 +98,6 @@ TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
     }
     TEAM_FOR (i, min_int(tile->count, state->rows - tile->first_place)) {
         report_row(slot, state, ARRAY_LABEL, row_at(tile, i), 0, labels[i]);
-        report_responsibilities(slot, state, tile, i);
         if (slot->job->arrays[ARRAY_LOG_DENSITY].data)
             report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
                        tile->distance[i] + FAMILY(row_constant)(slot, state, tile, i));

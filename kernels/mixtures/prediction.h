@@ -26,16 +26,19 @@ TEAM_INLINE lanes log_total_density(const fit_slot *slot, const data_tile *tile,
 }
 
 /* From the components' shares in the first scratch columns. */
-TEAM_INLINE void report_responsibilities(const fit_slot *slot, const fit_state *state,
-                                         const data_tile *tile, int i) {
-    const int group = slot->shape.group, row = row_at(tile, i);
-    TEAM_ROLLED
-    for (int k = 0; k < count_groups(slot->shape); k++) {
-        double share = 0;
+TEAM_FUNCTION void report_responsibilities(const fit_slot *slot, const fit_state *state,
+                                           const data_tile *tile) {
+    const int group = slot->shape.group;
+    TEAM_FOR (i, slot->job->arrays[ARRAY_RESPONSIBILITY].data ? tile->count : 0) {
+        const int row = row_at(tile, i);
         TEAM_ROLLED
-        for (int member = k * group; member < (k + 1) * group; member++)
-            share += scratch_column(slot, member)[i];
-        report_row(slot, state, ARRAY_RESPONSIBILITY, row, k, share);
+        for (int k = 0; k < count_groups(slot->shape) && row < tile->slice.end_row; k++) {
+            double share = 0;
+            TEAM_ROLLED
+            for (int member = k * group; member < (k + 1) * group; member++)
+                share += scratch_column(slot, member)[i];
+            report_row(slot, state, ARRAY_RESPONSIBILITY, row, k, share);
+        }
     }
 }
 

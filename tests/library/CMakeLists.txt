@@ -18,7 +18,7 @@ add_library(library_model_tests OBJECT
   support/study.cpp
   convergence_test.cpp gamma_inputs_test.cpp gamma_test.cpp hard_inputs_test.cpp held_test.cpp
   hmm_inputs_test.cpp hmm_test.cpp kmeans_test.cpp long_test.cpp nem_test.cpp poisson_test.cpp
-  predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
+  observed_rate_test.cpp predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
   simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
   updates_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)

@@ -138,33 +138,6 @@ TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state) {
     team_sync();
 }
 
-/* A row's density given the earlier ones is what the forward vector's total shrinks by there. It
- * leaves the logarithms of the states' densities for viterbi.h. */
-TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state, run_set runs,
-                               const data_tile *tile) {
-    LANES_FOR (i, tile->count) {
-        const run_row row = row_of_runs(runs, tile, i);
-        real *vector = run_vector(runs, RUN_LEAVING);
-        ROLLED_FOR (j, runs.states) {
-            lanes_store(vector + j * TEAM_LANES, lanes_load(row.before + j * TILE_STRIDE));
-            lanes_store(row.before + j * TILE_STRIDE,
-                        lanes_log(lanes_load(row.density + j * TILE_STRIDE)));
-        }
-        const lanes before = vector_total(runs, vector), after = step_forward(runs, &row, vector);
-        lanes which;
-        lanes_store(tile->distance + i,
-                    log_total_density(slot, tile, row.component_density - i, i, &which) +
-                        lanes_log(after / before));
-    }
-    TEAM_FOR (i, tile->count) {
-        if (row_at(tile, i) >= tile->slice.end_row)
-            continue;
-        report_responsibilities(slot, state, tile, i);
-        report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
-                   tile->distance[i] + FAMILY(slot->job, row_constant, slot, state, tile, i));
-    }
-}
-
 /* It reads only what the transfer and the join left, so NEM's second pass finds the same shares. */
 TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, const data_slice *slice,
                               double *totals) {
@@ -180,11 +153,37 @@ TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, cons
         const data_tile tile = tile_at(slot, slice, index);
         sweep_tile(slot, runs, SWEEP_SMOOTH, &tile, (lanes *)0);
         if (is_predicting(slot))
-            report_tile(slot, state, runs, &tile);
+            report_responsibilities(slot, state, &tile);
         else
             FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
     }
     add_moves(runs, chain_counts_in(slot, totals));
+}
+
+/* A row's density given the earlier ones is what the forward vector's total shrinks by there. It
+ * leaves the logarithms of the states' densities for viterbi.h. */
+TEAM_FUNCTION void report_densities(const fit_slot *slot, const fit_state *state,
+                                    const data_tile *tile) {
+    const run_set runs = runs_of(slot, tile->slice.index);
+    LANES_FOR (i, tile->count) {
+        const run_row row = row_of_runs(runs, tile, i);
+        real *vector = run_vector(runs, RUN_LEAVING);
+        ROLLED_FOR (j, runs.states) {
+            lanes_store(vector + j * TEAM_LANES, lanes_load(row.before + j * TILE_STRIDE));
+            lanes_store(row.before + j * TILE_STRIDE,
+                        lanes_log(lanes_load(row.density + j * TILE_STRIDE)));
+        }
+        const lanes before = vector_total(runs, vector), after = step_forward(runs, &row, vector);
+        lanes which;
+        lanes_store(tile->distance + i,
+                    log_total_density(slot, tile, row.component_density - i, i, &which) +
+                        lanes_log(after / before));
+    }
+    TEAM_FOR (i, tile->count) {
+        if (row_at(tile, i) < tile->slice.end_row)
+            report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
+                       tile->distance[i] + FAMILY(slot->job, row_constant, slot, state, tile, i));
+    }
 }
 
 TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
@@ -193,6 +192,12 @@ TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
         transfer_slice(slot, slice, totals);
     else
         expect_slice(slot, state, slice, totals);
+    if (!is_predicting(slot) || state->stage != STAGE_ITERATE)
+        return;
+    for (int index = slice->first_tile; index < slice->end_tile; index++) {
+        const data_tile tile = tile_at(slot, slice, index);
+        report_densities(slot, state, &tile);
+    }
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {
