@@ -12,8 +12,8 @@ bool emfit_same_block(const resolved_plan *fit, const resolved_plan *truth, int 
            block_size(&fit->blocks[block].shape) == block_size(&truth->blocks[block].shape);
 }
 
-bool emfit_matcher_begin(label_matcher *matcher, const resolved_plan *fit,
-                         const resolved_plan *truth) {
+bool emfit_matcher_begin(label_matcher *matcher, const emfit_plan *plan) {
+    const resolved_plan *fit = &plan->resolved, *truth = &plan->truth->resolved;
     const size_t count = fit->shape.components, groups = count_groups(fit->shape),
                  group = fit->shape.group;
     *matcher = (label_matcher){
@@ -29,6 +29,8 @@ bool emfit_matcher_begin(label_matcher *matcher, const resolved_plan *fit,
     };
     for (int k = 0; matcher->source && k < fit->shape.components; k++)
         matcher->source[k] = k;
+    for (int block = 0; plan->model->period && block < fit->block_count; block++)
+        matcher->periods[block] = plan->model->period(fit->shape, truth->rows, block);
     return matcher->source && matcher->costs && matcher->prices && matcher->links;
 }
 
@@ -37,6 +39,11 @@ void emfit_matcher_free(label_matcher *matcher) {
     free(matcher->costs);
     free(matcher->prices);
     free(matcher->links);
+}
+
+double emfit_unwrapped(const label_matcher *matcher, int block, double value, double truth) {
+    const double period = matcher->periods[block];
+    return period > 0 && !isnan(truth) ? value - period * round((value - truth) / period) : value;
 }
 
 /* The Hungarian method's state. Column `size` stands for the row that is being placed. */
@@ -117,7 +124,7 @@ static double component_distance(const label_matcher *matcher, const double *con
         const int *length = block->shape.length, each = length[1] * length[2];
         for (int i = 0; i < each; i += block->symmetric ? length[2] + 1 : 1) {
             const double truth = matcher->truth->start[index][true_k * each + i],
-                         own = blocks[index][k * each + i];
+                         own = emfit_unwrapped(matcher, index, blocks[index][k * each + i], truth);
             const double gap = block->squared ? sqrt(own) - sqrt(truth) : own - truth;
             sum += gap * gap;
         }

@@ -6,8 +6,9 @@
 
 typedef struct {
     const resolved_plan *fit, *truth;
-    bool matches; /* if not, the labels stay */
-    int *source;  /* for each of the truth's components, the fit's */
+    double periods[MAX_BLOCKS]; /* 0 for a block that does not wrap around */
+    bool matches;               /* if not, the labels stay */
+    int *source;                /* for each of the truth's components, the fit's */
     double *costs, *prices;
     int *links;
 } label_matcher;
@@ -16,9 +17,11 @@ typedef struct {
 bool emfit_same_block(const resolved_plan *fit, const resolved_plan *truth, int block);
 
 /* False when memory runs out. Free the matcher either way. */
-bool emfit_matcher_begin(label_matcher *matcher, const resolved_plan *fit,
-                         const resolved_plan *truth);
+bool emfit_matcher_begin(label_matcher *matcher, const emfit_plan *plan);
 void emfit_matcher_free(label_matcher *matcher);
+
+/* The value, moved by whole periods of its block to lie nearest to the truth. */
+double emfit_unwrapped(const label_matcher *matcher, int block, double value, double truth);
 
 /* `blocks` are one problem's estimates, dense. */
 void emfit_match_labels(label_matcher *matcher, const double *const *blocks);

@@ -114,10 +114,33 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
             .block = block,
             .name = place,
             .index = block_unravel(&fit->blocks[block].shape, (int)column.offset),
-            .truth =
-                emfit_same_block(fit, truth, block) ? truth->start[block][column.offset] : NAN};
+            .truth = emfit_same_block(fit, truth, block) ? truth->start[block][column.offset] : NAN,
+            .bound = NAN};
     }
     return EMFIT_OK;
+}
+
+/* The bound is for a fit of the truth's own model, in which the held parameters are known. */
+static emfit_error find_bounds(emfit_plan *worker, study_point *point) {
+    const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
+    if (!worker->model->bound_variances || fit->parameter_count != truth->parameter_count ||
+        fit->shape.components != truth->shape.components)
+        return EMFIT_OK;
+    model_setup setup = emfit_setup_begin(worker->truth);
+    setup.truth = worker->truth_vector;
+    double *variances = emfit_setup_scratch(&setup, fit->parameter_count, sizeof *variances);
+    for (int place = 0; variances && place < fit->parameter_count; place++)
+        variances[place] = NAN;
+    const emfit_error error = variances
+                                  ? worker->model->bound_variances(&setup, fit->held, variances)
+                                  : EMFIT_ERROR_MEMORY;
+    for (int i = 0; !error && i < point->parameter_count; i++) {
+        studied_parameter *own = &point->parameters[i];
+        if (!fit->blocks[own->block].derived)
+            own->bound = sqrt(variances[worker->model->locate(fit->shape, own->block, own->index)]);
+    }
+    emfit_setup_end(&setup);
+    return error;
 }
 
 static emfit_error measure_gpu_room(study_state *study, study_point *point) {
@@ -163,7 +186,8 @@ static emfit_error describe_point(study_state *study, int index) {
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
     RETURN_IF_ERROR(measure_gpu_room(study, point));
-    return describe_parameters(study, point);
+    RETURN_IF_ERROR(describe_parameters(study, point));
+    return find_bounds(study->worker, point);
 }
 
 emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {

@@ -100,8 +100,10 @@ static void take_parameters(study_point *point, label_matcher *matcher,
     emfit_match_labels(matcher, blocks);
     for (int column = 0; column < point->parameter_count; column++) {
         studied_parameter *parameter = &point->parameters[column];
-        const double value =
-            emfit_matched_value(matcher, blocks, parameter->block, parameter->index);
+        const double value = emfit_unwrapped(
+            matcher, parameter->block,
+            emfit_matched_value(matcher, blocks, parameter->block, parameter->index),
+            parameter->truth);
         if (sound)
             emfit_moments_add(&parameter->estimates, value);
         if (row)
@@ -113,7 +115,7 @@ emfit_error emfit_take_replicates(study_state *study, study_point *point,
                                   const batch_results *results, table_builder *rows) {
     const emfit_plan *worker = study->worker;
     label_matcher matcher;
-    bool has_memory = emfit_matcher_begin(&matcher, &worker->resolved, &worker->truth->resolved);
+    bool has_memory = emfit_matcher_begin(&matcher, worker);
     for (int64_t i = 0; has_memory && i < results->range.count; i++) {
         const replicate own =
             replicate_at(results->own, point->compares ? RESULT_COUNT : RESULT_REACH, i);

@@ -12,6 +12,7 @@ typedef struct {
     int block, name; /* `name` is a place among the study's parameter names */
     block_index index;
     double truth; /* NaN if there is none */
+    double bound; /* Cramer and Rao's, as a standard deviation; NaN if there is none */
     moments estimates;
 } studied_parameter;
 

@@ -23,7 +23,8 @@ enum {
     COLUMN_PARAMETERS = COLUMN_STATUSES + EMFIT_CANCELLED
 };
 
-enum { LOW = 1, HIGH = 2, PER_PARAMETER = 3 };
+enum { LOW = 1, HIGH = 2 };
+enum { CELL_BIAS, CELL_SD, CELL_RMSE, CELL_BOUND, MOST_CELLS };
 
 static const char *const fixed_names[COLUMN_STATUSES] = {
     "replicates",   "iterations_mean", "iterations_lo",   "iterations_hi",   "saving",
@@ -32,7 +33,11 @@ static const char *const fixed_names[COLUMN_STATUSES] = {
     "distance_max", "lower_maximum",   "higher_maximum",  "condition_draws", "condition_samples",
     "seconds"};
 
-static const char *const parameter_suffixes[PER_PARAMETER] = {"_bias", "_sd", "_rmse"};
+static const char *const parameter_suffixes[MOST_CELLS] = {"_bias", "_sd", "_rmse", "_crb"};
+
+static int cells_per_parameter(const study_state *study) {
+    return study->plan->model->bound_variances ? MOST_CELLS : CELL_BOUND;
+}
 
 static void put_estimate(double *cells, estimate found) {
     cells[0] = found.value;
@@ -40,7 +45,7 @@ static void put_estimate(double *cells, estimate found) {
     cells[HIGH] = found.high;
 }
 
-static void fill_numbers(const study_point *point, double *row) {
+static void fill_numbers(const study_point *point, int each, double *row) {
     row[COLUMN_REPLICATES] = (double)point->replicates;
     put_estimate(row + COLUMN_ITERATIONS, emfit_histogram_mean(&point->iterations, point->seed));
     put_estimate(row + COLUMN_SAVING, emfit_pairs_saving(&point->iterations_against_em));
@@ -59,10 +64,12 @@ static void fill_numbers(const study_point *point, double *row) {
     memcpy(row + COLUMN_STATUSES, point->statuses, sizeof point->statuses);
     for (int i = 0; i < point->parameter_count; i++) {
         const studied_parameter *parameter = &point->parameters[i];
-        double *cells = row + COLUMN_PARAMETERS + PER_PARAMETER * parameter->name;
-        cells[0] = emfit_moments_mean(&parameter->estimates) - parameter->truth;
-        cells[1] = emfit_moments_sd(&parameter->estimates);
-        cells[2] = emfit_moments_rmse(&parameter->estimates, parameter->truth);
+        double *cells = row + COLUMN_PARAMETERS + each * parameter->name;
+        cells[CELL_BIAS] = emfit_moments_mean(&parameter->estimates) - parameter->truth;
+        cells[CELL_SD] = emfit_moments_sd(&parameter->estimates);
+        cells[CELL_RMSE] = emfit_moments_rmse(&parameter->estimates, parameter->truth);
+        if (each > CELL_BOUND)
+            cells[CELL_BOUND] = parameter->bound;
     }
 }
 
@@ -127,7 +134,7 @@ static size_t count_text_bytes(const study_state *study) {
             bytes += strlen(emfit_sweep_value(&study->sweep, point, axis->option)) + 1;
     }
     for (int name = 0; name < study->name_count; name++)
-        bytes += PER_PARAMETER * (strlen(study->names[name]) + sizeof "_bias");
+        bytes += MOST_CELLS * (strlen(study->names[name]) + sizeof "_bias");
     return bytes;
 }
 
@@ -139,15 +146,15 @@ static void fill_names(const study_state *study, table_builder *builder) {
     for (int column = 0; column < COLUMN_PARAMETERS; column++)
         *name++ = column < COLUMN_STATUSES ? fixed_names[column]
                                            : emfit_status_name(column - COLUMN_STATUSES);
-    for (int i = 0; i < PER_PARAMETER * study->name_count; i++)
-        *name++ = emfit_table_copy(builder, study->names[i / PER_PARAMETER],
-                                   parameter_suffixes[i % PER_PARAMETER]);
+    const int each = cells_per_parameter(study);
+    for (int i = 0; i < each * study->name_count; i++)
+        *name++ = emfit_table_copy(builder, study->names[i / each], parameter_suffixes[i % each]);
 }
 
 emfit_table *emfit_study_summary(const study_state *study) {
     const option_sweep *sweep = &study->sweep;
     const int texts = sweep->axis_count + (emfit_sweep_value(sweep, 0, OPTION_NOISE) != NULL);
-    const int numbers = COLUMN_PARAMETERS + PER_PARAMETER * study->name_count;
+    const int numbers = COLUMN_PARAMETERS + cells_per_parameter(study) * study->name_count;
     table_builder builder =
         emfit_table_begin(sweep->points, texts, numbers, count_text_bytes(study));
     if (!builder.table)
@@ -160,7 +167,7 @@ emfit_table *emfit_study_summary(const study_state *study) {
         double *row = builder.numbers + (int64_t)point * numbers;
         for (int column = 0; column < numbers; column++)
             row[column] = NAN;
-        fill_numbers(&study->points[point], row);
+        fill_numbers(&study->points[point], cells_per_parameter(study), row);
     }
     for (int axis = 0; axis < sweep->axis_count; axis++) {
         if (sweep->axes[axis].option == OPTION_NOISE)

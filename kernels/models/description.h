@@ -78,6 +78,8 @@ typedef struct {
      * `held` (which may be NULL). The variances come filled with NaN, which means none. */
     emfit_error (*bound_variances)(model_setup *setup, const unsigned char *held,
                                    double *variances);
+    /* Values of the block that differ by this much are the same parameter; 0 if none are. */
+    double (*period)(model_shape shape, int64_t rows, int block);
 } model_description;
 
 #endif
