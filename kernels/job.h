@@ -19,7 +19,7 @@ enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
 enum { ORDER_CYCLIC, ORDER_SHUFFLED };
 
-enum { ENDLESS_NOISE = INT32_MAX };
+enum { ENDLESS_NOISE = INT32_MAX, MOST_LANES = 32 };
 
 /* How a problem is brought into its slot. */
 enum {
@@ -89,6 +89,7 @@ typedef struct {
     int data_columns; /* of a tile of data */
     int tile_columns; /* of a team's scratch tile */
     int slice_reals;  /* that a model keeps for each slice, from pass to pass */
+    int row_reals;    /* and for each row, with the rows rounded up to a multiple of MOST_LANES */
 } slot_layout;
 
 /* How one build of the kernels stores its tiles, and what drivers it serves. */

@@ -50,8 +50,10 @@ slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, ti
     pool.real_size = tiles.real_size;
     const size_t column_bytes = tiles.stride * pool.real_size;
     pool.work_bytes = job->layout.work_size * sizeof(double);
+    const size_t rows = ((size_t)problems.longest + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
     pool.data_bytes =
         column_bytes * count_tiles(job->slicing, problems.longest) * job->layout.data_columns +
+        pool.real_size * rows * job->layout.row_reals +
         pool.real_size * pool.slices * job->layout.slice_reals;
     pool.tile_bytes = column_bytes * job->layout.tile_columns;
     if (driver == DRIVER_STEPPED && problems.longest > 0) {

@@ -23,6 +23,7 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
                           .statistic_count = (int)statistics,
                           .data_columns = shape.features + EXTRA_COLUMNS + sizes->data_columns,
                           .slice_reals = sizes->slice_reals,
+                          .row_reals = sizes->row_reals,
                           .tile_columns = sizes->scratch_columns};
     int used = (sizeof(fit_state) + sizeof(double) - 1) / sizeof(double);
     layout.centre = take(&used, shape.features);

@@ -74,7 +74,8 @@ static emfit_error find_shape(emfit_plan *plan, const char *text) {
     return try_features(plan, features == OPTION_WORD ? 1 : features, has_covariance);
 }
 
-static emfit_error supply_block(emfit_plan *truth, int index) {
+static emfit_error supply_block(const emfit_plan *plan, int index) {
+    emfit_plan *truth = plan->truth;
     const block_description *block = &truth->resolved.blocks[index];
     if (!truth->model->supply_truth)
         return REFUSE(truth->context, "option truth: %s is missing", block->name);
@@ -83,6 +84,7 @@ static emfit_error supply_block(emfit_plan *truth, int index) {
     if (!values)
         return emfit_out_of_memory(truth->context);
     model_setup setup = emfit_setup_begin(truth);
+    setup.truth = plan->truth_vector;
     const emfit_error error = truth->model->supply_truth(&setup, index, values);
     emfit_setup_end(&setup);
     return error;
@@ -92,7 +94,7 @@ static emfit_error place_block(emfit_plan *plan, int index) {
     const resolved_plan *truth = &plan->truth->resolved;
     const block_description *block = &truth->blocks[index];
     if (!truth->start[index])
-        RETURN_IF_ERROR(supply_block(plan->truth, index));
+        RETURN_IF_ERROR(supply_block(plan, index));
     double *values = truth->start[index];
     if (truth->random_start[index])
         return REFUSE(plan->context, "option truth: %s cannot be random", block->name);

@@ -97,6 +97,12 @@ TEAM_INLINE real *slice_memory(const fit_slot *slot, int slice) {
     return slot->data + slot->job->data_size - (int64_t)(slice + 1) * slot->job->layout.slice_reals;
 }
 
+/* The layout's row_reals, for a problem of that many rows. They follow its tiles. */
+TEAM_INLINE real *row_memory(const fit_slot *slot, int rows) {
+    const int64_t tiles = (rows + TILE_POINTS - 1) / TILE_POINTS;
+    return slot->data + tiles * slot->job->layout.data_columns * TILE_STRIDE;
+}
+
 typedef struct {
     real *x, *weight, *distance, *own;
     data_slice slice;

@@ -15,6 +15,7 @@ typedef struct {
     int scratch_columns;
     int data_columns;       /* of the model's own, in each tile of data */
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
+    int row_reals;          /* for each row, in one piece: see row_memory */
     double flops_per_point; /* in one pass, roughly */
 } model_sizes;
 

@@ -15,7 +15,8 @@ typedef struct {
     fit_settings *settings;
     const slot_layout *layout;
     panel_plan panel;
-    /* For `prepare_draws` and `bound_variances`: the parameter vector. */
+    /* For `prepare_draws` and `bound_variances`: the parameter vector. `supply_truth` finds the
+     * earlier blocks there. */
     const double *truth;
     bool draws_in_turn; /* one task must draw all of a problem's rows */
 
