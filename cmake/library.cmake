@@ -61,6 +61,8 @@ add_library(emfit_host OBJECT
   host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
   host/core/setup.c host/core/words.c
+  host/core/candidates.c host/analysis/chunks.c host/analysis/fit.c host/analysis/predict.c
+  host/analysis/selection.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
   host/analysis/study.c host/analysis/summary.c
   host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
@@ -79,7 +81,8 @@ foreach(set ${instruction_sets})
     OPTIONS ${flags_${set}} ${kernel_flags})
 endforeach()
 
-set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda_simulate.c)
+set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda_simulate.c
+  cuda_store.c)
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)
@@ -91,7 +94,8 @@ if(EMFIT_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 11.7 REQUIRED)
-  add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu)
+  add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu
+    kernels/cuda/store.cu)
   # The static runtime looks for the driver only when it is first called.
   set(cuda_runtime CUDA::cudart_static)
   emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
@@ -111,11 +115,12 @@ endforeach()
 # The same CUDA sources, unchanged, on the test double.
 function(emfit_add_library_on_cudasim)
   set(folder ${PROJECT_SOURCE_DIR}/kernels/cuda)
-  set_source_files_properties(${folder}/entry.cu ${folder}/simulate.cu
+  set_source_files_properties(${folder}/entry.cu ${folder}/simulate.cu ${folder}/store.cu
     PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xc++)
   emfit_add_kernels(sim_objects TARGET cudasim SET cuda SOURCE kernels/cuda/entry.cu
     LIBRARIES cuda_sim_access_check)
-  add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu)
+  add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu
+    ${folder}/store.cu)
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
   emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${sim_objects})
   target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)

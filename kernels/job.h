@@ -133,7 +133,10 @@ enum {
     ARRAY_OFFSETS,
     ARRAY_ROW_INPUT,
     ARRAY_START = ARRAY_ROW_INPUT + MAX_ROW_INPUTS,
-    FIRST_OUTPUT = ARRAY_START + MAX_BLOCKS,
+    /* The library's own. A fit that does not pass this log-likelihood is of no use, and is reported
+     * as cancelled. A problem whose bar is NaN is passed over, and its outputs stay as they are. */
+    ARRAY_BAR = ARRAY_START + MAX_BLOCKS,
+    FIRST_OUTPUT,
     ARRAY_STATUS = FIRST_OUTPUT,
     ARRAY_REASON,
     ARRAY_REASON_FEATURE,

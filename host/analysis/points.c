@@ -1,6 +1,5 @@
 /* Turns each point of a sweep into options for the study's own plan. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +45,7 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
     RETURN_IF_ERROR(emfit_truth_resolve(worker));
     /* Resolved without values, the plan takes its default `k` from the truth. */
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
-    if (emfit_option_applies(worker->model, OPTION_K))
+    if (emfit_option_applies(worker->model, OPTION_K) && !worker->resolved.listed_k)
         RETURN_IF_ERROR(emfit_plan_set(worker, "k", worker->resolved.components_text));
     return emfit_truth_resolve(worker);
 }
@@ -69,9 +68,7 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
         const int *length = block->shape.length;
         const emfit_array start =
             emfit_dense_3d(truth->start[index], EMFIT_FLOAT64, length[0], length[1], length[2]);
-        char name[LONGEST_ARRAY_NAME + 1];
-        snprintf(name, sizeof name, "start_%s", block->name);
-        RETURN_IF_ERROR(emfit_plan_input(worker, name, &start));
+        RETURN_IF_ERROR(emfit_bind_start(worker, index, &start));
     }
     return EMFIT_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
     const panel_plan *panel;
     fit_job job; /* with what to fit and the slot's layout filled in */
 
+    bool keeps_outputs; /* of the problems that it passes over */
     bool cancelled;
     double next_report;
 } fit_batch;

@@ -29,7 +29,8 @@ static size_t buffer_offset(const cuda_run *run, int buffer) {
 static emfit_error upload(cuda_run *run, problem_range chunk, int buffer) {
     const cuda_workspace *workspace = run->workspace;
     const size_t offset = buffer_offset(run, buffer);
-    const size_t bytes = emfit_staged_size(run->batch, chunk).input_bytes;
+    const staged_size size = emfit_staged_size(run->batch, chunk);
+    const size_t bytes = run->batch->keeps_outputs ? size.total_bytes : size.input_bytes;
     emfit_pack_inputs(run->batch, chunk, workspace->pinned + offset);
     if (bytes > 0)
         CUDA_TRY(run->context, cudaMemcpyAsync, workspace->device + offset,

@@ -4,6 +4,7 @@
 #define EMFIT_BACKENDS_CUDA_H
 
 #include "host/backends/batch.h"
+#include "kernels/store.h"
 
 /* 0 when emfit_cuda_obstacle has something to say. */
 int emfit_cuda_count(void);
@@ -17,6 +18,9 @@ emfit_error emfit_cuda_wait(emfit_context *context);
 /* Points a device array at a copy in host memory. The caller frees `*copy`, whatever the outcome.
  */
 emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **copy);
+
+/* Carries out a job whose values are in host memory and whose view is on that GPU. */
+emfit_error emfit_cuda_store(emfit_context *context, int gpu, store_job job);
 
 /* As emfit_cpu_simulate. */
 emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job);

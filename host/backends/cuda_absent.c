@@ -31,6 +31,10 @@ emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **
     return emfit_cuda_wait(context);
 }
 
+emfit_error emfit_cuda_store(emfit_context *context, int gpu, store_job job) {
+    return emfit_cuda_wait(context);
+}
+
 emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace) {
     return emfit_cuda_wait(batch->context);
 }

@@ -87,7 +87,8 @@ static void copy_parts(const fit_batch *batch, problem_range chunk, char *buffer
         const staged_part part = part_of(batch, chunk, role, buffer);
         /* A cancelled chunk is only measured, not read. */
         const bool unread = batch->cancelled && role == ARRAY_VALUES;
-        if (part.bytes && (role < FIRST_OUTPUT) == inward && !unread)
+        const bool travels = (role < FIRST_OUTPUT) == inward || (inward && batch->keeps_outputs);
+        if (part.bytes && travels && !unread)
             copy_part(&part, inward);
         buffer += part.bytes;
     }

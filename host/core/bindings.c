@@ -74,7 +74,8 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
         if (emfit_word_index(plan->model->block_names, *block) >= 0)
             return families[family].first_role;
     }
-    return -1;
+    *block = emfit_span("");
+    return is_output && emfit_is_choice_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
 }
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
@@ -200,6 +201,8 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     binding *entry = &plan->bindings[found < 0 ? find_binding(plan, "") : found];
     snprintf(entry->name, sizeof entry->name, "%s", array ? name : "");
     entry->is_output = is_output;
+    entry->of_analysis =
+        array && is_output && role == ROLE_ELSEWHERE && emfit_is_choice_output(plan->model, name);
     if (array)
         entry->array = *array;
     if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)
@@ -207,6 +210,20 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     if (shapes_model)
         emfit_truth_forget(plan);
     return EMFIT_OK;
+}
+
+bool emfit_binds_device_memory(const emfit_plan *plan) {
+    for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
+        if (*bound->name && bound->array.memory == EMFIT_DEVICE)
+            return true;
+    }
+    return false;
+}
+
+emfit_error emfit_bind_start(emfit_plan *plan, int block, const emfit_array *array) {
+    char name[LONGEST_ARRAY_NAME + 1];
+    snprintf(name, sizeof name, "start_%s", plan->resolved.blocks[block].name);
+    return bind(plan, name, array, false);
 }
 
 emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int call) {

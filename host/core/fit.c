@@ -1,4 +1,4 @@
-/* emfit_fit and emfit_predict: each makes a batch of a plan, and hands it to a back end. */
+/* A fit or a prediction of one model: each makes a batch of a plan, and hands it to a back end. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,6 +122,16 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     }
     job->settings.predicts = predicts;
     RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
+    if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->held))
+        return REFUSE(plan->context,
+                      "%s: it belongs to one model, so k and covariance cannot list several",
+                      job->held ? "option fix" : "a start");
+    batch->keeps_outputs = predicts && plan->bars;
+    if (plan->bars)
+        batch->arrays[ARRAY_BAR] =
+            (batch_array){.name = "bar",
+                          .view = {.data = (void *)plan->bars, .stride = {batch->problems > 1}},
+                          .length = {batch->problems, 1, 1, 1, 1}};
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
     if (predicts)
         RETURN_IF_ERROR(settle_prediction(plan, batch));
@@ -214,16 +224,20 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
     return emfit_device_settle(&batch, device);
 }
 
-static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predicts) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
-    fit_batch batch;
-    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, &batch));
+emfit_error emfit_plan_open(emfit_plan *plan, int64_t first_problem, bool predicts,
+                            fit_batch *batch, int64_t **offsets) {
+    *offsets = NULL;
+    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, batch));
     /* The work on the caller's stream may still be writing the inputs, even those on the host. */
     if (plan->context->stream)
         RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
-    int64_t *offsets = NULL;
-    emfit_error error = adopt_offsets(&batch, &offsets);
+    return adopt_offsets(batch, offsets);
+}
+
+emfit_error emfit_plan_run(emfit_plan *plan, int64_t first_problem, bool predicts) {
+    fit_batch batch;
+    int64_t *offsets;
+    emfit_error error = emfit_plan_open(plan, first_problem, predicts, &batch, &offsets);
     model_setup setup = emfit_setup_begin(plan);
     if (!error)
         error = prepare_model(plan, &setup, &batch);
@@ -232,12 +246,4 @@ static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predic
     emfit_setup_end(&setup);
     free(offsets);
     return error;
-}
-
-emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
-    return run_plan(plan, first_problem, false);
-}
-
-emfit_error emfit_predict(emfit_plan *plan) {
-    return run_plan(plan, 0, true);
 }

@@ -18,10 +18,16 @@ enum {
 
 /* The limits on restarts and iterations are those of the random numbers' counter. */
 const emfit_option_info emfit_options[OPTION_COUNT] = {
-    [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, NULL), "2",
-                  "components or states; a start can give their number instead", ALL},
+    [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, MOST_K, NULL), "2",
+                  "components or states, or a range (1..5) or list (1,2,4) to choose from; a start "
+                  "can give their number instead",
+                  ALL},
     [OPTION_COVARIANCE] = {"covariance", EMFIT_SCOPE_PLAN, CHOICE("full|diag|tied|spherical"),
-                           "full", "the form of the components' covariances", ALL},
+                           "full",
+                           "the form of the components' covariances, or a list to choose from",
+                           ALL},
+    [OPTION_CRITERION] = {"criterion", EMFIT_SCOPE_PLAN, CHOICE("bic|aic|icl"), "bic",
+                          "what chooses among several values of k or covariance", FITTING},
     [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
                            "added to every variance, in the data's units squared", FITTING},
     [OPTION_EMISSION] = {"emission", EMFIT_SCOPE_PLAN, CHOICE("gaussian|poisson|gmm"), "gaussian",
@@ -108,6 +114,8 @@ bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
         "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
         "truth|samples|features|replicates|sweep|reach";
+    if (option == OPTION_CRITERION)
+        return emfit_word_index(model->options, emfit_span("k")) >= 0 && !model->why_no_choice;
     const text_span name = emfit_span(emfit_options[option].name);
     return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||
            emfit_word_index(of_every_model, name) >= 0 ||

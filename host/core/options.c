@@ -1,6 +1,8 @@
 #include "host/core/options.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,9 +24,90 @@ static bool parse_value(const emfit_option_info *option, const char *text, doubl
            (option->type == EMFIT_OPTION_REAL || *number == floor(*number));
 }
 
+bool emfit_option_is_list(option_id option, const char *text) {
+    return text && (option == OPTION_K || option == OPTION_COVARIANCE) &&
+           (strchr(text, ',') || (option == OPTION_K && strstr(text, "..")));
+}
+
+/* Reads "A" or, for a number, "A..B". */
+static bool parse_range(const emfit_option_info *option, text_span item, int *first, int *last) {
+    char text[64];
+    if (snprintf(text, sizeof text, "%.*s", item.length, item.start) >= (int)sizeof text)
+        return false;
+    char *dots = option->type == EMFIT_OPTION_INTEGER ? strstr(text, "..") : NULL;
+    if (dots)
+        *dots = '\0';
+    double from, to;
+    if (!parse_value(option, text, &from) || !parse_value(option, dots ? dots + 2 : text, &to))
+        return false;
+    *first = (int)from;
+    *last = (int)to;
+    return from <= to;
+}
+
+static int by_size(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+int emfit_option_read_list(option_id option, const char *text, int *values) {
+    bool listed[MOST_K + 1] = {0};
+    int count = 0;
+    for (text_span item; emfit_next_item(&text, ',', &item);) {
+        int first, last;
+        if (!parse_range(&emfit_options[option], item, &first, &last))
+            return 0;
+        for (int value = first; value <= last; value++) {
+            if (!listed[value])
+                values[count++] = value;
+            listed[value] = true;
+        }
+    }
+    if (option == OPTION_K)
+        qsort(values, count, sizeof *values, by_size);
+    return count;
+}
+
+static bool parse_list(option_id option, const char *text, double *number) {
+    int values[MOST_K];
+    const int count = emfit_option_read_list(option, text, values);
+    if (count == 0)
+        return false;
+    bool diagonal = true;
+    for (int i = 0; i < count; i++)
+        diagonal = diagonal && (values[i] == COVARIANCE_DIAG || values[i] == COVARIANCE_SPHERICAL);
+    *number = option == OPTION_K || count == 1 ? values[count - 1]
+              : diagonal                       ? COVARIANCE_DIAG
+                                               : COVARIANCE_FULL;
+    return true;
+}
+
+/* Blanks part the options in a model's text. */
+static void drop_blanks(char *text) {
+    char *kept = text;
+    for (; *text; text++) {
+        if (!isspace((unsigned char)*text))
+            *kept++ = *text;
+    }
+    *kept = '\0';
+}
+
+option_word emfit_option_word(option_id option, int value) {
+    const char *rest = emfit_options[option].words;
+    text_span word = emfit_span("");
+    while (value-- >= 0)
+        emfit_next_item(&rest, '|', &word);
+    option_word copy;
+    snprintf(copy.text, sizeof copy.text, "%.*s", word.length, word.start);
+    return copy;
+}
+
 static emfit_error refuse_value(emfit_context *context, const emfit_option_info *option,
                                 const char *text) {
     const char *joint = option->words ? ", or " : "", *words = option->words ? option->words : "";
+    if (option == &emfit_options[OPTION_K]) {
+        joint = ", or ";
+        words = "a range (1..5) or list (1,2,4) of them";
+    }
     if (option->type == EMFIT_OPTION_INTEGER)
         return REFUSE(context, "option %s: '%.80s' is not a whole number from %.0f to %.0f%s%s",
                       option->name, text, option->minimum, option->maximum, joint, words);
@@ -75,11 +158,14 @@ emfit_error emfit_options_set(emfit_context *context, option_values *values,
 
     const char *meant = text ? text : option->fallback;
     double number;
-    if (!parse_value(option, meant, &number))
+    const bool is_list = emfit_option_is_list(id, meant);
+    if (!(is_list ? parse_list(id, meant, &number) : parse_value(option, meant, &number)))
         return refuse_value(context, option, meant);
     char *copy = text ? strdup(text) : NULL;
     if (text && !copy)
         return emfit_out_of_memory(context);
+    if (is_list && copy)
+        drop_blanks(copy);
     free(values->text[id]);
     values->text[id] = copy;
     values->number[id] = number;

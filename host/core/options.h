@@ -10,6 +10,7 @@
 typedef enum {
     OPTION_K,
     OPTION_COVARIANCE,
+    OPTION_CRITERION,
     OPTION_REGULARIZE,
     OPTION_EMISSION,
     OPTION_MIXTURES,
@@ -48,15 +49,21 @@ typedef enum {
 } option_id;
 
 enum { ACCELERATE_AUTO, ACCELERATE_SQUAREM, ACCELERATE_NONE };
+enum { CRITERION_BIC, CRITERION_AIC, CRITERION_ICL };
+enum { MOST_K = 4096, COVARIANCE_FORMS = COVARIANCE_SPHERICAL + 1 };
 enum { PRECISION_FLOAT64, PRECISION_FLOAT32, PRECISION_COUNT };
 
 /* The number that stands for a numeric option's word, such as "auto". */
 #define OPTION_WORD (-1)
 
 typedef struct {
-    char *text[OPTION_COUNT]; /* NULL until set */
-    double number[OPTION_COUNT];
+    char *text[OPTION_COUNT];    /* NULL until set */
+    double number[OPTION_COUNT]; /* of a list: the value whose parameters can hold any other's */
 } option_values;
+
+typedef struct {
+    char text[24];
+} option_word;
 
 extern const emfit_option_info emfit_options[OPTION_COUNT];
 
@@ -71,6 +78,13 @@ void emfit_options_free(option_values *values);
 emfit_error emfit_options_set(emfit_context *context, option_values *values,
                               const model_description *model, const char *name, const char *text);
 const char *emfit_option_text(const option_values *values, option_id option);
+/* Whether `k` or `covariance` is written as a list or a range. */
+bool emfit_option_is_list(option_id option, const char *text);
+/* Reads such a list, without repeats, into room for MOST_K values: numbers in rising order, and
+ * words in the order given. Returns their count, or 0 if the text is wrong. */
+int emfit_option_read_list(option_id option, const char *text, int *values);
+/* The word for a value of a choice. */
+option_word emfit_option_word(option_id option, int value);
 /* The option `limit`; infinite when it is "none". */
 double emfit_option_limit(const option_values *values);
 

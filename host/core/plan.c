@@ -44,6 +44,7 @@ static void free_names(char **names, int count) {
 void emfit_plan_destroy(emfit_plan *plan) {
     if (!plan)
         return;
+    emfit_plan_destroy(plan->worker);
     emfit_cuda_release(plan->cuda);
     free(plan->cpu.memory);
     emfit_plan_unresolve(plan);
@@ -67,10 +68,13 @@ emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value
 }
 
 const char *emfit_plan_get(const emfit_plan *plan, const char *name) {
+    /* Resolving changes nothing that a caller can see. */
+    if (plan && name && strcmp(name, "candidates") == 0)
+        return emfit_candidate_texts((emfit_plan *)plan);
     const int option = emfit_option_find(name);
     if (!plan || option < 0 || !emfit_option_applies(plan->model, option))
         return NULL;
-    if (option == OPTION_K && plan->resolved.valid)
+    if (option == OPTION_K && plan->resolved.valid && !plan->resolved.listed_k)
         return plan->resolved.components_text;
     const bool of_context = emfit_options[option].scope == EMFIT_SCOPE_CONTEXT;
     return emfit_option_text(of_context ? &plan->context->options : &plan->options, option);
@@ -129,15 +133,24 @@ const char *emfit_plan_print(emfit_plan *plan, const char *format, ...) {
     return text;
 }
 
-const char *emfit_plan_model(emfit_plan *plan) {
-    if (!plan || emfit_plan_resolve(plan))
-        return NULL;
+const char *emfit_model_text(emfit_plan *plan, const candidate_model *candidate) {
     const char *text = emfit_plan_print(plan, "%s", plan->model->info.name);
     for (int option = 0; text && option < OPTION_COUNT; option++) {
         const char *name = emfit_options[option].name;
-        if (emfit_word_index(plan->model->shape_options, emfit_span(name)) >= 0 &&
-            emfit_plan_uses(plan, option) && *emfit_plan_get(plan, name))
+        if (emfit_word_index(plan->model->shape_options, emfit_span(name)) < 0 ||
+            !emfit_plan_uses(plan, option) || !*emfit_plan_get(plan, name))
+            continue;
+        if (candidate && option == OPTION_K)
+            text = emfit_plan_print(plan, "%s %s=%d", text, name, candidate->k);
+        else if (candidate && option == OPTION_COVARIANCE)
+            text = emfit_plan_print(plan, "%s %s=%s", text, name,
+                                    emfit_option_word(option, candidate->covariance).text);
+        else
             text = emfit_plan_print(plan, "%s %s=%s", text, name, emfit_plan_get(plan, name));
     }
     return text;
+}
+
+const char *emfit_plan_model(emfit_plan *plan) {
+    return !plan || emfit_plan_resolve(plan) ? NULL : emfit_model_text(plan, NULL);
 }

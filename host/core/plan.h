@@ -14,6 +14,7 @@ enum { LONGEST_ARRAY_NAME = 31, MOST_BINDINGS = 2 * ARRAY_COUNT };
 typedef struct {
     char name[LONGEST_ARRAY_NAME + 1]; /* "" when unused */
     bool is_output;
+    bool of_analysis; /* an output that no single fit gives */
     emfit_array array;
 } binding;
 
@@ -23,6 +24,10 @@ typedef struct {
     int key; /* of its random numbers; mirrored values share one */
     double first, second;
 } start_value;
+
+typedef struct {
+    int k, covariance;
+} candidate_model;
 
 /* What follows from the options and from the shape of `values`. */
 typedef struct {
@@ -38,6 +43,10 @@ typedef struct {
     start_value *random_start[MAX_BLOCKS];
     unsigned char *held;
     char components_text[12];
+    /* The candidates are each `k` with each covariance in turn. `shape` can hold any of them. */
+    int candidate_count, form_count;
+    int *listed_k; /* NULL unless the option is a list */
+    int forms[COVARIANCE_FORMS];
 } resolved_plan;
 
 struct emfit_plan {
@@ -57,6 +66,9 @@ struct emfit_plan {
     const option_values *truth_hints;
     double *truth_vector; /* ready for the kernel that draws */
     double *drawn_start[MAX_BLOCKS];
+    emfit_plan *worker;   /* of an analysis, kept for its workspace */
+    const double *bars;   /* of a worker: its ARRAY_BAR, or NULL */
+    bool weighs_rows;     /* of a worker: its predictions take the sample weights */
     emfit_table *summary; /* of the last study or rates; one allocation */
     char *text;           /* the last one returned to the caller */
     char device[32];
@@ -66,6 +78,8 @@ struct emfit_plan {
 
 /* plan.c */
 
+/* The model and its shaping options in words: of one candidate, or with NULL of them all. */
+const char *emfit_model_text(emfit_plan *plan, const candidate_model *candidate);
 /* Replaces plan->text and returns it; NULL when memory runs out. */
 __attribute__((format(printf, 2, 3))) const char *emfit_plan_print(emfit_plan *plan,
                                                                    const char *format, ...);
@@ -81,6 +95,9 @@ const char *emfit_feature_name(const emfit_plan *plan, int feature, feature_labe
 enum { ROLE_ELSEWHERE = ARRAY_COUNT };
 
 const emfit_array *emfit_bound(const emfit_plan *plan, const char *name);
+bool emfit_binds_device_memory(const emfit_plan *plan);
+/* Binds start_NAME for a block of a resolved plan. */
+emfit_error emfit_bind_start(emfit_plan *plan, int block, const emfit_array *array);
 /* Which of a job's arrays has that name. Needs a resolved plan. */
 emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output, int *role);
 
@@ -106,6 +123,23 @@ int emfit_block_find(const resolved_plan *resolved, text_span name);
 bool emfit_plan_uses(const emfit_plan *plan, option_id option);
 /* Checks the rules between options. */
 emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings *settings);
+
+/* candidates.c: the models that a plan chooses from. All but the first two need it resolved. */
+
+/* Whether the name is one of the outputs that docs/selection.md lists. */
+bool emfit_is_choice_output(const model_description *model, const char *name);
+emfit_error emfit_candidates_read(emfit_plan *plan);
+emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emfit_array *array);
+/* For "candidate_loglik", "loglik"; NULL if the name is of no table of the candidates. */
+const char *emfit_tabulated_name(const char *name);
+candidate_model emfit_candidate_at(const emfit_plan *plan, int candidate);
+/* The first candidate that is the same model, as `full` and `diag` are with one feature. */
+int emfit_first_alike(const emfit_plan *plan, int candidate);
+/* Gives `worker`, a plan of the same model, the options of that candidate alone and no arrays. */
+emfit_error emfit_configure_worker(emfit_plan *worker, const emfit_plan *plan,
+                                   candidate_model candidate);
+/* Each candidate's emfit_plan_model, a line for each. */
+const char *emfit_candidate_texts(emfit_plan *plan);
 
 /* columns.c: a block's distinct parameters, component after component. */
 
@@ -142,6 +176,11 @@ void emfit_truth_forget(emfit_plan *plan);
 
 /* fit.c */
 
+/* emfit_fit and emfit_predict for the one model of the plan's `shape`. */
+emfit_error emfit_plan_run(emfit_plan *plan, int64_t first_problem, bool predicts);
+/* Makes that call's checks and its batch. Free `*offsets` whatever the outcome. */
+emfit_error emfit_plan_open(emfit_plan *plan, int64_t first_problem, bool predicts,
+                            fit_batch *batch, int64_t **offsets);
 /* The context's part of a batch of that many problems. */
 emfit_error emfit_batch_begin(emfit_plan *plan, int64_t first_problem, int64_t problems,
                               fit_batch *batch);
@@ -154,6 +193,8 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
 
 /* Checks every bound array against the plan, and describes it to the batch. */
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
+/* Matches a bound output to the shape and kind of type that emfit_plan_describe gives it. */
+emfit_error emfit_plan_match_output(emfit_plan *plan, const char *name, batch_array *array);
 /* A dense host array for that many replicates. Needs a resolved truth. */
 emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates);
 /* As emfit_plan_bind_batch, for the output `simulated`. */

@@ -11,6 +11,7 @@ void emfit_plan_unresolve(emfit_plan *plan) {
         free(plan->resolved.random_start[block]);
     }
     free(plan->resolved.held);
+    free(plan->resolved.listed_k);
     plan->resolved = (resolved_plan){0};
 }
 
@@ -163,6 +164,7 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
             describe_blocks(plan, listed);
     }
     RETURN_IF_ERROR(check_options_are_used(plan));
+    RETURN_IF_ERROR(emfit_candidates_read(plan));
     fit_settings settings;
     RETURN_IF_ERROR(emfit_plan_settings(plan, false, &settings));
     RETURN_IF_ERROR(check_size(plan));

@@ -19,11 +19,12 @@ static bool is_integer_output(int role) {
 }
 
 /* A fit and a prediction each pass over the other's arrays, so one plan can serve both. */
-static bool serves_call(int role, bool predicts) {
+static bool serves_call(const emfit_plan *plan, int role, bool predicts) {
     if (!predicts)
         return role != ROLE_ELSEWHERE && !is_prediction(role);
     const bool is_outcome = role <= ARRAY_OBSERVATIONS || role == ARRAY_LOGLIK || role == ARRAY_BIC;
-    return is_prediction(role) || (is_outcome && role != ARRAY_SAMPLE_WEIGHT);
+    return is_prediction(role) ||
+           (is_outcome && (role != ARRAY_SAMPLE_WEIGHT || plan->weighs_rows));
 }
 
 static bool is_integer_type(int type) {
@@ -120,7 +121,7 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
-    if (!serves_call(role, batch->job.settings.predicts))
+    if (!serves_call(plan, role, batch->job.settings.predicts))
         return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
@@ -180,6 +181,21 @@ emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array) {
     return EMFIT_OK;
 }
 
+emfit_error emfit_plan_match_output(emfit_plan *plan, const char *name, batch_array *array) {
+    const emfit_array *bound = emfit_bound(plan, name);
+    emfit_array wanted = {.size = sizeof wanted};
+    RETURN_IF_ERROR(emfit_plan_describe(plan, name, &wanted));
+    if (is_complex_type(bound->type) ||
+        (is_integer_type(bound->type) && !is_integer_type(wanted.type)))
+        return REFUSE(plan->context, "%s: the type must be float64 or float32", name);
+    array_shape shape = {.rank = wanted.rank};
+    memcpy(shape.length, wanted.shape, sizeof shape.length);
+    if (!match(bound, shape, array))
+        return refuse_shape(plan, name, bound, shape);
+    array->name = name;
+    return EMFIT_OK;
+}
+
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
     for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
         if (*bound->name)
@@ -207,6 +223,8 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
         return EMFIT_OK;
     }
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
+    if (emfit_is_choice_output(plan->model, output))
+        return emfit_describe_choice_output(plan, output, array);
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
     const array_shape shape =

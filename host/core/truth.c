@@ -27,7 +27,9 @@ static emfit_error try_shape(emfit_plan *truth, int features, const char *covari
  * full one is. */
 static emfit_error try_features(const emfit_plan *plan, int features, bool has_covariance) {
     const bool tied = hints_for(plan)->number[OPTION_COVARIANCE] == COVARIANCE_TIED;
-    const char *own = tied ? "full" : emfit_option_text(hints_for(plan), OPTION_COVARIANCE);
+    const option_word form =
+        emfit_option_word(OPTION_COVARIANCE, (int)hints_for(plan)->number[OPTION_COVARIANCE]);
+    const char *own = tied ? "full" : form.text;
     const char *const kinds[] = {own, "full", "diag", "spherical"};
     for (int kind = 0; has_covariance && kind < 4; kind++) {
         const emfit_error error = try_shape(plan->truth, features, kinds[kind]);

@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include "kernels/simulation.h"
+#include "kernels/store.h"
 
 enum { KERNEL_RESIDE, KERNEL_PASS, KERNEL_MERGE, KERNEL_ADVANCE, KERNEL_MOVE };
 
@@ -19,6 +20,12 @@ typedef struct {
     cudaError_t (*launch)(int kernel, const fit_job *job, int teams, size_t shared_per_team,
                           cudaStream_t stream);
 } cuda_kernels;
+
+#ifdef __cplusplus
+extern "C"
+#endif
+    cudaError_t
+    emfit_cuda_launch_store(const store_job *job, cudaStream_t stream);
 
 #ifdef __cplusplus
 extern "C"

@@ -82,6 +82,10 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     state->noise_misses = -1;
     if ((state->slices > 1) != job->stepped)
         return STAGE_CLAIM;
+    if (isnan(bar_of(slot, state))) {
+        team_count_up(&job->queue->finished);
+        return STAGE_CLAIM;
+    }
     if (job->cancelled)
         return give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
     if (job->shape.rows > 0 && state->rows > 0 && state->rows != job->shape.rows)

@@ -59,6 +59,11 @@ TEAM_INLINE double *slice_statistics(const fit_slot *slot, int slice) {
            ((int64_t)slot->index * job->slices_per_slot + slice) * job->layout.statistic_count;
 }
 
+TEAM_INLINE double bar_of(const fit_slot *slot, const fit_state *state) {
+    const array_view *bars = &slot->job->arrays[ARRAY_BAR];
+    return bars->data ? ((const double *)bars->data)[bars->origin + state->problem] : -INFINITY;
+}
+
 TEAM_INLINE bool is_held(const fit_job *job, int parameter) {
     return job->held && job->held[parameter];
 }

@@ -42,6 +42,7 @@ typedef struct {
     bool serial;               /* each row depends on the last */
     bool takes_complex;        /* as `values` */
     bool has_own_truth;        /* supply_truth needs no option `truth` */
+    const char *why_no_choice; /* why no criterion can choose its `k`, or NULL */
     const char *rate_outputs;  /* of emfit_rate, or NULL */
     /* Beyond the weights; unused ones have no name. Those that can have a value for each row of
      * each problem come first, MAX_ROW_INPUTS at most. */

@@ -54,6 +54,8 @@ const model_description emfit_model_kmeans = {
     .block_names = "mean|inertia",
     .predictions = "label|fitted",
     .weighted = true,
+    .why_no_choice = "the inertia falls with every further mean, faster than a criterion's penalty "
+                     "grows; gmm with the covariance spherical can choose",
     .describe_blocks = describe_blocks,
     .locate = kmeans_locate,
     .measure = measure,

@@ -1,0 +1,130 @@
+/* emfit_predict. Parameters that a choice has padded are no start for the largest `k`, so that
+ * prediction leaves their problems NaN. A worker then takes those of each smaller `k` in place. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/analysis/chunks.h"
+
+/* Raises each problem's count to the last group of components that has a number in the block. */
+static emfit_error count_in_block(const chunked_call *call, int block, int *counts) {
+    const block_shape *shape = &call->plan->resolved.blocks[block].shape;
+    const int groups = count_groups(call->plan->resolved.shape), each = shape->length[0] / groups;
+    batch_array start = call->batch.arrays[ARRAY_START + block];
+    start.length[2] = start.length[3] = 1;
+    void *fetched = NULL;
+    const emfit_error error =
+        start.on_device ? emfit_cuda_fetch(call->plan->context, &start, &fetched) : EMFIT_OK;
+    const int64_t *stride = start.view.stride;
+    for (int64_t i = 0; !error && i < call->batch.problems; i++) {
+        int k = groups;
+        while (k > counts[i] &&
+               isnan(view_read(&start.view, i * stride[0] + (k - 1) * each * stride[1])))
+            k--;
+        counts[i] = k;
+    }
+    free(fetched);
+    return error;
+}
+
+/* A problem with no number at all has 0. Stops as soon as no problem is padded. */
+static emfit_error count_components(const chunked_call *call, int *counts, bool *is_padded) {
+    const resolved_plan *resolved = &call->plan->resolved;
+    *is_padded = true;
+    for (int block = 0; *is_padded && block < resolved->block_count; block++) {
+        if (!(resolved->blocks[block].shape.component_axes & 1))
+            continue;
+        RETURN_IF_ERROR(count_in_block(call, block, counts));
+        *is_padded = false;
+        for (int64_t i = 0; i < call->batch.problems; i++)
+            *is_padded = *is_padded || counts[i] < count_groups(resolved->shape);
+    }
+    return EMFIT_OK;
+}
+
+static emfit_array array_of(const batch_array *matched) {
+    emfit_array array =
+        emfit_dense(matched->view.data, matched->view.type, VIEW_RANK, matched->length);
+    memcpy(array.strides, matched->view.stride, sizeof matched->view.stride);
+    array.memory = matched->on_device ? EMFIT_DEVICE : EMFIT_HOST;
+    return array;
+}
+
+/* Binds the caller's arrays, less their padding. */
+static emfit_error bind_worker(const chunked_call *call, int k) {
+    const emfit_plan *plan = call->plan;
+    emfit_plan *worker = call->worker;
+    RETURN_IF_ERROR(emfit_configure_worker(worker, plan,
+                                           (candidate_model){k, plan->resolved.shape.covariance}));
+    memcpy(worker->bindings, plan->bindings, sizeof worker->bindings);
+    RETURN_IF_ERROR(emfit_plan_resolve(worker));
+    for (int role = ARRAY_START; role < ARRAY_COUNT; role++) {
+        const batch_array *matched = &call->batch.arrays[role];
+        if (!matched->view.data || !emfit_bound(plan, matched->name))
+            continue;
+        emfit_array array = array_of(matched);
+        if (role == ARRAY_RESPONSIBILITY) {
+            array.shape[2] = k;
+            RETURN_IF_ERROR(emfit_plan_output(worker, matched->name, &array));
+        } else if (role < FIRST_OUTPUT) {
+            for (int axis = 0; axis < BLOCK_RANK; axis++)
+                array.shape[1 + axis] =
+                    worker->resolved.blocks[role - ARRAY_START].shape.length[axis];
+            RETURN_IF_ERROR(emfit_plan_input(worker, matched->name, &array));
+        }
+    }
+    return EMFIT_OK;
+}
+
+static emfit_error predict_each_k(chunked_call *call, const int *counts, double *bars) {
+    const int largest = count_groups(call->plan->resolved.shape);
+    RETURN_IF_ERROR(emfit_call_choose_device(call));
+    for (int k = largest; k > 0; k--) {
+        int64_t problems = 0;
+        for (int64_t i = 0; i < call->batch.problems; i++) {
+            bars[i] = k == largest || counts[i] == k ? -INFINITY : NAN;
+            problems += counts[i] == k;
+        }
+        if (k < largest && problems == 0)
+            continue;
+        call->progress_from = call->progress_to;
+        call->progress_to += (double)problems;
+        RETURN_IF_ERROR(bind_worker(call, k));
+        call->worker->bars = k < largest ? bars : NULL;
+        const emfit_error error = emfit_plan_run(call->worker, 0, true);
+        if (error && error != EMFIT_ERROR_CANCELLED)
+            return error;
+    }
+    return EMFIT_OK;
+}
+
+/* Only arrays can be padded: the option `start` takes no NaN. */
+static bool may_be_padded(const emfit_plan *plan) {
+    bool has_start = false;
+    for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++)
+        has_start = has_start || strncmp(bound->name, "start_", strlen("start_")) == 0;
+    return has_start && emfit_option_applies(plan->model, OPTION_K);
+}
+
+emfit_error emfit_predict(emfit_plan *plan) {
+    if (!plan)
+        return EMFIT_ERROR_ARGUMENT;
+    if (!may_be_padded(plan))
+        return emfit_plan_run(plan, 0, true);
+    chunked_call call;
+    emfit_error error = emfit_call_begin(&call, plan, 0, true);
+    int *counts = error ? NULL : calloc(call.batch.problems + 1, sizeof *counts);
+    double *bars = error ? NULL : malloc((call.batch.problems + 1) * sizeof *bars);
+    bool is_padded = false;
+    if (!error)
+        error = counts && bars ? count_components(&call, counts, &is_padded)
+                               : emfit_out_of_memory(plan->context);
+    if (!error && is_padded)
+        error = predict_each_k(&call, counts, bars);
+    free(counts);
+    free(bars);
+    if (error || is_padded)
+        return emfit_call_end(&call, error);
+    emfit_call_close(&call);
+    return emfit_plan_run(plan, 0, true);
+}

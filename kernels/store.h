@@ -1,0 +1,24 @@
+/* Writes dense numbers, which the host has worked out, into a caller's array. */
+#ifndef EMFIT_STORE_H
+#define EMFIT_STORE_H
+
+#include "kernels/view.h"
+
+typedef struct {
+    const double *values; /* row-major */
+    int64_t count, length[VIEW_RANK];
+    array_view view;
+} store_job;
+
+SHARED_FUNCTION void store_element(const store_job *job, int64_t element) {
+    int64_t offset = 0, rest = element;
+    for (int axis = VIEW_RANK - 1; axis > 0; axis--) {
+        if (job->length[axis] > 1) {
+            offset += rest % job->length[axis] * job->view.stride[axis];
+            rest /= job->length[axis];
+        }
+    }
+    view_write(&job->view, offset + rest * job->view.stride[0], job->values[element]);
+}
+
+#endif
