@@ -71,7 +71,8 @@ typedef enum {
     EMFIT_REASON_COINCIDENT = 25,
     EMFIT_REASON_NO_SIGNAL = 26,
     EMFIT_REASON_NEGATIVE = 27,
-    EMFIT_REASON_UNEXPLAINED_COUNTS = 28
+    EMFIT_REASON_UNEXPLAINED_COUNTS = 28,
+    EMFIT_REASON_STRAY_COUNTS = 29
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */

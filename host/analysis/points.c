@@ -144,7 +144,9 @@ static emfit_error describe_point(study_state *study, int index) {
         .samples = (int)study->worker->truth->resolved.rows,
         .features = study->worker->truth->resolved.shape.features,
         .seed = (uint64_t)number[OPTION_SEED],
-        .compares = number[OPTION_REACH] != OPTION_WORD,
+        .compares =
+            number[OPTION_REACH] != OPTION_WORD &&
+            (study->worker->options.text[OPTION_REACH] || !study->worker->model->is_slow_by_em),
         .accelerated = number[OPTION_ACCELERATE] == ACCELERATE_SQUAREM,
         .noise = number[OPTION_ALGORITHM] == ALGORITHM_NEM ? number[OPTION_NOISE] : 0,
     };

@@ -44,6 +44,8 @@ static const char *const reasons[] = {
     [EMFIT_REASON_NEGATIVE] = "a count or a background is negative, missing or infinite",
     [EMFIT_REASON_UNEXPLAINED_COUNTS] =
         "a bin has counts, but the start and the background expect none",
+    [EMFIT_REASON_STRAY_COUNTS] = ("a bin that no pixel reaches has counts but no background, so "
+                                   "the fit leaves them out"),
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {

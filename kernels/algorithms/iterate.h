@@ -97,8 +97,8 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
     const bool rejected =
         is_leaping(run) &&
         !(is_finite(objective) && objective >= before - objective_rounding(state, before));
-    if (MODEL_IS_SERIAL && !rejected && objective < -DBL_MAX)
-        return stop_run(run, fault_of(EMFIT_REASON_IMPOSSIBLE, -1));
+    if (!rejected && objective < -DBL_MAX)
+        return stop_run(run, fault_of(MODEL_REASON_IF_RULED_OUT, -1));
     if (!rejected && !is_finite(objective))
         return stop_run(run, fault_of(EMFIT_REASON_OVERFLOW, -1));
     if (!rejected) {

@@ -102,6 +102,13 @@ TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
     return place.shift + place.scale * parameters[place.index];
 }
 
+TEAM_INLINE double result_loglik(const fit_slot *slot, const fit_state *state,
+                                 const double *parameters, const run_outcome *outcome) {
+    return parameters
+               ? model_loglik(slot, state, outcome->objective) + model_penalty(slot, parameters)
+               : NAN;
+}
+
 /* Writes the result, or with a `row` of 0 or more that row of the trace. NULL parameters are NaN.
  */
 TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *state,
@@ -121,7 +128,7 @@ TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *stat
     const array_view *loglik = &job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK];
     if (loglik->data && team_leads())
         view_write(loglik, state->problem * loglik->stride[0] + max_int(row, 0) * loglik->stride[1],
-                   parameters ? model_loglik(slot, state, outcome->objective) : NAN);
+                   result_loglik(slot, state, parameters, outcome));
     team_sync();
 }
 
@@ -144,12 +151,13 @@ TEAM_INLINE bool is_sound(const run_outcome *outcome) {
 TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     const run_outcome *best = &state->best;
     const bool fitted = has_parameters(best);
-    export_parameters(slot, state, fitted ? SLOT_ARRAY(slot, best) : (double *)0, best, -1);
+    const double *parameters = fitted ? SLOT_ARRAY(slot, best) : (double *)0;
+    export_parameters(slot, state, parameters, best, -1);
     for (int row = fitted ? best->iterations + 1 : 0; row < slot->job->trace_length; row++)
         export_parameters(slot, state, (double *)0, best, row);
     if (is_predicting(slot) && best->fault)
         report_no_rows(slot, state);
-    const double loglik = fitted ? model_loglik(slot, state, best->objective) : NAN;
+    const double loglik = result_loglik(slot, state, parameters, best);
     export_number(slot, state, ARRAY_STATUS, fault_status(best->fault));
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));

@@ -66,6 +66,12 @@ TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, co
 
 /* Finishing. The sort key belongs to a group of components. */
 TEAM_INLINE double model_loglik(const fit_slot *slot, const fit_state *state, double objective);
+#if MODEL_IS_PENALISED
+/* model_loglik keeps the penalty in, so that fits are compared by their objectives. */
+TEAM_INLINE double model_penalty(const fit_slot *slot, const double *parameters);
+#else
+#define model_penalty(slot, parameters) 0
+#endif
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state);
 TEAM_INLINE double model_sort_key(const fit_slot *slot, const double *parameters, int k);
 TEAM_FUNCTION parameter_place model_place(const fit_slot *slot, int block, block_index index);

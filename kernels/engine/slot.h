@@ -18,8 +18,16 @@
 #ifndef MODEL_PREDICTS_LAST /* see prediction.h */
 #define MODEL_PREDICTS_LAST 0
 #endif
+#ifndef MODEL_IS_PENALISED /* its objective is the log-likelihood less model_penalty */
+#define MODEL_IS_PENALISED 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
+#endif
+/* What an objective of minus infinity means. */
+#ifndef MODEL_REASON_IF_RULED_OUT
+#define MODEL_REASON_IF_RULED_OUT                                                                  \
+    (MODEL_IS_SERIAL ? EMFIT_REASON_IMPOSSIBLE : EMFIT_REASON_OVERFLOW)
 #endif
 
 typedef struct {
@@ -170,6 +178,7 @@ TEAM_INLINE int fault_status(fit_fault fault) {
     case EMFIT_REASON_RANK_DEFICIENT:
     case EMFIT_REASON_COINCIDENT:
     case EMFIT_REASON_NO_SIGNAL:
+    case EMFIT_REASON_STRAY_COUNTS:
         return EMFIT_DEGENERATE;
     default:
         return EMFIT_BAD_INPUT;

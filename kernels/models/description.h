@@ -41,6 +41,7 @@ typedef struct {
     bool serial;               /* each row depends on the last */
     bool takes_complex;        /* as `values` */
     bool has_own_truth;        /* supply_truth needs no option `truth` */
+    bool is_slow_by_em;        /* so a study compares with plain EM only if `reach` is set */
     const char *rate_outputs;  /* of emfit_rate, or NULL */
     /* Beyond the weights; unused ones have no name. Those that can have a value for each row of
      * each problem come first, MAX_ROW_INPUTS at most. */

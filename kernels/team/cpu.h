@@ -85,6 +85,10 @@ TEAM_INLINE void lanes_store(real *to, lanes value) {
     *(lanes *)to = value;
 }
 
+TEAM_INLINE real lanes_get(lanes value, int lane) {
+    return value[lane];
+}
+
 TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
     return (lanes)((mask & (lane_mask)chosen) | (~mask & (lane_mask)other));
 }
@@ -109,6 +113,7 @@ lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
 
 #define lanes_log VECTOR_MATH(logf, log)
 #define lanes_max VECTOR_OP(max)
+#define lanes_sqrt VECTOR_OP(sqrt)
 /* Where libmvec has exp2, it is a fifth faster than exp. Rounding its argument costs a relative
  * error of |value| units in the last place, which is as much as the argument had already. */
 #if defined(__x86_64__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
@@ -125,6 +130,7 @@ TEAM_INLINE lanes lanes_apply(double (*function)(double), lanes value) {
 }
 #define lanes_exp(value) lanes_apply(exp, value)
 #define lanes_log(value) lanes_apply(log, value)
+#define lanes_sqrt(value) lanes_apply(sqrt, value)
 
 TEAM_INLINE lanes lanes_max(lanes a, lanes b) {
     return lanes_select(a > b, a, b);

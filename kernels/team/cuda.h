@@ -59,6 +59,10 @@ TEAM_INLINE void lanes_store(real *to, lanes value) {
     to[team_rank()] = value;
 }
 
+TEAM_INLINE real lanes_get(lanes value, int /* lane */) {
+    return value;
+}
+
 TEAM_INLINE lanes lanes_select(lane_mask mask, lanes chosen, lanes other) {
     return mask ? chosen : other;
 }
@@ -77,6 +81,10 @@ TEAM_INLINE lanes lanes_exp(lanes value) {
 
 TEAM_INLINE lanes lanes_log(lanes value) {
     return log(value);
+}
+
+TEAM_INLINE lanes lanes_sqrt(lanes value) {
+    return sqrt(value);
 }
 
 /* Adds the values of the lanes that differ only in the bits up to `highest`. */

@@ -3,6 +3,8 @@
  * Work on observations uses `lanes`: TEAM_LANES of them side by side, with the usual operators.
  * Comparing gives a `lane_mask`. A lane reads back its own stores without a barrier.
  *   lanes_of, lanes_at, lanes_load, lanes_store, lanes_select, lanes_max, lanes_exp, lanes_log
+ *   lanes_sqrt
+ *   lanes_get(value, lane)                one lane's number, within TEAM_FOR (lane, TEAM_LANES)
  *   lanes_any(mask)                       whether it holds in a lane of this thread
  *   team_add_each(totals, values, count)  totals[i] += the sum over lanes of values[i]; count <= 4
  *
