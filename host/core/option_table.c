@@ -37,6 +37,8 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                      "what tells the sources apart", ALL},
     [OPTION_SHAPE] = {"shape", EMFIT_SCOPE_PLAN, TEXT("ROWSxCOLUMNS"), "",
                       "of the image, which gives each pixel its neighbours", ALL},
+    [OPTION_ANGLES] = {"angles", EMFIT_SCOPE_PLAN, INTEGER(1, 65536, "auto"), "auto",
+                       "views of the built-in scanner; auto is the image's longer side", ALL},
     [OPTION_PENALTY] = {"penalty", EMFIT_SCOPE_PLAN, REAL("B", NULL), "0",
                         "the weight of squared differences between neighbouring pixels", FITTING},
     [OPTION_ALGORITHM] = {"algorithm", EMFIT_SCOPE_PLAN, CHOICE("auto|em|sage|nem"), "auto",
@@ -50,6 +52,9 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                       FITTING | EMFIT_FOR_RATE},
     [OPTION_ORDER] = {"order", EMFIT_SCOPE_PLAN, CHOICE("cyclic|shuffled"), "cyclic",
                       "SAGE: the order of the blocks in a cycle", FITTING},
+    [OPTION_HIDDEN] = {"hidden", EMFIT_SCOPE_PLAN, CHOICE("background|all"), "background",
+                       "SAGE: the other counts that a pixel's hidden data take in; all is faster",
+                       FITTING},
     [OPTION_NOISE] = {"noise", EMFIT_SCOPE_PLAN, REAL("S", "auto"), "auto",
                       "NEM: the first step's noise, in the data's units; auto is half their "
                       "standard deviation",

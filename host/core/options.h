@@ -17,11 +17,13 @@ typedef enum {
     OPTION_BLOCKS,
     OPTION_KIND,
     OPTION_SHAPE,
+    OPTION_ANGLES,
     OPTION_PENALTY,
     OPTION_ALGORITHM,
     OPTION_ACCELERATE,
     OPTION_SPLIT,
     OPTION_ORDER,
+    OPTION_HIDDEN,
     OPTION_NOISE,
     OPTION_COOLING,
     OPTION_NOISE_STEPS,
@@ -78,7 +80,9 @@ double emfit_option_limit(const option_values *values);
 static inline const char *algorithm_needed_by(option_id option) {
     if (option >= OPTION_NOISE && option <= OPTION_NOISE_KIND)
         return "nem";
-    return option == OPTION_SPLIT ? "em" : option == OPTION_ORDER ? "sage" : NULL;
+    if (option == OPTION_ORDER || option == OPTION_HIDDEN)
+        return "sage";
+    return option == OPTION_SPLIT ? "em" : NULL;
 }
 
 #endif
