@@ -30,10 +30,8 @@ static void complete_settings(UNUSED model_shape shape, fit_settings *settings) 
     settings->scaling = SCALING_COUNTS;
     if (settings->starts == 0)
         settings->starts = settings->most_starts = 1;
-    if (settings->is_automatic) {
+    if (settings->is_automatic)
         settings->algorithm = ALGORITHM_SAGE;
-        settings->order = ORDER_SHUFFLED;
-    }
 }
 
 static bool is_bound(const model_setup *setup, int input) {

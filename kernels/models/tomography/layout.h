@@ -43,6 +43,7 @@ typedef struct {
     double penalty;
     int height, width; /* of the image; 0 if it has no shape */
     int hidden;
+    int turns; /* of pixels in an update of SAGE */
 } scan_method;
 
 /* A step is either the first move alone, or the others between products. */

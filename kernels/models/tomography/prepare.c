@@ -43,18 +43,25 @@ static emfit_error share_sums(model_setup *setup, const system_matrix *system) {
     return EMFIT_OK;
 }
 
-/* The lanes of a group are at different iterations, so one order must serve for all. */
-static emfit_error share_order(model_setup *setup) {
-    const random_stream stream = {setup->settings->seed, PURPOSE_START, 0, 0, 0};
-    int *order = emfit_setup_share(setup, SCAN_PART_ORDER, setup->shape.unknowns, sizeof *order);
+/* The lanes of a group are at different iterations, so one order must serve for all of them. Any
+ * single order leaves slow modes that spiral inwards, which SQUAREM cannot follow. So an update of
+ * `auto` is two cycles, whose orders damp each other's. */
+static emfit_error share_order(model_setup *setup, scan_method *method) {
+    const fit_settings *settings = setup->settings;
+    const random_stream stream = {settings->seed, PURPOSE_START, 0, 0, 0};
+    const int pixels = setup->shape.unknowns;
+    method->turns = settings->is_automatic ? 2 * pixels : pixels;
+    int *order = emfit_setup_share(setup, SCAN_PART_ORDER, method->turns, sizeof *order);
     if (!order)
         return EMFIT_ERROR_MEMORY;
-    for (int pixel = 0; pixel < setup->shape.unknowns; pixel++) {
-        const int place = setup->settings->order == ORDER_SHUFFLED
-                              ? (int)(random_uniform(&stream, pixel, 0) * (pixel + 1))
-                              : pixel;
-        order[pixel] = order[place];
-        order[place] = pixel;
+    for (int turn = 0; turn < method->turns; turn++)
+        order[turn] = turn % pixels;
+    int *last_cycle = order + method->turns - pixels;
+    const bool shuffles = settings->is_automatic || settings->order == ORDER_SHUFFLED;
+    for (int pixel = 0; shuffles && pixel < pixels; pixel++) {
+        const int place = (int)(random_uniform(&stream, pixel, 0) * (pixel + 1));
+        last_cycle[pixel] = last_cycle[place];
+        last_cycle[place] = pixel;
     }
     return EMFIT_OK;
 }
@@ -72,7 +79,7 @@ static emfit_error share_method(model_setup *setup) {
         .hidden =
             setup->settings->is_automatic ? HIDDEN_ALL : (int)emfit_setup_number(setup, "hidden"),
     };
-    return EMFIT_OK;
+    return share_order(setup, method);
 }
 
 static emfit_error share_dense(model_setup *setup, const system_matrix *system) {
@@ -134,7 +141,6 @@ emfit_error emfit_tomography_prepare(model_setup *setup) {
     RETURN_IF_ERROR(share_bin_inputs(setup));
     RETURN_IF_ERROR(emfit_system_read(setup, true, &system));
     RETURN_IF_ERROR(share_sums(setup, &system));
-    RETURN_IF_ERROR(share_order(setup));
     RETURN_IF_ERROR(share_method(setup));
     setup->panel.lane_doubles = scan_lane_offset(
         setup->shape, scan_is_joint(setup->shape) ? SCAN_LANE_ARRAYS : SCAN_LANE_SURVIVAL);

@@ -162,7 +162,7 @@ TEAM_INLINE void update_by_sage(const frame_lanes *frames, int hidden) {
     const fit_job *job = frames->job;
     const scan_method method = *method_of(job);
     double *image = lane_array(frames, SCAN_LANE_IMAGE);
-    for (int turn = 0; turn < frames->pixels; turn++) {
+    for (int turn = 0; turn < method.turns; turn++) {
         const int pixel = SCAN_PART(job, int, SCAN_PART_ORDER)[turn];
         if (is_held(job, pixel))
             continue;
