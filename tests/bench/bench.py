@@ -15,6 +15,7 @@ import hmm
 import kmeans
 import per_iteration
 import study
+import tomography
 from baseline import WORKLOADS
 from measure import Settings
 
@@ -38,6 +39,7 @@ CPU_SECTIONS = {
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
     "study": Section(study.beside_fitting, 1),
+    "tomography": Section(tomography.beside_scipy, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),

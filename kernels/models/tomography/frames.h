@@ -40,12 +40,18 @@ TEAM_INLINE bool is_waiting(const fit_slot *slot) {
     return slot_state(slot)->stage == STAGE_ITERATE;
 }
 
-/* Whether a frame waits for a step, or for the first step of a run. */
-TEAM_INLINE bool any_waits(const frame_lanes *frames, bool for_first) {
+enum { FOR_ANY_STEP, FOR_FIRST_STEP, FOR_AN_UPDATE };
+
+/* At the limit on iterations a run needs only its objective. */
+TEAM_INLINE bool any_waits(const frame_lanes *frames, int what_for) {
     bool found = false;
     TEAM_FOR (lane, TEAM_LANES) {
         const fit_slot slot = slot_in_lane(frames, lane);
-        found = found || (is_waiting(&slot) && (!for_first || slot_state(&slot)->run.updates == 0));
+        const run_state *run = &slot_state(&slot)->run;
+        const bool goes_on =
+            run->kind == RUN_TO_POLISH || run->updates < frames->job->settings.max_iterations;
+        found = found || (is_waiting(&slot) && (what_for != FOR_FIRST_STEP || run->updates == 0) &&
+                          (what_for != FOR_AN_UPDATE || goes_on));
     }
     return team_any(found);
 }

@@ -25,7 +25,7 @@ TEAM_FUNCTION void load_counts(const frame_lanes *frames) {
 
 TEAM_FUNCTION void load_trial(const frame_lanes *frames) {
     const int trial = frames->job->layout.trial;
-    if (any_waits(frames, true))
+    if (any_waits(frames, FOR_FIRST_STEP))
         load_counts(frames);
     gather_work(frames, SCAN_LANE_IMAGE, trial, frames->pixels);
     if (frames->joint)
@@ -67,7 +67,7 @@ TEAM_FUNCTION void step_sparse(const frame_lanes *frames) {
     if (frames->job->settings.predicts)
         store_means(frames);
     evaluate_frames(frames);
-    if (frames->job->settings.max_iterations == 0 && !frames->job->measures_reach)
+    if (!any_waits(frames, FOR_AN_UPDATE))
         return;
     update_image(frames);
     store_image(frames);
@@ -101,7 +101,7 @@ TEAM_FUNCTION void model_move(const fit_job *job, int code, int slot) {
     for (int first = slot; first < slot + PANEL_GROUP; first += TEAM_LANES) {
         const frame_lanes frames = {job, first, job->shape.rows, job->shape.unknowns,
                                     scan_is_joint(job->shape)};
-        if (!any_waits(&frames, false))
+        if (!any_waits(&frames, FOR_ANY_STEP))
             continue;
         if (code == SCAN_MOVE_SPARSE)
             step_sparse(&frames);
