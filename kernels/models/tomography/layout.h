@@ -33,7 +33,8 @@ enum {
     SCAN_PART_MEANS /* of the counts to draw */
 };
 
-/* A column is padded to a multiple of this with zeros, in a spare bin after the last. */
+/* After the last pixel's column comes one of the row sums, which is a uniform image's. A column is
+ * padded to a multiple of this with zeros, in a spare bin after the last. */
 enum { SCAN_ENTRY_GROUP = 4 };
 
 /* What a pixel's hidden data take in besides its own counts. These follow the option's words. */
@@ -43,7 +44,8 @@ typedef struct {
     double penalty;
     int height, width; /* of the image; 0 if it has no shape */
     int hidden;
-    int turns; /* of pixels in an update of SAGE */
+    int turns;        /* of pixels in an update of SAGE */
+    bool moves_level; /* an update of SAGE first adds one number to every pixel */
 } scan_method;
 
 /* A step is either the first move alone, or the others between products. */

@@ -51,6 +51,8 @@ TEAM_FUNCTION void finish_survival(const frame_lanes *frames) {
 TEAM_FUNCTION void update_image(const frame_lanes *frames) {
     if (frames->joint)
         project_back(frames, SCAN_LANE_SURVIVAL, SCAN_LANE_SENSITIVITY);
+    if (method_of(frames->job)->moves_level)
+        update_level(frames);
     if (frames->job->settings.algorithm != ALGORITHM_SAGE) {
         project_back(frames, SCAN_LANE_MEANS, SCAN_LANE_GAINS);
         update_by_em(frames);

@@ -25,7 +25,7 @@ static emfit_error share_bin_inputs(model_setup *setup) {
     return EMFIT_OK;
 }
 
-static emfit_error share_sums(model_setup *setup, const system_matrix *system) {
+static emfit_error share_sums(model_setup *setup, system_matrix *system) {
     double *of_columns =
         emfit_setup_share(setup, SCAN_PART_COLUMN_SUMS, system->pixel_count, sizeof(double));
     double *of_rows =
@@ -40,6 +40,7 @@ static emfit_error share_sums(model_setup *setup, const system_matrix *system) {
         }
         of_columns[pixel] = sum;
     }
+    emfit_system_add_column(system, of_rows);
     return EMFIT_OK;
 }
 
@@ -74,6 +75,7 @@ static emfit_error share_method(model_setup *setup) {
         return EMFIT_ERROR_MEMORY;
     *method = (scan_method){
         .penalty = emfit_setup_number(setup, "penalty"),
+        .moves_level = setup->settings->is_automatic && emfit_setup_number(setup, "penalty") > 0,
         .height = image.height,
         .width = image.width,
         .hidden =
@@ -133,7 +135,8 @@ static void plan_products(model_setup *setup) {
 static bool repays_gemm(const model_setup *setup, const system_matrix *system) {
     const double least_density = 1.0 / 3;
     return setup->settings->algorithm == ALGORITHM_EM &&
-           system->used >= least_density * system->bin_count * system->pixel_count;
+           system->starts[system->pixel_count] >=
+               least_density * system->bin_count * system->pixel_count;
 }
 
 emfit_error emfit_tomography_prepare(model_setup *setup) {

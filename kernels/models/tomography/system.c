@@ -137,11 +137,12 @@ static void *allocate(model_setup *setup, bool shares, int part, size_t count, s
 
 static emfit_error begin(model_setup *setup, bool shares, int64_t entries, system_matrix *system) {
     const int pixels = setup->shape.unknowns;
-    const size_t room = entries + (int64_t)(SCAN_ENTRY_GROUP - 1) * pixels;
+    const size_t room =
+        entries + setup->shape.rows + (int64_t)(SCAN_ENTRY_GROUP - 1) * (pixels + 1);
     *system = (system_matrix){
         .bin_count = setup->shape.rows,
         .pixel_count = pixels,
-        .starts = allocate(setup, shares, SCAN_PART_STARTS, pixels + 1, sizeof(int)),
+        .starts = allocate(setup, shares, SCAN_PART_STARTS, pixels + 2, sizeof(int)),
         .bins = allocate(setup, shares, SCAN_PART_BINS, room, sizeof(int)),
         .weights = allocate(setup, shares, SCAN_PART_WEIGHTS, room, sizeof(double)),
     };
@@ -273,6 +274,12 @@ emfit_error emfit_system_read(model_setup *setup, bool shares, system_matrix *sy
         return read_dense(setup, shares, system);
     return is_sparse(setup) ? read_sparse(setup, shares, system)
                             : read_built_in(setup, shares, system);
+}
+
+void emfit_system_add_column(system_matrix *system, const double *weights) {
+    for (int bin = 0; bin < system->bin_count; bin++)
+        append(system, bin, weights[bin]);
+    end_columns_before(system, system->pixel_count + 1);
 }
 
 void emfit_system_project(const system_matrix *system, const double *image, double *projection) {

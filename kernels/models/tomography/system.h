@@ -28,6 +28,9 @@ emfit_error emfit_system_measure(model_setup *setup);
 /* Builds the matrix in the shared parts if the kernels need it, else in scratch. */
 emfit_error emfit_system_read(model_setup *setup, bool shares, system_matrix *system);
 
+/* There is room for one, after the last pixel's. */
+void emfit_system_add_column(system_matrix *system, const double *weights);
+
 /* `projection` must begin as zeros, and have room for the spare bin. */
 void emfit_system_project(const system_matrix *system, const double *image, double *projection);
 

@@ -9,9 +9,10 @@ TEAM_INLINE lanes quotient(lanes dividend, lanes divisor) {
     return lanes_select(divisor > 0, dividend / divisor, lanes_of(0));
 }
 
-/* What shrinks by a factor in each update would otherwise end as a denormal, which is slow. */
+/* At least 0. What shrinks by a factor in each update would also end as a denormal, which is slow.
+ */
 TEAM_INLINE lanes flushed(lanes value) {
-    return lanes_select(value > REAL_TINY, value, lanes_of(0));
+    return lanes_select(value < REAL_TINY, lanes_of(0), value);
 }
 
 /* Sums over a pixel's neighbours: of w, of w times their intensity, and of w times the squared
@@ -181,6 +182,28 @@ TEAM_INLINE void update_by_sage(const frame_lanes *frames, int hidden) {
         set_item(image, pixel, updated);
         add_column(column, updated - old, lane_array(frames, SCAN_LANE_MEANS));
     }
+}
+
+/* A heavy penalty ties each pixel to its neighbours, so that cycles barely change the image's
+ * level. This is SAGE's update for the uniform image that lies under all the pixels, which the
+ * penalty ignores. */
+TEAM_FUNCTION void update_level(const frame_lanes *frames) {
+    const system_column column = column_of_pixel(frames->job, frames->pixels);
+    double *image = lane_array(frames, SCAN_LANE_IMAGE);
+    lanes most_fall = lanes_of(-INFINITY), sensitivity = lanes_of(0);
+    for (int pixel = 0; pixel < frames->pixels; pixel++) {
+        if (is_held(frames->job, pixel))
+            return;
+        most_fall = lanes_max(most_fall, -item_of(image, pixel));
+        sensitivity += sensitivity_of(frames, pixel);
+    }
+    const column_sums sums = sum_column(frames, column, HIDDEN_ALL);
+    const lanes wanted = quotient(sums.gain - sensitivity, sensitivity * sums.steepest);
+    /* With no counts at all, the lower the better. */
+    const lanes rise = lanes_select(sums.gain > 0, lanes_max(most_fall, wanted), most_fall);
+    for (int pixel = 0; pixel < frames->pixels; pixel++)
+        set_item(image, pixel, item_of(image, pixel) + rise);
+    add_column(column, rise, lane_array(frames, SCAN_LANE_MEANS));
 }
 
 /* From the new image's projection. A bin that neither scan's source reaches keeps its value. */
