@@ -15,6 +15,7 @@ typedef struct {
     int scratch_columns;
     int data_columns;       /* of the model's own, in each tile of data */
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
+    int row_reals;          /* for each row, in one piece: see row_memory */
     double flops_per_point; /* in one pass, roughly */
 } model_sizes;
 
@@ -79,6 +80,8 @@ typedef struct {
      * `held` (which may be NULL). The variances come filled with NaN, which means none. */
     emfit_error (*bound_variances)(model_setup *setup, const unsigned char *held,
                                    double *variances);
+    /* Values of the block that differ by this much are the same parameter; 0 if none are. */
+    double (*period)(model_shape shape, int64_t rows, int block);
 } model_description;
 
 #endif
