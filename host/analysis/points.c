@@ -76,16 +76,44 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
     return EMFIT_OK;
 }
 
-/* The name's place, after adding it if it is new; -1 when memory runs out. Names of the first point
- * are all new, and most later ones follow their predecessor. */
-static int place_of_name(study_state *study, const char *name, bool is_new, int likely) {
-    for (int i = 0; !is_new && i < study->name_count; i++) {
-        const int place = (likely + i) % study->name_count;
-        if (strcmp(study->names[place], name) == 0)
-            return place;
+typedef struct {
+    const char *name;
+    int place;
+} known_name;
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const known_name *)a)->name, ((const known_name *)b)->name);
+}
+
+/* Gives each of the point's parameters its place among the study's names, which it adds to.
+ * `known` has room for the names of the earlier points. */
+static emfit_error list_parameters(study_state *study, study_point *point, int64_t count,
+                                   known_name *known) {
+    emfit_plan *worker = study->worker;
+    const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
+    const int known_count = study->name_count;
+    for (int place = 0; place < known_count; place++)
+        known[place] = (known_name){study->names[place], place};
+    qsort(known, known_count, sizeof *known, by_name);
+    for (; point->parameter_count < count; point->parameter_count++) {
+        emfit_column column;
+        RETURN_IF_ERROR(emfit_plan_column(worker, point->parameter_count, &column));
+        const known_name wanted = {column.name, study->name_count};
+        const known_name *found = bsearch(&wanted, known, known_count, sizeof *known, by_name);
+        if (!found) {
+            study->names[wanted.place] = strdup(wanted.name);
+            if (!study->names[study->name_count++])
+                return emfit_out_of_memory(study->context);
+        }
+        const int block = emfit_block_find(fit, emfit_span(column.block));
+        point->parameters[point->parameter_count] = (studied_parameter){
+            .block = block,
+            .name = found ? found->place : wanted.place,
+            .index = block_unravel(&fit->blocks[block].shape, (int)column.offset),
+            .truth = emfit_same_block(fit, truth, block) ? truth->start[block][column.offset] : NAN,
+            .bound = NAN};
     }
-    study->names[study->name_count] = strdup(name);
-    return study->names[study->name_count] ? study->name_count++ : -1;
+    return EMFIT_OK;
 }
 
 static emfit_error describe_parameters(study_state *study, study_point *point) {
@@ -99,25 +127,12 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
     char **names = realloc(study->names, (study->name_count + count) * sizeof *names);
     study->names = names ? names : study->names;
     point->parameters = calloc(count, sizeof *point->parameters);
-    if (!names || !point->parameters)
-        return emfit_out_of_memory(study->context);
-
-    const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
-    for (int place = -1; point->parameter_count < count; point->parameter_count++) {
-        emfit_column column;
-        RETURN_IF_ERROR(emfit_plan_column(worker, point->parameter_count, &column));
-        place = place_of_name(study, column.name, point->index == 0, place + 1);
-        if (place < 0)
-            return emfit_out_of_memory(study->context);
-        const int block = emfit_block_find(fit, emfit_span(column.block));
-        point->parameters[point->parameter_count] = (studied_parameter){
-            .block = block,
-            .name = place,
-            .index = block_unravel(&fit->blocks[block].shape, (int)column.offset),
-            .truth = emfit_same_block(fit, truth, block) ? truth->start[block][column.offset] : NAN,
-            .bound = NAN};
-    }
-    return EMFIT_OK;
+    known_name *known = malloc((study->name_count + 1) * sizeof *known);
+    const emfit_error error = names && point->parameters && known
+                                  ? list_parameters(study, point, count, known)
+                                  : emfit_out_of_memory(study->context);
+    free(known);
+    return error;
 }
 
 /* The bound is for a fit of the truth's own model, in which the held parameters are known. */

@@ -22,6 +22,7 @@ typedef struct {
     const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
     batch_array arrays[ARRAY_COUNT];
     double flops_per_point;
+    bool lane_per_problem;
     shared_parts parts; /* in host memory */
     const panel_plan *panel;
     fit_job job; /* with what to fit and the slot's layout filled in */

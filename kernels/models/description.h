@@ -17,6 +17,7 @@ typedef struct {
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
     int row_reals;          /* for each row, in one piece: see row_memory */
     double flops_per_point; /* in one pass, roughly */
+    bool lane_per_problem;  /* so a whole warp has work only from 32 problems */
 } model_sizes;
 
 typedef struct {
