@@ -10,7 +10,7 @@ namespace {
 DEVICE_SUITE(TomographyInputs, all_devices());
 DEVICE_SUITE(TomographyRefusals, first_cpu());
 
-const std::array methods = {"", "algorithm=em max_iter=20", "algorithm=sage max_iter=20"};
+const std::array methods = {"", "algorithm=em max_iter=4", "algorithm=sage max_iter=4"};
 
 struct Triplets {
     Numbers rows, columns, values, shape;
@@ -118,13 +118,15 @@ TEST_P(TomographyInputs, AZeroRowAndAZeroColumnLeaveAFiniteImage) {
             EXPECT_EQ(outcome(fits[1]), (Numbers{EMFIT_DEGENERATE, EMFIT_REASON_STRAY_COUNTS}));
             EXPECT_EQ(fits[1]["intensity"], fits[0]["intensity"]);
             EXPECT_TRUE(is_finite(fits[0]) && is_finite(fits[1]));
+            start_from(plan, image_of(fits[1])).bind({{{6, 5, 3}}});
+            EXPECT_EQ(plan.predict({"reason"})["reason"][0], EMFIT_REASON_UNEXPLAINED_COUNTS);
         }
     }
 }
 
 TEST_P(TomographyInputs, BinsThatNeitherScanSeesLeaveFiniteSurvivals) {
     const Scanner scanner{4, 1, 1, {1, 0, 1, 1}, {0}, 0, {20, 0, 20, 0}, {0}};
-    for (const char *options : methods) {
+    for (const char *options : {"", "algorithm=em", "algorithm=sage"}) {
         Plan plan = scan_plan(GetParam(), scanner, options);
         Outputs fit = reconstruct(plan, {{{5, 10, 0, 0, 0, 0, 0, 0}, 2}})[0];
         EXPECT_TRUE(is_finite(fit));

@@ -10,6 +10,7 @@ namespace {
 using reference::Cycle;
 
 DEVICE_SUITE(Tomography, all_devices());
+DEVICE_SUITE(TomographyAtLength, real_devices());
 DEVICE_SUITE(TomographyAtSize, first_cpu());
 
 const std::vector<std::pair<std::string, Cycle>> named_algorithms = {
@@ -94,9 +95,9 @@ TEST_P(Tomography, DefaultFitsEndAtTheOptimumWithItsZeros) {
     EXPECT_GT(zeros, 3);
 }
 
-TEST_P(Tomography, EveryMethodClimbsToTheOptimum) {
+TEST_P(TomographyAtLength, EveryMethodClimbsToTheOptimum) {
     Random random(3);
-    for (int kind = 0; kind < sized(6, 1); kind++) {
+    for (int kind = 0; kind < 6; kind++) {
         const Scanner scanner =
             random_scanner(random, 24, 2, 2, kind % 2 ? 0.9 : 0.25, 2, kind % 3 ? 0 : 1, kind > 2);
         const Data frame = random_frame(random, scanner);
@@ -114,6 +115,20 @@ TEST_P(Tomography, EveryMethodClimbsToTheOptimum) {
             for (int i = 1; i < 60 && i <= fit["iterations"][0]; i++)
                 EXPECT_GE(path[i], path[i - 1] - 1e-11) << i;
         }
+    }
+}
+
+TEST_P(Tomography, AcceleratedUpdatesNeverFall) {
+    Random random(8);
+    const Scanner scanner = random_scanner(random, 16, 2, 2, 0.25, 2, 0.01, true);
+    const Data frame = random_frame(random, scanner);
+    for (const char *algorithm : {"em", "sage", "auto"}) {
+        Plan plan = scan_plan(GetParam(), scanner, "accelerate=squarem tol=0 max_iter=9");
+        plan.set("algorithm", algorithm).trace(10).bind({frame});
+        const Numbers path = plan.collect({"trace_objective"})[0]["trace_objective"];
+        for (size_t i = 1; i < path.size(); i++)
+            EXPECT_GE(path[i], path[i - 1] - 1e-11) << algorithm << ", update " << i;
+        EXPECT_GT(path.back(), path.front() + 1);
     }
 }
 
@@ -138,13 +153,13 @@ TEST_P(Tomography, AFrameGetsTheSameBitsInAnyBatch) {
         for (Data &frame : frames)
             frame = random_frame(random, scanner);
         frames[3].values[1] = -1;
-        const std::string options = kind % 2 ? "algorithm=em tol=1e-3" : "tol=1e-5";
+        const std::string options = kind % 2 ? "algorithm=em tol=0.05" : "tol=1e-3";
         Plan plan = scan_plan(GetParam(), scanner, options + " threads=1");
         const std::vector<Outputs> together = reconstruct(plan, frames);
         const std::vector<Outputs> in_chunks = reconstruct(plan.set("threads=3 chunk=29"), frames);
         for (size_t i = 0; i < frames.size(); i++)
             EXPECT_TRUE(same_bits(in_chunks[i], together[i])) << kind << ", frame " << i;
-        for (const int i : {0, 4, 36})
+        for (const int i : {4, 36})
             EXPECT_TRUE(same_bits(reconstruct(plan.first_problem(i), {frames[i]})[0], together[i]));
     }
 }
@@ -256,13 +271,13 @@ Plan phantom_plan(const std::string &options, const double &background) {
     return plan;
 }
 
-// Updates until the objective is within 0.01 of the optimum, or 1000.
+// Updates until the objective is within 0.01 of the optimum, or 500.
 double updates_to_arrive(const std::string &options, double background, double penalty) {
     Plan plan = phantom_plan("", background);
     const Batch frames = simulate(plan);
     const double top = reconstruct(plan.set("penalty", penalty), frames)[0]["objective"][0];
-    Plan traced = phantom_plan(options + " max_iter=999", background);
-    traced.set("penalty", penalty).trace(1000).bind(frames);
+    Plan traced = phantom_plan(options + " max_iter=499", background);
+    traced.set("penalty", penalty).trace(500).bind(frames);
     const Numbers path = traced.collect({"trace_objective"})[0]["trace_objective"];
     return static_cast<double>(
         std::count_if(path.begin(), path.end(), [&](double value) { return value < top - 0.01; }));

@@ -23,7 +23,8 @@ static model_sizes measure(model_shape shape, UNUSED const fit_settings *setting
                          .statistics = SCAN_STATISTICS,
                          .work = scan_work_of(shape).size,
                          .data_columns = scan_is_joint(shape) ? SCAN_COLUMNS : 1,
-                         .flops_per_point = 60 + flops_per_entry * entries_per_bin};
+                         .flops_per_point = 60 + flops_per_entry * entries_per_bin,
+                         .lane_per_problem = true};
 }
 
 static void complete_settings(UNUSED model_shape shape, fit_settings *settings) {

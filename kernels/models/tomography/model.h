@@ -10,6 +10,8 @@
  *   SAGE  a pixel at a time, with m kept up: P = beta W, 2 B = a - beta (S + W z). The pixel's
  * hidden data take in the background, z = min r_n / (alpha_n a_nk), or all other counts, z = min
  * m_n / (alpha_n a_nk) - lambda_k over the bins with counts.
+ *   auto  has the larger z, and makes two cycles in different orders. With a penalty, it first
+ * gives all pixels one common rise or fall.
  *
  * The survival probabilities alpha are 1, unless there is a transmission scan t, Poisson with means
  * b alpha + s. Then each cycle over the pixels is followed, with p = A lambda, by
@@ -69,8 +71,9 @@ TEAM_INLINE double log_probability(double count, double mean) {
 }
 
 /* Stray counts are those in a bin whose mean is 0 whatever the parameters. They say nothing of the
- * image, so they are left out, and the result is flagged. */
-TEAM_INLINE double without_strays(double count, bool is_reached, double *sums) {
+ * image, so a fit leaves them out and flags its result. A prediction finds them impossible. */
+TEAM_INLINE double without_strays(const fit_slot *slot, double count, double reach, double *sums) {
+    const bool is_reached = reach > 0 || is_predicting(slot);
     const bool is_count = count >= 0 && is_finite(count);
     sums[SCAN_NEGATIVE] += !is_count;
     sums[SCAN_STRAY] += !is_reached && count > 0;
@@ -88,7 +91,7 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
         const double background = bin_input(slot, state, SCAN_BACKGROUND, row);
         sums[SCAN_NEGATIVE] += !(background >= 0 && is_finite(background));
         tile->own[SCAN_COLUMN_BACKGROUND * TILE_STRIDE + i] = background;
-        tile->x[i] = without_strays(tile->x[i], row_sum > 0 || background > 0, sums);
+        tile->x[i] = without_strays(slot, tile->x[i], row_sum + background, sums);
         if (scan_is_joint(slot->shape)) {
             const double count = slot->shape.features > 1
                                      ? tile->x[TILE_STRIDE + i]
@@ -96,7 +99,7 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
             const double most = SCAN_PART(slot->job, double, SCAN_BLANK)[row] +
                                 SCAN_PART(slot->job, double, SCAN_TRANSMISSION_BACKGROUND)[row];
             tile->own[SCAN_COLUMN_TRANSMISSION * TILE_STRIDE + i] =
-                without_strays(count, most > 0, sums);
+                without_strays(slot, count, most, sums);
         }
         const bin_data bin = bin_at(slot, row);
         /* A tenth at least, so that a frame with any counts starts above 0. */
