@@ -20,8 +20,8 @@ add_library(library_model_tests OBJECT
   hmm_inputs_test.cpp hmm_test.cpp kmeans_test.cpp long_test.cpp nem_test.cpp poisson_test.cpp
   observed_rate_test.cpp predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
   simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
-  support/tomography.cpp tomography_inputs_test.cpp tomography_test.cpp
-  updates_test.cpp)
+  support/tomography.cpp tomography_inputs_test.cpp tomography_phantom_test.cpp
+  tomography_test.cpp updates_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp support/tomography.cpp
   PROPERTIES COMPILE_OPTIONS -O1)

@@ -8,13 +8,13 @@
  *
  *   EM    all pixels at once: z = 0, P = 2 beta W, 2 B = a - beta (W lambda_k + S).
  *   SAGE  a pixel at a time, with m kept up: P = beta W, 2 B = a - beta (S + W z). The pixel's
- * hidden data take in the background, z = min r_n / (alpha_n a_nk), or all other counts, z = min
- * m_n / (alpha_n a_nk) - lambda_k over the bins with counts.
- *   auto  has the larger z, and makes two cycles in different orders. With a penalty, it first
- * gives all pixels one common rise or fall.
+ *         hidden data take in the background, z = min r_n / (alpha_n a_nk), or all other
+ *         counts, z = min m_n / (alpha_n a_nk) - lambda_k over the bins with counts.
+ *   auto  has the larger z, and makes two cycles in different orders. With a penalty, it
+ *         first gives all pixels one common rise or fall.
  *
  * The survival probabilities alpha are 1, unless there is a transmission scan t, Poisson with means
- * b alpha + s. Then each cycle over the pixels is followed, with p = A lambda, by
+ * b alpha + s. Then each update of the image is followed, with p = A lambda, by
  *
  *   alpha = min(1, alpha (p y / (alpha p + r) + b t / (b alpha + s)) / (p + b)) */
 #ifndef EMFIT_TOMOGRAPHY_MODEL_H
