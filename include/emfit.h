@@ -72,7 +72,8 @@ typedef enum {
     EMFIT_REASON_NO_SIGNAL = 26,
     EMFIT_REASON_NEGATIVE = 27,
     EMFIT_REASON_UNEXPLAINED_COUNTS = 28,
-    EMFIT_REASON_STRAY_COUNTS = 29
+    EMFIT_REASON_STRAY_COUNTS = 29,
+    EMFIT_REASON_UNOBSERVED = 30
 } emfit_reason;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */

@@ -19,7 +19,7 @@ enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
 enum { ORDER_CYCLIC, ORDER_SHUFFLED };
 
-enum { ENDLESS_NOISE = INT32_MAX, MOST_LANES = 32 };
+enum { ENDLESS_NOISE = INT32_MAX, MOST_LANES = 32, MOST_TILE_STRIDE = 288 };
 
 /* How a problem is brought into its slot. */
 enum {
@@ -51,6 +51,13 @@ typedef struct {
     int simplex;        /* if not 0, each run of this many elements sums to 1 */
 } block_shape;
 
+/* The conjugate prior of Gaussian components. */
+typedef struct {
+    bool is_used;
+    double shrinkage, dof;
+    double scale; /* negative: from the data */
+} prior_settings;
+
 typedef struct {
     int algorithm;
     bool predicts;     /* the start is only evaluated, and its rows reported */
@@ -64,6 +71,8 @@ typedef struct {
     int starts, most_starts; /* more are tried while none has ended sound */
     uint64_t seed;
     double regularize;
+    bool equal_weights;
+    prior_settings prior;
     int noise_kind, noise_steps;
     int clean_steps; /* before the first noisy one */
     double noise;    /* negative: in proportion to each feature's spread */
@@ -76,20 +85,25 @@ typedef struct {
 /* A slot is the memory of one problem in progress. Its `work` holds a fit_state and then these
  * arrays, at offsets counted in doubles. It holds no pointers, so it can move to shared memory. */
 typedef struct {
-    int centre, scale;               /* per feature: the slot holds (value - centre) / scale */
-    int mean, spread;                /* per feature, in the caller's units */
-    int order;                       /* of the components in the result */
-    int current, trial, spare, best; /* parameter vectors */
-    int maximum;                     /* another, if the job measures reach */
-    int steps;                       /* a step_history, if the job measures the rate */
+    int centre, scale; /* per feature: the slot holds (value - centre) / scale */
+    int mean, spread;  /* per feature, in the caller's units */
+    int missing;       /* a missing_values */
+    int observed;      /* per feature: the weight of the rows that have it */
+    int order;         /* of the components in the result */
+    /* Parameter vectors. A model with a penalty may keep it after `trial`, and it then goes with
+     * the vector to `current` and `best`. */
+    int current, trial, spare, best;
+    int maximum; /* another, if the job measures reach */
+    int steps;   /* a step_history, if the job measures the rate */
     int statistics, partition, model;
     int model_size, work_size;
 
     int parameter_count, statistic_count;
-    int data_columns; /* of a tile of data */
-    int tile_columns; /* of a team's scratch tile */
-    int slice_reals;  /* that a model keeps for each slice, from pass to pass */
-    int row_reals;    /* and for each row, with the rows rounded up to a multiple of MOST_LANES */
+    int data_columns;        /* of a tile of data */
+    int tile_columns;        /* of a team's scratch tile */
+    int slice_reals;         /* that a model keeps for each slice, from pass to pass */
+    int holes, hole_columns; /* where among those holes.h has its memory, and its columns */
+    int row_reals; /* and for each row, with the rows rounded up to a multiple of MOST_LANES */
 } slot_layout;
 
 /* How one build of the kernels stores its tiles, and what drivers it serves. */
@@ -142,12 +156,15 @@ enum {
     ARRAY_PASSES,
     ARRAY_LOGLIK,
     ARRAY_BIC,
+    ARRAY_MISSING,
+    ARRAY_OBJECTIVE,
     ARRAY_NOISE_MISSES,
     ARRAY_REACH,
     ARRAY_DISTANCE,
     ARRAY_MAXIMUM_LOGLIK,
     ARRAY_CONVERGENCE_RATE,
     ARRAY_TRACE_LOGLIK,
+    ARRAY_TRACE_OBJECTIVE,
     ARRAY_LABEL,
     ARRAY_RESPONSIBILITY,
     ARRAY_LOG_DENSITY,
@@ -167,6 +184,7 @@ typedef struct {
     block_shape blocks[MAX_BLOCKS];
     int start_blocks, given_blocks; /* a bit for each block that a start needs, and that it has */
     const unsigned char *held;      /* a flag per parameter; NULL when none is held */
+    bool holds_by_name;             /* `held` has more than equal weights */
     int free_parameters;
     int trace_length;
     const void *shared[MAX_SHARED_PARTS];
@@ -192,6 +210,24 @@ typedef struct {
 
 /* After the features, a slot's data has these columns, and then the model's own. */
 enum { COLUMN_WEIGHT, COLUMN_DISTANCE, EXTRA_COLUMNS };
+
+/* The survey's statistics: these, and then for each feature the weights of the rows that have it
+ * and that lack it, and its first and second moments. */
+enum { SURVEY_OBSERVATIONS, SURVEY_BAD_WEIGHTS, SURVEY_PARTIAL_ROWS, SURVEY_FEATURES };
+enum { SURVEY_OBSERVED, SURVEY_MISSED, SURVEY_FIRST, SURVEY_SECOND, SURVEY_SUMS };
+
+SHARED_FUNCTION int survey_sums_at(int feature) {
+    return SURVEY_FEATURES + SURVEY_SUMS * feature;
+}
+
+/* What missing values take from each component's count, for each feature: the rows that lack it,
+ * and the part of its variance, given the earlier features, that the observed values do not show.
+ */
+enum { TALLY_MISSED, TALLY_UNSEEN, TALLY_KINDS };
+
+SHARED_FUNCTION int count_hole_tallies(model_shape shape) {
+    return TALLY_KINDS * shape.components * shape.features;
+}
 
 SHARED_FUNCTION bool is_prediction(int array) {
     return array >= ARRAY_LABEL && array <= ARRAY_FITTED;

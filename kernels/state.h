@@ -54,6 +54,12 @@ typedef struct {
     double ended;
 } step_history;
 
+/* Both count by sample weight. */
+typedef struct {
+    double count;
+    double partial_rows; /* that have some of their values, but not all */
+} missing_values;
+
 /* How a start ended. */
 typedef struct {
     double objective;

@@ -59,7 +59,9 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
     const bool has_start = *emfit_option_text(&worker->options, OPTION_START);
     for (int index = 0; index < fit->block_count; index++) {
         const block_description *block = &fit->blocks[index];
-        if (fit->start[index] || block->derived ||
+        const bool is_equal = worker->options.number[OPTION_WEIGHTS] == WEIGHTS_EQUAL &&
+                              index == emfit_block_find(fit, emfit_span("weight"));
+        if (fit->start[index] || block->derived || (is_equal && !has_start) ||
             !(has_start || emfit_block_is_held(worker, index)))
             continue;
         if (!emfit_same_block(fit, truth, index))

@@ -7,8 +7,8 @@
 /* In the order of the ARRAY_ constants. */
 static const char *const plain_inputs = "values|sample_weight|offsets";
 static const char *const plain_outputs =
-    "status|reason|reason_feature|n|iterations|passes|loglik|bic|"
-    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik|"
+    "status|reason|reason_feature|n|iterations|passes|loglik|bic|missing|objective|"
+    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik|trace_objective|"
     "label|responsibility|log_density|fitted";
 
 /* Arrays that come one to a block are named by a prefix and the block. */
@@ -56,7 +56,11 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
     if (is_output && is_prediction(FIRST_OUTPUT + plain) &&
         emfit_word_index(plan->model->predictions, emfit_span(name)) < 0)
         return -1;
-    if (plain >= 0)
+    /* A model may have its objective as a block. */
+    const bool is_objective =
+        FIRST_OUTPUT + plain == ARRAY_OBJECTIVE || FIRST_OUTPUT + plain == ARRAY_TRACE_OBJECTIVE;
+    if (plain >= 0 &&
+        !(is_objective && emfit_word_index(plan->model->block_names, emfit_span("objective")) >= 0))
         return (is_output ? FIRST_OUTPUT : 0) + plain;
     const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
     if (input) {

@@ -13,16 +13,29 @@ static int take(int *used, double doubles) {
     return offset;
 }
 
-static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
+static int count_hole_reals(model_shape shape, const model_sizes *sizes, int precision) {
+    if (sizes->hole_columns == 0)
+        return 0;
+    const int doubles = 2 * count_hole_tallies(shape) + (int)sizes->hole_room;
+    const int reals = doubles * (precision == PRECISION_FLOAT32 ? 2 : 1);
+    return sizes->hole_columns * MOST_TILE_STRIDE +
+           (reals + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+}
+
+static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, int precision) {
     const model_shape shape = job->shape;
     /* Two cache lines, so that threads never share one, even through prefetching. */
     const int alignment = 16;
-    /* A start's passes use the statistics too, and the last one is the engine's own. */
-    const double statistics = 1 + fmax(sizes->statistics, partition_statistics(shape));
+    /* The survey and a start use the statistics too, and the last one is the engine's own. */
+    const double statistics = 1 + fmax(fmax(sizes->statistics, partition_statistics(shape)),
+                                       survey_sums_at(shape.features));
     slot_layout layout = {.parameter_count = (int)sizes->parameters,
                           .statistic_count = (int)statistics,
                           .data_columns = shape.features + EXTRA_COLUMNS + sizes->data_columns,
-                          .slice_reals = sizes->slice_reals,
+                          .slice_reals =
+                              sizes->slice_reals + count_hole_reals(shape, sizes, precision),
+                          .holes = sizes->slice_reals,
+                          .hole_columns = sizes->hole_columns,
                           .row_reals = sizes->row_reals,
                           .tile_columns = sizes->scratch_columns};
     int used = (sizeof(fit_state) + sizeof(double) - 1) / sizeof(double);
@@ -30,11 +43,13 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
     layout.scale = take(&used, shape.features);
     layout.mean = take(&used, shape.features);
     layout.spread = take(&used, shape.features);
+    layout.missing = take(&used, (double)sizeof(missing_values) / sizeof(double));
+    layout.observed = take(&used, shape.features);
     layout.order = take(&used, shape.components);
-    layout.current = take(&used, sizes->parameters);
-    layout.trial = take(&used, sizes->parameters);
+    layout.current = take(&used, sizes->parameters + 1);
+    layout.trial = take(&used, sizes->parameters + 1);
     layout.spare = take(&used, sizes->parameters);
-    layout.best = take(&used, sizes->parameters);
+    layout.best = take(&used, sizes->parameters + 1);
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
@@ -114,6 +129,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->shape = resolved->shape;
     job->block_count = resolved->block_count;
     job->held = resolved->held;
+    job->holds_by_name = resolved->holds_by_name;
     job->free_parameters = resolved->free_parameters;
     job->rows = resolved->ragged ? 0 : (int)resolved->rows;
     for (int block = 0; block < resolved->block_count; block++) {
@@ -133,7 +149,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
                       "option reach: measuring the way to the maximum needs a radius above 0");
     job->polish = polish_settings(plan, job->settings);
     job->measures_rate = batch->arrays[ARRAY_CONVERGENCE_RATE].view.data;
-    job->layout = lay_out_slot(job, &sizes);
+    job->layout = lay_out_slot(job, &sizes, batch->precision);
     batch->flops_per_point = sizes.flops_per_point;
     return EMFIT_OK;
 }

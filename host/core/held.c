@@ -1,4 +1,5 @@
-/* Reads the option `fix` into a flag for each parameter, and counts the free ones. */
+/* Reads the options `fix` and `weights` into a flag for each parameter, and counts the free ones.
+ */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,15 +94,26 @@ static void count_free_parameters(emfit_plan *plan) {
     }
 }
 
+static emfit_error hold_equal_weights(emfit_plan *plan) {
+    const int block = emfit_block_find(&plan->resolved, emfit_span("weight"));
+    if (emfit_block_is_held(plan, block))
+        return REFUSE(plan->context, "option fix: the weights are equal, so none can be held");
+    for (int k = 0; k < plan->resolved.shape.components; k++)
+        *flag_of(plan, block, k) = 1;
+    return EMFIT_OK;
+}
+
 emfit_error emfit_held_read(emfit_plan *plan) {
     resolved_plan *resolved = &plan->resolved;
     const char *rest = emfit_option_text(&plan->options, OPTION_FIX);
-    if (*rest) {
+    const bool equal_weights = plan->options.number[OPTION_WEIGHTS] == WEIGHTS_EQUAL;
+    resolved->holds_by_name = *rest;
+    if (*rest || equal_weights) {
         resolved->held = calloc(resolved->parameter_count, 1);
         if (!resolved->held)
             return emfit_out_of_memory(plan->context);
     }
-    for (text_span name; resolved->held && emfit_next_item(&rest, ',', &name);) {
+    for (text_span name; resolved->holds_by_name && emfit_next_item(&rest, ',', &name);) {
         const column_range range = find_columns(plan, name);
         if (range.count == 0)
             return refuse_name(plan, name);
@@ -110,6 +122,8 @@ emfit_error emfit_held_read(emfit_plan *plan) {
     }
     for (int block = 0; resolved->held && block < resolved->block_count; block++)
         RETURN_IF_ERROR(check_matrices(plan, block));
+    if (equal_weights)
+        RETURN_IF_ERROR(hold_equal_weights(plan));
     count_free_parameters(plan);
     return EMFIT_OK;
 }

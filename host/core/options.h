@@ -11,6 +11,11 @@ typedef enum {
     OPTION_K,
     OPTION_COVARIANCE,
     OPTION_REGULARIZE,
+    OPTION_WEIGHTS,
+    OPTION_PRIOR,
+    OPTION_PRIOR_SHRINKAGE,
+    OPTION_PRIOR_DOF,
+    OPTION_PRIOR_SCALE,
     OPTION_EMISSION,
     OPTION_MIXTURES,
     OPTION_LIMIT,
@@ -48,6 +53,8 @@ typedef enum {
 } option_id;
 
 enum { ACCELERATE_AUTO, ACCELERATE_SQUAREM, ACCELERATE_NONE };
+enum { WEIGHTS_FREE, WEIGHTS_EQUAL };
+enum { PRIOR_NONE, PRIOR_CONJUGATE };
 enum { PRECISION_FLOAT64, PRECISION_FLOAT32, PRECISION_COUNT };
 
 /* The number that stands for a numeric option's word, such as "auto". */

@@ -46,6 +46,7 @@ static const char *const reasons[] = {
         "a bin has counts, but the start and the background expect none",
     [EMFIT_REASON_STRAY_COUNTS] = ("a bin that no pixel reaches has counts but no background, so "
                                    "the fit leaves them out"),
+    [EMFIT_REASON_UNOBSERVED] = "every value is missing",
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {

@@ -37,6 +37,7 @@ typedef struct {
     double *start[MAX_BLOCKS];
     start_value *random_start[MAX_BLOCKS];
     unsigned char *held;
+    bool holds_by_name; /* by the option `fix`, which tells the components apart */
     char components_text[12];
 } resolved_plan;
 

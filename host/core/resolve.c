@@ -172,6 +172,25 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
     return EMFIT_OK;
 }
 
+static emfit_error read_prior(emfit_plan *plan, prior_settings *prior) {
+    const double *number = plan->options.number;
+    *prior = (prior_settings){.is_used = number[OPTION_PRIOR] == PRIOR_CONJUGATE,
+                              .shrinkage = number[OPTION_PRIOR_SHRINKAGE],
+                              .dof = number[OPTION_PRIOR_DOF] == OPTION_WORD
+                                         ? plan->resolved.shape.features + 2
+                                         : number[OPTION_PRIOR_DOF],
+                              .scale = number[OPTION_PRIOR_SCALE]};
+    for (int option = OPTION_PRIOR_SHRINKAGE; option <= OPTION_PRIOR_SCALE; option++) {
+        if (plan->options.text[option] && !prior->is_used)
+            return REFUSE(plan->context, "option %s: it needs the prior conjugate",
+                          emfit_options[option].name);
+        if (number[option] == 0)
+            return REFUSE(plan->context, "option %s: it must be above 0, for a proper prior",
+                          emfit_options[option].name);
+    }
+    return EMFIT_OK;
+}
+
 emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings *settings) {
     const double *number = plan->options.number;
     const int algorithm = (int)number[OPTION_ALGORITHM],
@@ -201,6 +220,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
             number[OPTION_RESTARTS] == OPTION_WORD ? start_given : (int)number[OPTION_RESTARTS],
         .seed = (uint64_t)number[OPTION_SEED],
         .regularize = number[OPTION_REGULARIZE],
+        .equal_weights = number[OPTION_WEIGHTS] == WEIGHTS_EQUAL,
         .noise_kind = (int)number[OPTION_NOISE_KIND],
         .noise_steps = endless_noise ? ENDLESS_NOISE : (int)number[OPTION_NOISE_STEPS],
         .noise = number[OPTION_NOISE],
@@ -208,6 +228,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .limit = emfit_option_limit(&plan->options),
         .reach = number[OPTION_REACH],
     };
+    RETURN_IF_ERROR(read_prior(plan, &settings->prior));
     settings->most_starts = settings->starts;
     plan->model->complete_settings(plan->resolved.shape, settings);
     const char *objection =

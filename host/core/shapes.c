@@ -10,7 +10,7 @@ typedef struct {
 } array_shape;
 
 static bool is_trace(int role) {
-    return role == ARRAY_TRACE_LOGLIK || role >= ARRAY_TRACE;
+    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE || role >= ARRAY_TRACE;
 }
 
 static bool is_integer_output(int role) {
@@ -22,7 +22,8 @@ static bool is_integer_output(int role) {
 static bool serves_call(int role, bool predicts) {
     if (!predicts)
         return role != ROLE_ELSEWHERE && !is_prediction(role);
-    const bool is_outcome = role <= ARRAY_OBSERVATIONS || role == ARRAY_LOGLIK || role == ARRAY_BIC;
+    const bool is_outcome =
+        role <= ARRAY_OBSERVATIONS || (role >= ARRAY_LOGLIK && role <= ARRAY_MISSING);
     return is_prediction(role) || (is_outcome && role != ARRAY_SAMPLE_WEIGHT);
 }
 

@@ -103,7 +103,7 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
         return stop_run(run, fault_of(EMFIT_REASON_OVERFLOW, -1));
     if (!rejected) {
         team_copy(SLOT_ARRAY(slot, current), SLOT_ARRAY(slot, trial),
-                  slot->job->layout.parameter_count);
+                  slot->job->layout.parameter_count + MODEL_IS_PENALISED);
         model_remember(slot);
         run->outcome.objective = objective;
     }

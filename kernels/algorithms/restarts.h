@@ -68,7 +68,7 @@ TEAM_FUNCTION int note_maximum(const fit_slot *slot, fit_state *state) {
     const double distance = model_distance(slot, SLOT_ARRAY(slot, best), maximum);
     export_number(slot, state, ARRAY_DISTANCE, found ? distance : NAN);
     export_number(slot, state, ARRAY_MAXIMUM_LOGLIK,
-                  found ? model_loglik(slot, state, outcome->objective) : NAN);
+                  found ? result_loglik(slot, state, SLOT_ARRAY(slot, current), outcome) : NAN);
     export_number(slot, state, ARRAY_REACH, NAN);
     return follow_winner(slot->job, state, found ? RUN_TO_REACH : RUN_TO_TRACE);
 }
@@ -87,7 +87,8 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     if (is_sound(outcome) && outcome->iterations > 0)
         outcome->fault = max_int(outcome->fault, model_soundness(slot, state));
     if (outcome->start == 0 || beats(slot, state, outcome)) {
-        team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current), job->layout.parameter_count);
+        team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current),
+                  job->layout.parameter_count + MODEL_IS_PENALISED);
         state->best = *outcome;
     }
     if (outcome->start + 1 <

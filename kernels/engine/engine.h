@@ -22,6 +22,8 @@ TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
     double *totals = slice_statistics(slot, slice);
     TEAM_FOR (i, slot->job->layout.statistic_count)
         totals[i] = 0;
+    if (state->stage >= STAGE_START)
+        clear_tallies(slot, slice);
     team_sync();
     const data_slice part = slice_at(state, slice);
 #if MODEL_IS_SERIAL
@@ -73,6 +75,8 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     state->problem = problem;
     if (state->problem >= job->problems)
         return STAGE_IDLE;
+    if (team_leads())
+        missing_in(slot)->count = 0;
     state->first_row = first_row_of(job, state->problem);
     state->rows = job->arrays[ARRAY_OFFSETS].data
                       ? (int)(first_row_of(job, state->problem + 1) - state->first_row)

@@ -71,7 +71,8 @@ TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     bool unordered = false;
     TEAM_FOR (k, groups)
         unordered = unordered || !is_finite(model_sort_key(slot, best, k));
-    const bool keep = team_any(unordered) || job->held || (job->given_blocks && !state->best.start);
+    const bool keep =
+        team_any(unordered) || job->holds_by_name || (job->given_blocks && !state->best.start);
     TEAM_FOR (k, groups) {
         const double key = model_sort_key(slot, best, k);
         int rank = keep ? k : 0;
@@ -109,6 +110,13 @@ TEAM_INLINE double result_loglik(const fit_slot *slot, const fit_state *state,
                : NAN;
 }
 
+TEAM_INLINE void export_entry(const array_view *view, const fit_state *state, int row,
+                              double value) {
+    if (view->data && team_leads())
+        view_write(view, state->problem * view->stride[0] + max_int(row, 0) * view->stride[1],
+                   value);
+}
+
 /* Writes the result, or with a `row` of 0 or more that row of the trace. NULL parameters are NaN.
  */
 TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *state,
@@ -125,18 +133,16 @@ TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *stat
                                   : NAN);
         }
     }
-    const array_view *loglik = &job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK];
-    if (loglik->data && team_leads())
-        view_write(loglik, state->problem * loglik->stride[0] + max_int(row, 0) * loglik->stride[1],
-                   result_loglik(slot, state, parameters, outcome));
+    export_entry(&job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK], state, row,
+                 result_loglik(slot, state, parameters, outcome));
+    export_entry(&job->arrays[row < 0 ? ARRAY_OBJECTIVE : ARRAY_TRACE_OBJECTIVE], state, row,
+                 parameters ? model_loglik(slot, state, outcome->objective) : NAN);
     team_sync();
 }
 
 TEAM_INLINE void export_number(const fit_slot *slot, const fit_state *state, int array,
                                double value) {
-    const array_view *view = &slot->job->arrays[array];
-    if (view->data && team_leads())
-        view_write(view, state->problem * view->stride[0], value);
+    export_entry(&slot->job->arrays[array], state, 0, value);
 }
 
 TEAM_INLINE bool has_parameters(const run_outcome *outcome) {
@@ -162,6 +168,7 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));
     export_number(slot, state, ARRAY_OBSERVATIONS, state->observations);
+    export_number(slot, state, ARRAY_MISSING, missing_in(slot)->count);
     export_number(slot, state, ARRAY_ITERATIONS, best->iterations);
     export_number(slot, state, ARRAY_PASSES, state->passes);
     export_number(slot, state, ARRAY_NOISE_MISSES,
@@ -169,7 +176,9 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_CONVERGENCE_RATE; array++)
         export_number(slot, state, array, NAN);
     export_number(slot, state, ARRAY_BIC,
-                  -2 * loglik + slot->job->free_parameters * log(state->observations));
+                  state->observations > 0
+                      ? -2 * loglik + slot->job->free_parameters * log(state->observations)
+                      : NAN);
 }
 
 #endif

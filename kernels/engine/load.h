@@ -3,10 +3,7 @@
 #ifndef EMFIT_ENGINE_LOAD_H
 #define EMFIT_ENGINE_LOAD_H
 
-#include "kernels/engine/prediction.h"
-
-/* The survey's statistics: these, then a first and a second moment for each feature. */
-enum { SURVEY_OBSERVATIONS, SURVEY_BAD_WEIGHTS, SURVEY_MOMENTS };
+#include "kernels/engine/holes.h"
 
 /* One feature of a problem, or one column of another input with a value per row, in the caller's
  * memory. */
@@ -36,8 +33,8 @@ TEAM_INLINE double weight_at(const input_column *weights, int row) {
     return weights->view.data ? value_at(weights, row) : 1;
 }
 
-/* The survey takes moments about the first row that counts. Being among the data, it costs few
- * digits wherever they lie. Returns false when no row counts or can be read. */
+/* The survey takes moments about each feature's first value that counts. Being among the data, it
+ * costs few digits wherever they lie. Returns false when no row counts or can be read. */
 TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
     if (state->rows == 0)
         return false;
@@ -49,7 +46,11 @@ TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
         return false;
     TEAM_FOR (feature, slot->shape.features) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
-        SLOT_ARRAY(slot, centre)[feature] = value_at(&values, row);
+        double pivot = NAN;
+        TEAM_ROLLED
+        for (int later = row; later < state->rows && isnan(pivot); later++)
+            pivot = weight_at(&weights, later) == 0 ? NAN : value_at(&values, later);
+        SLOT_ARRAY(slot, centre)[feature] = isnan(pivot) ? 0 : pivot;
     }
     team_sync();
     return true;
@@ -64,31 +65,64 @@ TEAM_INLINE void add_pair(double *totals, double first, double second) {
     }
 }
 
+/* Returns whether any of its values is missing. */
+TEAM_INLINE bool survey_feature(const fit_slot *slot, const fit_state *state, int first_row,
+                                int rows, int feature, double *sums) {
+    const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
+    const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+    const double pivot = SLOT_ARRAY(slot, centre)[feature];
+    double observed = 0, missed = 0, first = 0, second = 0;
+    TEAM_FOR (i, rows) {
+        const double weight = weight_at(&weights, first_row + i);
+        const double value = weight > 0 ? value_at(&values, first_row + i) : pivot;
+        if (isnan(value)) {
+            missed += weight;
+            continue;
+        }
+        const double deviation = value - pivot;
+        observed += weight;
+        first += weight * deviation;
+        second += weight * deviation * deviation;
+    }
+    add_pair(sums + SURVEY_OBSERVED, observed, missed);
+    add_pair(sums + SURVEY_FIRST, first, second);
+    return missed > 0;
+}
+
+TEAM_INLINE int count_missing(const fit_slot *slot, const fit_state *state, int row) {
+    int missing = 0;
+    TEAM_ROLLED
+    for (int feature = 0; feature < slot->shape.features; feature++) {
+        const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
+        missing += isnan(value_at(&values, row)) ? 1 : 0;
+    }
+    return missing;
+}
+
 TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile,
                                double *totals) {
+    const int rows = min_int(TILE_POINTS, state->rows - tile->first_place),
+              features = slot->shape.features;
+    bool has_missing = false;
+    for (int feature = 0; feature < features; feature++)
+        has_missing |= survey_feature(slot, state, tile->first_place, rows, feature,
+                                      totals + survey_sums_at(feature));
+    has_missing = MODEL_MARGINALISES && team_any(has_missing);
+
     const input_column weights = column_of(slot, state, ARRAY_SAMPLE_WEIGHT, 0);
-    const int rows = min_int(TILE_POINTS, state->rows - tile->first_place);
-    double observations = team_leads() && !weights.view.data ? rows : 0, bad = 0;
-    TEAM_FOR (i, weights.view.data ? rows : 0) {
-        const double weight = value_at(&weights, tile->first_place + i);
-        observations += weight;
+    const bool rows_differ = weights.view.data || has_missing;
+    double observations = team_leads() && !rows_differ ? rows : 0, bad = 0, partial = 0;
+    TEAM_FOR (i, rows_differ ? rows : 0) {
+        const double weight = weight_at(&weights, tile->first_place + i);
+        const int missing = has_missing ? count_missing(slot, state, tile->first_place + i) : 0;
+        observations += missing < features ? weight : 0;
+        partial += missing > 0 && missing < features ? weight : 0;
         bad += weight >= 0 && is_finite(weight) ? 0 : 1;
     }
     add_pair(totals, observations, bad);
-
-    for (int feature = 0; feature < slot->shape.features; feature++) {
-        const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
-        const double pivot = SLOT_ARRAY(slot, centre)[feature];
-        double first = 0, second = 0;
-        TEAM_FOR (i, rows) {
-            const double weight = weight_at(&weights, tile->first_place + i);
-            const double deviation =
-                weight > 0 ? value_at(&values, tile->first_place + i) - pivot : 0;
-            first += weight * deviation;
-            second += weight * deviation * deviation;
-        }
-        add_pair(totals + SURVEY_MOMENTS + 2 * feature, first, second);
-    }
+    partial = has_missing ? team_sum(partial) : 0;
+    if (team_leads())
+        totals[SURVEY_PARTIAL_ROWS] += partial;
 }
 
 /* Why a feature has no usable variance; no fault when it is simply constant. */
@@ -100,7 +134,7 @@ TEAM_FUNCTION fit_fault diagnose_feature(const fit_slot *slot, const fit_state *
     int reason = EMFIT_REASON_NONE;
     TEAM_FOR (row, state->rows) {
         const double value = value_at(&values, row);
-        if (weight_at(&weights, row) == 0)
+        if (weight_at(&weights, row) == 0 || (MODEL_MARGINALISES && isnan(value)))
             continue;
         if (!is_finite(value))
             reason =
@@ -112,13 +146,14 @@ TEAM_FUNCTION fit_fault diagnose_feature(const fit_slot *slot, const fit_state *
     return reason ? fault_of(reason, feature >> slot->shape.is_complex) : 0;
 }
 
-TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
+TEAM_FUNCTION void choose_scales(const fit_slot *slot) {
     const int features = slot->shape.features, scaling = slot->job->settings.scaling;
-    const double *moments = SLOT_ARRAY(slot, statistics) + SURVEY_MOMENTS;
     double *spread = SLOT_ARRAY(slot, spread), widest = 0;
     TEAM_FOR (feature, features) {
-        const double shift = moments[2 * feature] / observations;
-        const double square = moments[2 * feature + 1] / observations;
+        const double *sums = SLOT_ARRAY(slot, statistics) + survey_sums_at(feature);
+        const double observed = SLOT_ARRAY(slot, observed)[feature] = sums[SURVEY_OBSERVED];
+        const double shift = observed > 0 ? sums[SURVEY_FIRST] / observed : 0;
+        const double square = observed > 0 ? sums[SURVEY_SECOND] / observed : 0;
         SLOT_ARRAY(slot, mean)[feature] = SLOT_ARRAY(slot, centre)[feature] + shift;
         spread[feature] = sqrt(max_double(square - shift * shift, square * DBL_EPSILON));
         const double offset =
@@ -140,6 +175,16 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot, double observations) {
     team_sync();
 }
 
+TEAM_INLINE void note_missing(const fit_slot *slot) {
+    const double *totals = SLOT_ARRAY(slot, statistics);
+    double count = 0;
+    TEAM_FOR (feature, slot->shape.features)
+        count += totals[survey_sums_at(feature) + SURVEY_MISSED];
+    const missing_values missing = {team_sum(count), totals[SURVEY_PARTIAL_ROWS]};
+    if (team_leads())
+        *missing_in(slot) = missing;
+}
+
 TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) {
     /* Leaves room below for the variance of a tight component. */
     const double least_variance = 1e-270;
@@ -148,17 +193,33 @@ TEAM_FUNCTION fit_fault survey_conclude(const fit_slot *slot, fit_state *state) 
     if (totals[SURVEY_BAD_WEIGHTS] > 0 || !(totals[SURVEY_OBSERVATIONS] < most_weight))
         return fault_of(EMFIT_REASON_BAD_WEIGHT, -1);
     state->observations = totals[SURVEY_OBSERVATIONS];
+    note_missing(slot);
     for (int feature = 0; feature < slot->shape.features; feature++) {
-        const double square = totals[SURVEY_MOMENTS + 2 * feature + 1] / state->observations;
-        if (square >= least_variance && is_finite(square))
+        const double *sums = totals + survey_sums_at(feature);
+        if (MODEL_MARGINALISES && sums[SURVEY_OBSERVED] == 0 && !is_predicting(slot))
+            return fault_of(EMFIT_REASON_UNOBSERVED, feature);
+        const double square = sums[SURVEY_SECOND] / sums[SURVEY_OBSERVED];
+        if (square >= least_variance && is_finite(square) &&
+            (MODEL_MARGINALISES || sums[SURVEY_MISSED] == 0))
             continue;
         const fit_fault fault = diagnose_feature(slot, state, feature);
         if (fault)
             return fault;
     }
     team_sync();
-    choose_scales(slot, state->observations);
+    choose_scales(slot);
     return 0;
+}
+
+TEAM_SELDOM void drop_empty_rows(const fit_slot *slot, const data_tile *tile) {
+    TEAM_FOR (i, tile->count) {
+        if (count_holes(slot, tile->x + i) < slot->shape.features)
+            continue;
+        tile->weight[i] = 0;
+        TEAM_ROLLED
+        for (int feature = 0; feature < slot->shape.features; feature++)
+            tile->x[feature * TILE_STRIDE + i] = 0;
+    }
 }
 
 TEAM_FUNCTION void load_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile) {
@@ -177,6 +238,8 @@ TEAM_FUNCTION void load_tile(const fit_slot *slot, const fit_state *state, const
                        ? (real)((value_at(&values, row_at(tile, i)) - centre) * shrink)
                        : 0;
     }
+    if (MODEL_MARGINALISES && missing_in(slot)->count > 0 && !is_predicting(slot))
+        drop_empty_rows(slot, tile);
 }
 
 #endif

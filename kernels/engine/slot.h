@@ -21,6 +21,9 @@
 #ifndef MODEL_IS_PENALISED /* its objective is the log-likelihood less model_penalty */
 #define MODEL_IS_PENALISED 0
 #endif
+#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
+#define MODEL_MARGINALISES 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif
@@ -65,6 +68,10 @@ TEAM_INLINE double *slice_statistics(const fit_slot *slot, int slice) {
         return SLOT_ARRAY(slot, statistics);
     return job->slice_statistics +
            ((int64_t)slot->index * job->slices_per_slot + slice) * job->layout.statistic_count;
+}
+
+TEAM_INLINE missing_values *missing_in(const fit_slot *slot) {
+    return (missing_values *)SLOT_ARRAY(slot, missing);
 }
 
 TEAM_INLINE bool is_held(const fit_job *job, int parameter) {

@@ -34,4 +34,16 @@ SHARED_FUNCTION void cholesky_invert(double *factor, int size) {
     }
 }
 
+/* Replaces a lower triangular W with W'W, which for an inverse factor is the inverse matrix. */
+SHARED_FUNCTION void cholesky_square(double *factor, int size) {
+    for (int a = 0; a < size; a++) {
+        for (int b = 0; b <= a; b++) {
+            double sum = 0;
+            for (int r = a; r < size; r++)
+                sum += factor[packed_size(r) + a] * factor[packed_size(r) + b];
+            factor[packed_size(a) + b] = sum;
+        }
+    }
+}
+
 #endif

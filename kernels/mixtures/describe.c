@@ -27,6 +27,13 @@ static void describe_weights_and_locations(const char *location, model_shape sha
     blocks[PART_LOCATION].tells_apart = true;
 }
 
+/* The filled copy, the densities' corrections, and for a prediction the imputed values. */
+static int count_hole_columns(model_shape shape, const fit_settings *settings) {
+    if (settings->predicts)
+        return 2 * shape.features + 1;
+    return shape.features > 1 ? shape.features + 1 : 0;
+}
+
 void emfit_choose_starts(model_shape shape, fit_settings *settings) {
     if (settings->starts > 0)
         return;
@@ -55,9 +62,11 @@ model_sizes emfit_gaussian_measure(model_shape shape, const fit_settings *settin
     return (model_sizes){
         .parameters = k + k * d + (double)sizes.spreads * sizes.spread_size,
         .statistics = 1 + k * (1 + d + moments),
-        /* The arrays of gaussian_arrays, counting each real as a double. */
-        .work = 2 * k + moments + (k + sizes.spreads) * moments + 2 * k * d + 2 * d,
+        .work = gaussian_work_size(&sizes) + (settings->prior.is_used ? 2 * moments + 1 : 0),
         .scratch_columns = shape.components + noise_columns,
+        .row_reals = sizes.full,
+        .hole_columns = count_hole_columns(shape, settings),
+        .hole_room = sizes.full ? gaussian_most_fillers(&sizes) * gaussian_filler_size(&sizes) : 0,
         .flops_per_point = k * (40 + 4 * d + 4 * moments),
     };
 }
@@ -91,13 +100,14 @@ int emfit_poisson_blocks(model_shape shape, block_description *blocks) {
     return PART_LOCATION + 1;
 }
 
-model_sizes emfit_poisson_measure(model_shape shape, UNUSED const fit_settings *settings) {
+model_sizes emfit_poisson_measure(model_shape shape, const fit_settings *settings) {
     const double k = shape.components, d = shape.features;
     return (model_sizes){
         .parameters = k + k * d,
         .statistics = 1 + k * (1 + d),
-        .work = 2 * k + k * d,
+        .work = 2 * k + 2 * k * d,
         .scratch_columns = shape.components + 1,
+        .hole_columns = count_hole_columns(shape, settings),
         .flops_per_point = k * (40 + 4 * d),
     };
 }

@@ -6,6 +6,10 @@
 #include "kernels/mixtures/poisson/layout.h"
 #include "kernels/models/description.h"
 
+#define GAUSSIAN_OPTIONS                                                                           \
+    "covariance|regularize|prior|prior_shrinkage|prior_dof|prior_scale|noise|cooling|noise_steps|" \
+    "noise_kind"
+
 /* These have the forms of model_description's functions. The blocks are the family's parts. */
 
 int emfit_gaussian_blocks(model_shape shape, block_description *blocks);

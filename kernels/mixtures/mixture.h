@@ -12,6 +12,7 @@
  *   row_constant   gives what those leave out of a row's log-density
  *   accumulate     adds a step's statistics, from responsibilities in the first scratch columns
  *   short_pass     may do both of those and the responsibilities at once, for a shape that gains
+ *   impute         averages the components' conditional means of the holes, for report_fitted
  *   maximise       makes the step
  *   shares_spread  says whether all components have one spread
  */
@@ -90,6 +91,9 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
 TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
                                const data_tile *tile) {
     report_responsibilities(slot, state, tile);
+    if (must_impute(slot))
+        FAMILY(impute)(slot, tile);
+    report_fitted(slot, state, tile);
     real *labels = scratch_column(slot, slot->shape.components);
     LANES_FOR (i, tile->count) {
         lanes which;
@@ -100,7 +104,7 @@ TEAM_FUNCTION void report_tile(const fit_slot *slot, const fit_state *state,
         report_row(slot, state, ARRAY_LABEL, row_at(tile, i), 0, labels[i]);
         if (slot->job->arrays[ARRAY_LOG_DENSITY].data)
             report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
-                       tile->distance[i] + FAMILY(row_constant)(slot, state, tile, i));
+                       tile->distance[i] + FAMILY(row_constant)(slot, tile, i));
     }
 }
 
@@ -135,7 +139,7 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {
-    return FAMILY(objective)(slot);
+    return FAMILY(objective)(slot) - model_penalty(slot, SLOT_ARRAY(slot, trial));
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {

@@ -42,6 +42,10 @@ TEAM_INLINE bool step_may_set(const fit_slot *slot, const component_step *step, 
     return step->sets_held || !is_held(slot->job, parameter);
 }
 
+TEAM_INLINE bool has_prior(const fit_slot *slot) {
+    return slot->job->settings.prior.is_used;
+}
+
 /* A start gives each group one more point. */
 TEAM_INLINE double prior_count(const component_step *step) {
     return step->starting ? 1 : 0;
@@ -71,23 +75,31 @@ TEAM_INLINE void maximise_shares(const fit_slot *slot, const component_step *ste
 TEAM_INLINE void maximise_weights(const fit_slot *slot, const component_step *step,
                                   const double *counts, int stride) {
     const int size = slot->shape.mixture_size;
+    if (slot->job->settings.equal_weights) {
+        TEAM_FOR (k, slot->shape.components)
+            SLOT_ARRAY(slot, trial)[k] = 1.0 / size;
+        team_sync();
+        return;
+    }
     for (int first = 0; first < slot->shape.components; first += size)
         maximise_shares(slot, step, first, size, counts + first * stride, stride);
 }
 
-/* A leap magnifies the rounding in the weights' sum, which would pass for a gain. */
-TEAM_INLINE void mend_weights_after_leap(const fit_slot *slot, const run_state *run) {
+/* A leap magnifies the rounding in the weights' sum, which would pass for a gain. And a given start
+ * may have weights that should be equal. */
+TEAM_INLINE void mend_weights(const fit_slot *slot, const run_state *run) {
     const component_step step = em_step(slot);
-    if (is_leaping(run))
+    if (is_leaping(run) || slot->job->settings.equal_weights)
         maximise_weights(slot, &step, SLOT_ARRAY(slot, trial), 1);
 }
 
-/* Groups need points, unless the caller has placed every component. */
+/* Groups need points, unless the caller or a prior has placed every component. */
 TEAM_INLINE fit_fault check_enough_points(const fit_slot *slot, const fit_state *state) {
     const fit_job *job = slot->job;
-    const bool placed =
-        job->given_blocks == job->start_blocks && (job->held || job->settings.max_iterations == 0);
-    const bool too_few = state->observations < slot->shape.components && !placed;
+    const bool placed = job->given_blocks == job->start_blocks &&
+                        (job->holds_by_name || job->settings.max_iterations == 0);
+    const bool too_few =
+        state->observations < slot->shape.components && !placed && !has_prior(slot);
     return too_few ? fault_of(EMFIT_REASON_TOO_FEW, -1) : 0;
 }
 

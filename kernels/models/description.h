@@ -16,6 +16,8 @@ typedef struct {
     int data_columns;       /* of the model's own, in each tile of data */
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
     int row_reals;          /* for each row, in one piece: see row_memory */
+    int hole_columns;       /* for each slice, if it can have holes: see holes.h */
+    double hole_room;       /* doubles of the model's own there */
     double flops_per_point; /* in one pass, roughly */
 } model_sizes;
 

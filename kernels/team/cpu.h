@@ -6,6 +6,7 @@
 
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
+#define TEAM_SELDOM static __attribute__((noinline, unused))
 #ifdef __clang__
 /* A count would make clang unroll before inlining has made the loop's own count constant. */
 #define TEAM_UNROLL _Pragma("clang loop unroll(full)")

@@ -11,10 +11,12 @@
 #define TEAM_FUNCTION static __device__ __forceinline__
 #define TEAM_INLINE TEAM_FUNCTION
 #ifdef __CUDACC__
+#define TEAM_SELDOM TEAM_FUNCTION
 #define TEAM_UNROLL _Pragma("unroll")
 /* These loops seldom run twice, so unrolling them would only cost registers. */
 #define TEAM_ROLLED _Pragma("unroll 1")
 #else
+#define TEAM_SELDOM static __attribute__((noinline, unused))
 #define TEAM_UNROLL
 #define TEAM_ROLLED
 #endif

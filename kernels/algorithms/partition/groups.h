@@ -3,7 +3,7 @@
 #define EMFIT_ALGORITHMS_GROUPS_H
 
 #include "kernels/algorithms/partition/layout.h"
-#include "kernels/engine/slot.h"
+#include "kernels/engine/holes.h"
 #include "kernels/math/distances.h"
 
 enum {
@@ -39,13 +39,15 @@ TEAM_INLINE void partition_enter(partition_state *partition, int step) {
     partition->count = 0;
 }
 
-/* Leaves minus the squared distance of each point from a centre in `out`. */
+/* Leaves minus the squared distance of each point from a centre in `out`. Holes add nothing to it.
+ */
 TEAM_FUNCTION void closeness_to_centre(const fit_slot *slot, const data_tile *tile, int centre,
                                        real *out) {
     const partition_arrays arrays = partition_of(slot);
     const int features = slot->shape.features;
-    const distance_task task = {tile->x,         tile->count, arrays.centres + centre * features,
-                                (const real *)0, 0,           out};
+    const real *point = arrays.centres + centre * features;
+    const distance_task task = {
+        without_holes(slot, tile, point), tile->count, point, (const real *)0, 0, out};
     tile_distances(task, features, METRIC_IDENTITY);
 }
 

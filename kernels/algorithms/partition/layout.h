@@ -25,7 +25,7 @@ SHARED_FUNCTION int partition_sums_at(model_shape shape, int group) {
     return 1 + group * (1 + shape.features);
 }
 
-/* Enough for any pass of a partition, and for the survey. */
+/* Enough for any pass of a partition. */
 SHARED_FUNCTION int partition_statistics(model_shape shape) {
     return partition_sums_at(shape, shape.components) + shape.features +
            partition_candidates(shape);

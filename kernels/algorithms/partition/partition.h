@@ -119,9 +119,16 @@ TEAM_FUNCTION void partition_tile(const fit_slot *slot, const partition_state *p
         candidates_tile(slot, tile, totals);
     } else {
         team_add(totals, partition_shares(slot, partition, tile));
-        for (int group = 0; group < shape.components; group++)
-            add_group_sums(tile, scratch_column(slot, group), shape.features,
+        for (int group = 0; group < shape.components; group++) {
+            data_tile filled = *tile;
+            /* Quantiles have no centres yet. */
+            filled.x = without_holes(slot, tile,
+                                     partition->method == BY_QUANTILES
+                                         ? (const real *)0
+                                         : partition_of(slot).centres + group * shape.features);
+            add_group_sums(&filled, scratch_column(slot, group), shape.features,
                            totals + partition_sums_at(shape, group));
+        }
     }
 }
 

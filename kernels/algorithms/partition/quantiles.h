@@ -28,16 +28,16 @@ TEAM_FUNCTION void quantiles_begin(const fit_slot *slot, partition_state *partit
     partition_enter(partition, shape.features > 1 ? PARTITION_AXIS : PARTITION_CUTS);
 }
 
-/* Each point's place along the axis. */
+/* Each point's place along the axis. It leaves the filled copy of a tile with holes. */
 TEAM_FUNCTION const real *project_tile(const fit_slot *slot, const data_tile *tile) {
     const int features = slot->shape.features;
     if (features == 1)
         return tile->x;
-    const real *axis = partition_of(slot).axis;
+    const real *axis = partition_of(slot).axis, *x = without_holes(slot, tile, (const real *)0);
     LANES_FOR (i, tile->count) {
         lanes place = lanes_of(0);
         for (int a = 0; a < features; a++)
-            place += axis[a] * lanes_load(tile->x + a * TILE_STRIDE + i);
+            place += axis[a] * lanes_load(x + a * TILE_STRIDE + i);
         lanes_store(slot->scratch + i, place);
     }
     return slot->scratch;
@@ -45,11 +45,12 @@ TEAM_FUNCTION const real *project_tile(const fit_slot *slot, const data_tile *ti
 
 TEAM_FUNCTION void axis_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     const real *place = project_tile(slot, tile);
+    const real *x = has_holes(slot) ? hole_column(slot, tile->slice.index, 0) : tile->x;
     for (int a = 0; a < slot->shape.features; a++) {
         lanes sum = lanes_of(0);
         LANES_FOR (i, tile->count)
             sum += lanes_load(tile->weight + i) * lanes_load(place + i) *
-                   lanes_load(tile->x + a * TILE_STRIDE + i);
+                   lanes_load(x + a * TILE_STRIDE + i);
         team_add(totals + a, sum);
     }
 }

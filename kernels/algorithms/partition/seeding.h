@@ -48,7 +48,9 @@ TEAM_FUNCTION const real *find_point(const fit_slot *slot, const fit_state *stat
 
 TEAM_INLINE void set_centre(const fit_slot *slot, int centre, const real *point, int stride) {
     TEAM_FOR (a, slot->shape.features)
-        partition_of(slot).centres[centre * slot->shape.features + a] = point[a * stride];
+        partition_of(slot).centres[centre * slot->shape.features + a] =
+            MODEL_MARGINALISES && isnan(point[a * stride]) ? typical_value(slot, a)
+                                                           : point[a * stride];
     team_sync();
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     double *counts;    /* of the components at `current` */
     double *log_scale; /* log(weight * det(whitener)) */
     double *pooled;    /* the within-component covariance */
-    double *factors;   /* room to factor each covariance */
+    double *factors;   /* room to factor each covariance, and then for prepare_for_holes */
     real *means;
     real *whiteners;   /* inverse Cholesky factors of twice the covariances */
     real *noise_means; /* the updated means, which condition the noise */
@@ -36,6 +36,29 @@ TEAM_INLINE gaussian_arrays gaussian_arrays_of(const fit_slot *slot) {
 
 TEAM_INLINE real *whitener_of(const gaussian_arrays *arrays, int k) {
     return arrays->whiteners + (arrays->sizes.tied ? 0 : k) * arrays->sizes.moments;
+}
+
+TEAM_INLINE double *factor_of(const gaussian_arrays *arrays, int k) {
+    return arrays->factors + (arrays->sizes.tied ? 0 : k) * arrays->sizes.moments;
+}
+
+/* log(weight * det(whitener)), with one logarithm unless the product would leave the range. */
+TEAM_INLINE double log_scale_of(const gaussian_sizes *sizes, const real *whitener, double weight) {
+    double sum = 0, product = weight;
+    for (int a = 0; a < sizes->features; a++) {
+        product *= whitener[diagonal_index(sizes->full, a)];
+        if (product < 1e-100 || product > 1e100) {
+            sum += log(product);
+            product = 1;
+        }
+    }
+    return sum + log(product);
+}
+
+/* Of all the observed values of a feature. */
+TEAM_INLINE double variance_in_slot(const fit_slot *slot, int feature) {
+    const double spread = SLOT_ARRAY(slot, spread)[feature] / SLOT_ARRAY(slot, scale)[feature];
+    return spread * spread;
 }
 
 /* The points about which a step's moments are taken. */

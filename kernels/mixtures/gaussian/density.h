@@ -5,7 +5,8 @@
 #include "kernels/engine/prediction.h"
 #include "kernels/math/cholesky.h"
 #include "kernels/math/normal.h"
-#include "kernels/mixtures/gaussian/arrays.h"
+#include "kernels/mixtures/gaussian/missing.h"
+#include "kernels/mixtures/gaussian/prior.h"
 
 /* Whether `variance`, what is left of a feature's `own` given the features before it, is lost in
  * rounding: of the subtraction, or of values near `mean`, in the slot or as the caller gave them.
@@ -45,19 +46,6 @@ TEAM_INLINE fit_fault invert_spread(const fit_slot *slot, const gaussian_sizes *
     return 0;
 }
 
-/* log(weight * det(whitener)), with one logarithm unless the product would leave the range. */
-TEAM_INLINE double log_scale_of(const gaussian_sizes *sizes, const real *whitener, double weight) {
-    double sum = 0, product = weight;
-    for (int a = 0; a < sizes->features; a++) {
-        product *= whitener[diagonal_index(sizes->full, a)];
-        if (product < 1e-100 || product > 1e100) {
-            sum += log(product);
-            product = 1;
-        }
-    }
-    return sum + log(product);
-}
-
 /* Makes the coefficients of `trial`. Only the spreads from `first` up to `end` have changed. */
 TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int end,
                                           bool among_data) {
@@ -71,6 +59,8 @@ TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int e
         const fit_fault own = invert_spread(slot, sizes, parameters, k, among_data, factor);
         for (int m = 0; m < sizes->moments && !own; m++)
             whitener_of(&arrays, k)[m] = (real)(SQRT_HALF * factor[m]);
+        if (has_holes(slot) && !own)
+            prepare_for_holes(&arrays, k);
         fault = max_int(fault, own);
     }
     TEAM_FOR (k, sizes->components) {
@@ -87,6 +77,8 @@ TEAM_FUNCTION fit_fault prepare_densities(const fit_slot *slot, int first, int e
     TEAM_FOR (i, sizes->components * sizes->features)
         arrays.means[i] = (real)parameters[gaussian_mean_at(sizes, 0) + i];
     team_sync();
+    if (has_prior(slot))
+        note_penalty(slot);
     return 0;
 }
 

@@ -4,7 +4,7 @@
  *   mean_k = sum_i r_ik y_i / n_k
  *   covariance_k = sum_i r_ik (y_i - mean_k)(y_i - mean_k)' / n_k
  *
- * mixture.h says what each function of a family does. */
+ * missing.h and prior.h add to these. mixture.h says what each function of a family does. */
 #ifndef EMFIT_GAUSSIAN_FAMILY_H
 #define EMFIT_GAUSSIAN_FAMILY_H
 
@@ -16,11 +16,18 @@
 #include "kernels/mixtures/gaussian/soundness.h"
 #include "kernels/mixtures/gaussian/units.h"
 
-/* Any finite value will do. */
-#define gaussian_load_tile(slot, tile, totals) ((void)(slot), (void)(tile), (void)(totals))
+TEAM_FUNCTION void gaussian_load_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
+    const gaussian_sizes sizes = gaussian_sizes_of(slot->shape);
+    if (sizes.full && has_holes(slot))
+        list_incomplete_rows(slot, tile);
+    if (prior_has_correlations(slot, &sizes))
+        add_cross_products(slot, tile, totals);
+}
 
 TEAM_FUNCTION fit_fault gaussian_admit(const fit_slot *slot, fit_state *state) {
     state->loglik_offset = gaussian_loglik_offset(slot, state);
+    if (has_prior(slot))
+        choose_prior_scale(slot, state->observations);
     return check_enough_points(slot, state);
 }
 
@@ -38,7 +45,7 @@ TEAM_FUNCTION fit_fault gaussian_prepare(const fit_slot *slot, const run_state *
         prepare_noise(slot);
         return 0;
     }
-    mend_weights_after_leap(slot, run);
+    mend_weights(slot, run);
     const bool at_given_means = is_at_first_start(run) && given & 1 << PART_LOCATION;
     return prepare_densities(slot, changed->first, changed->end, !at_given_means);
 }
@@ -48,7 +55,7 @@ TEAM_INLINE void gaussian_log_densities(const fit_slot *slot, const data_tile *t
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     for (int k = 0; k < sizes->components; k++) {
-        const distance_task task = {tile->x,
+        const distance_task task = {has_holes(slot) ? fill_for_density(slot, tile, k) : tile->x,
                                     tile->count,
                                     arrays.means + k * sizes->features,
                                     whitener_of(&arrays, k),
@@ -58,12 +65,15 @@ TEAM_INLINE void gaussian_log_densities(const fit_slot *slot, const data_tile *t
             tile_distances(task, sizes->features, METRIC_FULL);
         else
             tile_distances(task, sizes->features, METRIC_DIAGONAL);
+        if (has_holes(slot))
+            correct_densities(slot, tile, task.out);
     }
 }
 
-TEAM_INLINE double gaussian_row_constant(UNUSED const fit_slot *slot, const fit_state *state,
-                                         UNUSED const data_tile *tile, UNUSED int i) {
-    return state->loglik_offset / state->observations;
+/* A prediction does not scale its data. */
+TEAM_INLINE double gaussian_row_constant(const fit_slot *slot, const data_tile *tile, int i) {
+    return HALF_LOG_PI *
+           ((has_holes(slot) ? count_holes(slot, tile->x + i) : 0) - slot->shape.features);
 }
 
 TEAM_INLINE void gaussian_accumulate(const fit_slot *slot, const fit_state *state,
@@ -75,10 +85,12 @@ TEAM_INLINE void gaussian_accumulate(const fit_slot *slot, const fit_state *stat
     if (step->noisy)
         add_noise(slot, state, tile, noisy, totals);
     for (int k = step->first; k < step->end; k++) {
-        const moment_task task = {step->noisy ? noisy : tile->x, scratch_column(slot, k),
-                                  tile->count,
-                                  centres_for(slot, &arrays, step) + k * sizes->features,
-                                  totals + gaussian_moments_at(sizes, k)};
+        const real *x = step->noisy ? noisy : tile->x;
+        double *moments = totals + gaussian_moments_at(sizes, k);
+        if (has_holes(slot))
+            x = fill_for_moments(slot, step, tile, x, k, moments + 1 + sizes->features);
+        const moment_task task = {x, scratch_column(slot, k), tile->count,
+                                  centres_for(slot, &arrays, step) + k * sizes->features, moments};
         if (sizes->full)
             tile_moments(task, sizes->features, true);
         else
@@ -104,6 +116,7 @@ TEAM_FUNCTION void gaussian_remember(const fit_slot *slot) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     TEAM_FOR (k, arrays.sizes.components)
         arrays.counts[k] = SLOT_ARRAY(slot, statistics)[gaussian_moments_at(&arrays.sizes, k)];
+    remember_tallies(slot);
     team_sync();
 }
 

@@ -56,4 +56,21 @@ SHARED_FUNCTION int gaussian_moments_at(const gaussian_sizes *sizes, int k) {
     return 1 + k * (1 + sizes->features + sizes->moments);
 }
 
+/* The arrays of gaussian_arrays, counting each real as a double. Those of a prior follow. */
+SHARED_FUNCTION double gaussian_work_size(const gaussian_sizes *sizes) {
+    const double k = sizes->components, d = sizes->features, moments = sizes->moments;
+    return 2 * k + moments + (k + sizes->spreads) * moments + 2 * k * d + 2 * d;
+}
+
+/* The doubles for one of the threads that fill holes: see conditional.h. */
+SHARED_FUNCTION int gaussian_filler_size(const gaussian_sizes *sizes) {
+    return 2 * (sizes->moments + sizes->features);
+}
+
+/* Complete data get this memory too, so many features have fewer threads. */
+SHARED_FUNCTION int gaussian_most_fillers(const gaussian_sizes *sizes) {
+    const int most_doubles = 1 << 15, fillers = 1 + most_doubles / gaussian_filler_size(sizes);
+    return fillers < MOST_LANES ? fillers : MOST_LANES;
+}
+
 #endif

@@ -3,7 +3,7 @@
 #ifndef EMFIT_GAUSSIAN_MAXIMISE_H
 #define EMFIT_GAUSSIAN_MAXIMISE_H
 
-#include "kernels/mixtures/gaussian/arrays.h"
+#include "kernels/mixtures/gaussian/prior.h"
 
 typedef struct {
     const fit_slot *slot;
@@ -36,6 +36,16 @@ TEAM_INLINE bool spread_is_held(const fit_job *job, const gaussian_sizes *sizes,
     return held;
 }
 
+/* How far the best mean lies from the centre, when the sample mean lies `shift` from it. A prior
+ * draws it towards 0. */
+TEAM_INLINE double best_shift(const m_step *m, int k, int a, const double *shift) {
+    if (!has_prior(m->slot))
+        return shift[a];
+    const double shrinkage = m->slot->job->settings.prior.shrinkage, count = *moments_of(m, k);
+    return (count * shift[a] - shrinkage * m->centres[k * m->arrays.sizes.features + a]) /
+           (count + shrinkage);
+}
+
 /* With part of a mean held and the features correlated, the sample mean is not the best value for
  * the rest. This is the best for coordinate `a`, given the others. */
 TEAM_FUNCTION double conditional_mean(const m_step *m, int k, int a, const double *shift) {
@@ -47,7 +57,7 @@ TEAM_FUNCTION double conditional_mean(const m_step *m, int k, int a, const doubl
         const real *row = whitener_of(&m->arrays, k) + packed_size(r);
         double white_gap = 0;
         for (int b = 0; b <= r; b++)
-            white_gap += row[b] * (mean[b] - centre[b] - shift[b]);
+            white_gap += row[b] * (mean[b] - centre[b] - best_shift(m, k, b, shift));
         slope += row[a] * white_gap;
         curvature += (double)row[a] * row[a];
     }
@@ -61,8 +71,9 @@ TEAM_INLINE void maximise_mean(const m_step *m, int k, const double *shift) {
     for (int a = 0; a < sizes->features; a++) {
         const int parameter = gaussian_mean_at(sizes, k) + a;
         if (is_free(m, parameter))
-            m->parameters[parameter] = conditional ? conditional_mean(m, k, a, shift)
-                                                   : m->centres[k * sizes->features + a] + shift[a];
+            m->parameters[parameter] =
+                conditional ? conditional_mean(m, k, a, shift)
+                            : m->centres[k * sizes->features + a] + best_shift(m, k, a, shift);
     }
 }
 
@@ -85,22 +96,35 @@ TEAM_INLINE void recentre_moments(const m_step *m, int k, double *moments) {
     }
 }
 
+TEAM_INLINE void add_squares_of_mean(const m_step *m, int k, double *squares) {
+    const gaussian_sizes *sizes = &m->arrays.sizes;
+    const double *mean = m->parameters + gaussian_mean_at(sizes, k);
+    TEAM_ROLLED
+    for (int a = 0; a < sizes->features; a++) {
+        TEAM_ROLLED
+        for (int b = sizes->full ? 0 : a; b <= a; b++)
+            *squares++ += m->slot->job->settings.prior.shrinkage * mean[a] * mean[b];
+    }
+}
+
 TEAM_INLINE fit_fault maximise_means(const m_step *m, double observations) {
     const gaussian_sizes *sizes = &m->arrays.sizes;
     bool emptied = false;
     TEAM_FOR (i, m->step.end - m->step.first) {
         const int k = m->step.first + i;
         double *moments = moments_of(m, k);
-        if (!m->step.starting && !(moments[0] > REAL_TINY * observations))
+        if (!m->step.starting && !has_prior(m->slot) && !(moments[0] > REAL_TINY * observations))
             emptied = emptied || count_free_coordinates(m->slot->job, sizes, k) > 0 ||
                       (!sizes->tied && !spread_is_held(m->slot->job, sizes, k));
-        const double share = moments[0] > 0 ? 1 / moments[0] : 0;
+        const double share = moments[0] > DBL_MIN ? 1 / moments[0] : 0;
         for (int a = 0; a < sizes->features; a++)
             moments[1 + a] *= share;
         if (m->step.locations)
             maximise_mean(m, k, moments + 1);
         if (m->step.spreads)
             recentre_moments(m, k, moments);
+        if (m->step.spreads && has_prior(m->slot))
+            add_squares_of_mean(m, k, moments + 1 + sizes->features);
     }
     team_sync();
     return team_any(emptied) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
@@ -119,15 +143,20 @@ TEAM_INLINE void pool_sums_of_squares(const m_step *m, double observations) {
 
 /* At a start, the extra point has the pooled covariance, so that a group too small to have one of
  * its own still yields a component. */
-TEAM_INLINE void maximise_spread(const m_step *m, int k) {
+TEAM_INLINE void maximise_spread(const m_step *m, int k, double observations) {
     const gaussian_sizes *sizes = &m->arrays.sizes;
     const double *moments = moments_of(m, k), *squares = moments + 1 + sizes->features;
-    const double share = 1 / (moments[0] + prior_count(&m->step));
+    const double count = sizes->tied ? observations : moments[0] + prior_count(&m->step);
+    const double points = has_prior(m->slot) ? prior_points(m->slot, sizes) : 0;
+    const double share = 1 / (count + points);
     const int first = gaussian_spread_at(sizes, k);
     double mean_variance = 0;
     for (int i = 0; i < sizes->moments; i++) {
         const double prior = m->step.starting ? prior_count(&m->step) * m->arrays.pooled[i] : 0;
-        const double value = sizes->tied ? m->arrays.pooled[i] : (squares[i] + prior) * share;
+        double value = sizes->tied ? m->arrays.pooled[i] : (squares[i] + prior) * share;
+        if (has_prior(m->slot))
+            value = value * (sizes->tied ? count * share : 1) +
+                    prior_arrays_of(m->slot, sizes).scale[i] * share;
         if (sizes->spherical)
             mean_variance += value / sizes->features;
         else if (is_free(m, first + i))
@@ -157,7 +186,7 @@ TEAM_FUNCTION fit_fault gaussian_maximise(const fit_slot *slot, const component_
     if (sizes->tied || step->starting)
         pool_sums_of_squares(&m, observations);
     TEAM_FOR (i, min_int(step->end, sizes->spreads) - step->first)
-        maximise_spread(&m, step->first + i);
+        maximise_spread(&m, step->first + i, observations);
     team_sync();
     return 0;
 }

@@ -2,7 +2,8 @@
  *
  * With diagonal covariances the rule of nem.h applies to each feature. With full ones the condition
  * is n' P n <= 2 n' P (mean - y) for every component, P its precision. Noise that fails it is
- * shortened until it passes, or dropped if it is of the screened kind. */
+ * shortened until it passes, or dropped if it is of the screened kind. A row with holes gets none.
+ */
 #ifndef EMFIT_GAUSSIAN_NOISE_H
 #define EMFIT_GAUSSIAN_NOISE_H
 
@@ -49,6 +50,12 @@ TEAM_FUNCTION void add_noise(const fit_slot *slot, const fit_state *state, const
     const bool counting = nem_counts_misses(slot, state);
     double misses = 0;
     TEAM_FOR (i, tile->count) {
+        if (has_holes(slot) && count_holes(slot, tile->x + i) > 0) {
+            TEAM_ROLLED
+            for (int at = i; at < arrays.sizes.features * TILE_STRIDE; at += TILE_STRIDE)
+                noisy[at] = tile->x[at];
+            continue;
+        }
         bool met = nem_draw_point(slot, state, arrays.lowest_mean, arrays.highest_mean,
                                   !arrays.sizes.full, row_at(tile, i), tile->x + i, noisy + i);
         double share = 1;

@@ -1,7 +1,10 @@
 /* The likelihood of a mixture is unbounded, so the highest is not always a fit. A fit is sound
  * unless a component holds too few points for what is estimated from them, or is a spike: a few
  * points with a variance far below the pooled within-component variance. The total variance would
- * be the wrong yardstick, since tight and distant clusters are real. */
+ * be the wrong yardstick, since tight and distant clusters are real.
+ *
+ * With holes, a component of many points may still have few that show a feature, or a direction. So
+ * the same goes for each of those. A prior bounds the objective, and makes every fit sound. */
 #ifndef EMFIT_GAUSSIAN_SOUNDNESS_H
 #define EMFIT_GAUSSIAN_SOUNDNESS_H
 
@@ -18,6 +21,47 @@ TEAM_INLINE double fewest_points(const fit_job *job, const gaussian_sizes *sizes
     return own_matrix ? sizes->features + 0.9 : 1.9;
 }
 
+TEAM_INLINE double points_with(const fit_slot *slot, const gaussian_arrays *arrays, int k,
+                               int feature) {
+    return count_without(slot, arrays->counts[k], TALLY_MISSED, k, feature);
+}
+
+/* The points from which component k's variance in a feature, given the earlier ones, is estimated.
+ */
+TEAM_INLINE double points_for_variance(const fit_slot *slot, const gaussian_arrays *arrays, int k,
+                                       int feature) {
+    const gaussian_sizes *sizes = &arrays->sizes;
+    if (!has_holes(slot))
+        return arrays->counts[k];
+    double points = 0;
+    TEAM_ROLLED
+    for (int a = 0; sizes->spherical && a < sizes->features; a++)
+        points = max_double(points, points_with(slot, arrays, k, a));
+    TEAM_ROLLED
+    for (int j = sizes->tied ? 0 : k;
+         !sizes->spherical && j < (sizes->tied ? sizes->components : k + 1); j++)
+        points += count_without(slot, arrays->counts[j], sizes->full ? TALLY_UNSEEN : TALLY_MISSED,
+                                j, feature);
+    return points;
+}
+
+/* A variance needs a point more than the means and slopes about which it is taken. */
+TEAM_SELDOM fit_fault check_observed_points(const fit_slot *slot, int k) {
+    const gaussian_arrays arrays = gaussian_arrays_of(slot);
+    const gaussian_sizes *sizes = &arrays.sizes;
+    const bool has_slopes = sizes->full && slot->job->settings.regularize == 0;
+    TEAM_ROLLED
+    for (int a = 0; a < sizes->features; a++) {
+        const int means = sizes->tied && has_slopes ? sizes->components : 1;
+        if ((points_with(slot, &arrays, k, a) < 0.9 &&
+             !is_held(slot->job, gaussian_mean_at(sizes, k) + a)) ||
+            (points_for_variance(slot, &arrays, k, a) < means + (has_slopes ? a : 0) + 0.9 &&
+             !is_held(slot->job, gaussian_variance_at(sizes, k, a))))
+            return fault_of(EMFIT_REASON_SMALL_COMPONENT, a);
+    }
+    return 0;
+}
+
 TEAM_INLINE void pool_spreads(const gaussian_arrays *arrays, const double *parameters,
                               double observations) {
     TEAM_FOR (i, arrays->sizes.moments) {
@@ -31,15 +75,16 @@ TEAM_INLINE void pool_spreads(const gaussian_arrays *arrays, const double *param
 }
 
 /* A regularised matrix of too few points is thin by the caller's choice. */
-TEAM_INLINE bool may_be_spike(const fit_job *job, const gaussian_arrays *arrays, int k) {
+TEAM_INLINE bool may_be_spike(const fit_slot *slot, const gaussian_arrays *arrays, int k) {
     const bool lacks_rank = arrays->sizes.full && arrays->counts[k] < arrays->sizes.features + 0.9;
-    return arrays->counts[k] < SPIKE_COUNT && !lacks_rank &&
-           !spread_is_held(job, &arrays->sizes, k);
+    return (arrays->counts[k] < SPIKE_COUNT || has_holes(slot)) && !lacks_rank &&
+           !spread_is_held(slot->job, &arrays->sizes, k);
 }
 
 /* Each row of the inverse factor is a direction in which the component has variance 1. Looking
  * along those also finds a few points that lie close to a tilted plane. */
-TEAM_INLINE bool is_thin(const gaussian_arrays *arrays, const double *factor) {
+TEAM_INLINE bool is_thin(const fit_slot *slot, const gaussian_arrays *arrays, int k,
+                         const double *factor) {
     const bool full = arrays->sizes.full;
     for (int a = 0; a < arrays->sizes.features; a++) {
         const double *row = full ? factor + packed_size(a) : factor;
@@ -48,7 +93,8 @@ TEAM_INLINE bool is_thin(const gaussian_arrays *arrays, const double *factor) {
             for (int c = full ? 0 : a; c <= a; c++)
                 pooled_variance += row[b] * row[c] * arrays->pooled[full ? packed_index(b, c) : a];
         }
-        if (pooled_variance * SPIKE_VARIANCE_RATIO > 1)
+        if (pooled_variance * SPIKE_VARIANCE_RATIO > 1 &&
+            points_for_variance(slot, arrays, k, a) < SPIKE_COUNT)
             return true;
     }
     return false;
@@ -58,16 +104,20 @@ TEAM_FUNCTION fit_fault gaussian_soundness(const fit_slot *slot, const fit_state
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     const double *parameters = SLOT_ARRAY(slot, current);
+    if (has_prior(slot))
+        return 0;
     pool_spreads(&arrays, parameters, state->observations);
     fit_fault fault = 0;
     TEAM_FOR (k, sizes->components) {
         double *factor = arrays.factors + k * sizes->moments;
         if (arrays.counts[k] < fewest_points(slot->job, sizes, k))
             fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, -1));
-        else if (may_be_spike(slot->job, &arrays, k) &&
+        else if (may_be_spike(slot, &arrays, k) &&
                  (invert_spread(slot, sizes, parameters, k, true, factor) ||
-                  is_thin(&arrays, factor)))
+                  is_thin(slot, &arrays, k, factor)))
             fault = max_int(fault, fault_of(EMFIT_REASON_SPIKE, -1));
+        if (has_holes(slot))
+            fault = max_int(fault, check_observed_points(slot, k));
     }
     team_sync();
     return team_max_int(fault);

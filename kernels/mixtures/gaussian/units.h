@@ -19,12 +19,16 @@ TEAM_FUNCTION parameter_place gaussian_place(const fit_slot *slot, int part, blo
     return place;
 }
 
+#define HALF_LOG_PI 0.57236494292470008707
+
 TEAM_FUNCTION double gaussian_loglik_offset(const fit_slot *slot, const fit_state *state) {
-    const double half_log_pi = 0.57236494292470008707;
-    double sum = 0;
-    TEAM_FOR (a, slot->shape.features)
-        sum += half_log_pi + log(SLOT_ARRAY(slot, scale)[a]);
-    return -state->observations * team_sum(sum);
+    double sum = 0, missed = 0;
+    TEAM_FOR (a, slot->shape.features) {
+        const double each = HALF_LOG_PI + log(SLOT_ARRAY(slot, scale)[a]);
+        sum += each;
+        missed += (state->observations - SLOT_ARRAY(slot, observed)[a]) * each;
+    }
+    return team_sum(missed) - state->observations * team_sum(sum);
 }
 
 /* So that every change is in the data's units, a variance counts as its standard deviation and a

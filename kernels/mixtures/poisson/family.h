@@ -8,24 +8,29 @@
  * The slot holds the counts' square roots, whose spread is the same at any rate. On the counts
  * themselves, a start would split the largest rate's group and merge the small ones.
  *
+ * A missing count has no term in the density, and in the update it counts as the component's rate.
+ *
  * mixture.h says what each function of a family does. */
 #ifndef EMFIT_POISSON_FAMILY_H
 #define EMFIT_POISSON_FAMILY_H
 
 #include "kernels/math/special.h"
 #include "kernels/mixtures/poisson/layout.h"
+#include "kernels/mixtures/prediction.h"
 #include "kernels/mixtures/step.h"
 
 typedef struct {
     double *counts;  /* of the components at `current` */
     double *offsets; /* log(weight) less the rates' excess over the means */
     double *slopes;  /* log(rate / mean) */
+    real *roots;     /* of the rates, if there are holes */
 } poisson_arrays;
 
 TEAM_INLINE poisson_arrays poisson_arrays_of(const fit_slot *slot) {
     double *counts = SLOT_ARRAY(slot, model);
     const int components = slot->shape.components;
-    const poisson_arrays arrays = {counts, counts + components, counts + 2 * components};
+    const poisson_arrays arrays = {counts, counts + components, counts + 2 * components,
+                                   (real *)(counts + (2 + slot->shape.features) * components)};
     return arrays;
 }
 
@@ -53,6 +58,8 @@ TEAM_FUNCTION void poisson_load_tile(const fit_slot *slot, const data_tile *tile
         double loglik = 0, bad = 0;
         TEAM_FOR (i, tile->count) {
             const double y = tile->x[a * TILE_STRIDE + i];
+            if (isnan(y))
+                continue;
             if (y < 0 || y != floor(y))
                 bad++;
             else
@@ -99,7 +106,7 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
                                         UNUSED const component_step *changed, UNUSED int given) {
     /* A rate of 0 is a valid fit to zeros. This log-density gives other counts no share of it. */
     const double log_of_zero = -1e6;
-    mend_weights_after_leap(slot, run);
+    mend_weights(slot, run);
     const poisson_arrays arrays = poisson_arrays_of(slot);
     const double *parameters = SLOT_ARRAY(slot, trial);
     bool bad = has_impossible_counts(slot, parameters);
@@ -115,6 +122,8 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
             offset -= rates[a] - mean;
             arrays.slopes[k * slot->shape.features + a] =
                 max_double(log_ratio(rates[a], mean), log_of_zero);
+            if (has_holes(slot))
+                arrays.roots[k * slot->shape.features + a] = (real)sqrt(rates[a]);
         }
         arrays.offsets[k] = offset;
     }
@@ -122,10 +131,36 @@ TEAM_FUNCTION fit_fault poisson_prepare(const fit_slot *slot, const run_state *r
     return team_any(bad) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
 }
 
+TEAM_INLINE const double *rates_of(const fit_slot *slot, int k) {
+    return SLOT_ARRAY(slot, trial) + poisson_rate_at(slot->shape, k);
+}
+
+/* A hole gives back its feature's part of the offset. */
+TEAM_SELDOM void poisson_log_densities_with_holes(const fit_slot *slot, const data_tile *tile,
+                                                  int k, real *out) {
+    const poisson_arrays arrays = poisson_arrays_of(slot);
+    TEAM_ROLLED
+    for (int a = 0; a < slot->shape.features; a++) {
+        const real slope = (real)arrays.slopes[k * slot->shape.features + a];
+        const lanes excess = lanes_of((real)(rates_of(slot, k)[a] - reference_rate(slot, a)));
+        TEAM_ROLLED
+        LANES_FOR (i, tile->count) {
+            const lanes counts = counts_at(tile, a, i);
+            lanes_store(out + i,
+                        (a == 0 ? lanes_of((real)arrays.offsets[k]) : lanes_load(out + i)) +
+                            lanes_select(are_holes(counts), excess, slope * counts));
+        }
+    }
+}
+
 TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *tile, real *columns) {
     const poisson_arrays arrays = poisson_arrays_of(slot);
     for (int k = 0; k < slot->shape.components; k++) {
         real *out = columns + k * TILE_STRIDE;
+        if (has_holes(slot)) {
+            poisson_log_densities_with_holes(slot, tile, k, out);
+            continue;
+        }
         const lanes offset = lanes_of((real)arrays.offsets[k]);
         for (int a = 0; a < slot->shape.features; a++) {
             const real slope = (real)arrays.slopes[k * slot->shape.features + a];
@@ -136,34 +171,58 @@ TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *ti
     }
 }
 
-TEAM_INLINE double poisson_row_constant(const fit_slot *slot, UNUSED const fit_state *state,
-                                        const data_tile *tile, int i) {
+TEAM_INLINE double poisson_row_constant(const fit_slot *slot, const data_tile *tile, int i) {
     double sum = 0;
     TEAM_ROLLED
     for (int a = 0; a < slot->shape.features; a++) {
         const double root = tile->x[a * TILE_STRIDE + i];
-        sum += log_poisson(rint(root * root), reference_rate(slot, a));
+        sum += isnan(root) ? 0 : log_poisson(rint(root * root), reference_rate(slot, a));
     }
     return sum;
+}
+
+/* The tile with component k's rates in its holes. A start has none yet, so it takes the group's
+ * centre, unless the only group is all the data. */
+TEAM_SELDOM real *fill_with_rates(const fit_slot *slot, const data_tile *tile, bool starting,
+                                  int k) {
+    const int features = slot->shape.features;
+    TEAM_ROLLED
+    for (int a = 0; a < features; a++)
+        tally_missed(slot, tile, k, a);
+    const real *roots = starting ? partition_of(slot).centres : poisson_arrays_of(slot).roots;
+    return fill_holes(slot, tile, tile->x,
+                      starting && slot->shape.components == 1 ? (const real *)0
+                                                              : roots + k * features);
 }
 
 TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state *state,
                                     const component_step *step, const data_tile *tile,
                                     double *totals) {
+    data_tile filled = *tile;
     for (int k = step->first; k < step->end; k++) {
         double *own = totals + poisson_sums_at(slot->shape, k);
+        if (has_holes(slot))
+            filled.x = fill_with_rates(slot, tile, step->starting, k);
         for (int a = 0; a < slot->shape.features; a++) {
             lanes count = lanes_of(0), sum = count;
             LANES_FOR (i, tile->count) {
                 const lanes share = lanes_load(scratch_column(slot, k) + i);
                 count += share;
-                sum += share * counts_at(tile, a, i);
+                sum += share * counts_at(&filled, a, i);
             }
             if (a == 0)
                 team_add(own, count);
             team_add(own + 1 + a, sum);
         }
     }
+}
+
+/* A prediction works in double. */
+TEAM_INLINE void poisson_impute(const fit_slot *slot, const data_tile *tile) {
+    TEAM_ROLLED
+    for (int k = 0; k < slot->shape.components; k++)
+        add_to_imputed(slot, tile, k,
+                       fill_holes(slot, tile, tile->x, (const real *)rates_of(slot, k)));
 }
 
 /* A start adds up to half a count to each group, since EM can never leave a rate of 0. */
@@ -195,6 +254,7 @@ TEAM_FUNCTION void poisson_remember(const fit_slot *slot) {
     TEAM_FOR (k, slot->shape.components)
         poisson_arrays_of(slot).counts[k] =
             SLOT_ARRAY(slot, statistics)[poisson_sums_at(slot->shape, k)];
+    remember_tallies(slot);
     team_sync();
 }
 
@@ -202,10 +262,12 @@ TEAM_FUNCTION void poisson_remember(const fit_slot *slot) {
 TEAM_FUNCTION fit_fault poisson_soundness(const fit_slot *slot, UNUSED const fit_state *state) {
     const double fewest_points = 0.1;
     bool emptied = false;
-    TEAM_FOR (i, slot->shape.components * slot->shape.features)
-        emptied =
-            emptied || (poisson_arrays_of(slot).counts[i / slot->shape.features] < fewest_points &&
-                        !is_held(slot->job, poisson_rate_at(slot->shape, 0) + i));
+    TEAM_FOR (i, slot->shape.components * slot->shape.features) {
+        const int k = i / slot->shape.features, a = i % slot->shape.features;
+        emptied = emptied || (count_without(slot, poisson_arrays_of(slot).counts[k], TALLY_MISSED,
+                                            k, a) < fewest_points &&
+                              !is_held(slot->job, poisson_rate_at(slot->shape, 0) + i));
+    }
     return team_any(emptied) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
 }
 

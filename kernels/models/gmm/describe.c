@@ -2,11 +2,11 @@
 
 const model_description emfit_model_gmm = {
     .info = {"gmm", "Gaussian mixture"},
-    .options = "k|covariance|regularize|noise|cooling|noise_steps|noise_kind",
+    .options = "k|weights|" GAUSSIAN_OPTIONS,
     .shape_options = "k|covariance",
     .algorithms = "sage|nem",
     .block_names = "weight|mean|covariance|variance",
-    .predictions = "label|responsibility|log_density",
+    .predictions = "label|responsibility|log_density|fitted",
     .weighted = true,
     .describe_blocks = emfit_gaussian_blocks,
     .locate = gaussian_locate,

@@ -2,6 +2,9 @@
 #ifndef EMFIT_GMM_MODEL_H
 #define EMFIT_GMM_MODEL_H
 
+#define MODEL_MARGINALISES 1
+#define MODEL_IS_PENALISED 1
+
 #include "kernels/mixtures/gaussian/family.h"
 
 #define FAMILY(name) gaussian_##name

@@ -59,17 +59,17 @@ static const char *object(model_shape shape, const fit_settings *settings) {
 
 static const char *unused_options(model_shape shape) {
     if (is_poisson(shape))
-        return "mixtures|covariance|regularize|noise|cooling|noise_steps|noise_kind";
-    return shape.emission == EMISSION_GMM ? NULL : "mixtures";
+        return "mixtures|weights|" GAUSSIAN_OPTIONS;
+    return shape.emission == EMISSION_GMM ? NULL : "mixtures|weights";
 }
 
 const model_description emfit_model_hmm = {
     .info = {"hmm", "hidden Markov model"},
-    .options = "k|emission|mixtures|covariance|regularize|noise|cooling|noise_steps|noise_kind",
+    .options = "k|emission|mixtures|weights|" GAUSSIAN_OPTIONS,
     .shape_options = "k|emission|mixtures|covariance",
     .algorithms = "nem",
     .block_names = "initial|transition|weight|mean|covariance|variance|rate",
-    .predictions = "label|responsibility|log_density",
+    .predictions = "label|responsibility|log_density|fitted",
     .serial = true,
     .inputs = {{.name = "sequence",
                 .help = "a new sequence begins wherever this changes",

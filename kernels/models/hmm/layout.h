@@ -44,10 +44,12 @@ SHARED_FUNCTION int hmm_locate(model_shape shape, int block, block_index index) 
                : gaussian_locate(shape, hmm_part_of(shape, block), index);
 }
 
-/* A tile's own columns: a flag on each sequence's first row, the forward vector's scaling at each
+/* A tile's own columns: how each row links to the last, the forward vector's scaling at each
  * row and its value before it, the states' densities, and their components' if a state has several.
  */
-enum { HMM_BEGINS, HMM_SCALE, HMM_BEFORE };
+enum { HMM_LINK, HMM_SCALE, HMM_BEFORE };
+
+enum { LINK_BEGINS = -1, LINK_PADDING, LINK_GOES_ON };
 
 SHARED_FUNCTION int hmm_data_columns(model_shape shape) {
     return HMM_BEFORE + 2 * count_groups(shape) + (shape.group > 1 ? shape.components : 0);

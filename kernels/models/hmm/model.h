@@ -9,6 +9,8 @@
 
 #define MODEL_IS_SERIAL 1
 #define MODEL_PREDICTS_LAST 1
+#define MODEL_MARGINALISES 1
+#define MODEL_IS_PENALISED 1
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
@@ -57,7 +59,9 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
             missing += isnan(label) ? 1 : 0;
             begins = begins || label != value_at(&labels, row - 1);
         }
-        tile->own[i] = begins;
+        tile->own[i] = begins                      ? LINK_BEGINS
+                       : row < tile->slice.end_row ? LINK_GOES_ON
+                                                   : LINK_PADDING;
     }
     missing = team_sum(missing);
     if (team_leads())
@@ -138,6 +142,14 @@ TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state) {
     team_sync();
 }
 
+TEAM_INLINE void report_shares(const fit_slot *slot, const fit_state *state,
+                               const data_tile *tile) {
+    report_responsibilities(slot, state, tile);
+    if (must_impute(slot))
+        FAMILY(slot->job, impute, slot, tile);
+    report_fitted(slot, state, tile);
+}
+
 /* It reads only what the transfer and the join left, so NEM's second pass finds the same shares. */
 TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, const data_slice *slice,
                               double *totals) {
@@ -153,7 +165,7 @@ TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, cons
         const data_tile tile = tile_at(slot, slice, index);
         sweep_tile(slot, runs, SWEEP_SMOOTH, &tile, (lanes *)0);
         if (is_predicting(slot))
-            report_responsibilities(slot, state, &tile);
+            report_shares(slot, state, &tile);
         else
             FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
     }
@@ -182,7 +194,7 @@ TEAM_FUNCTION void report_densities(const fit_slot *slot, const fit_state *state
     TEAM_FOR (i, tile->count) {
         if (row_at(tile, i) < tile->slice.end_row)
             report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
-                       tile->distance[i] + FAMILY(slot->job, row_constant, slot, state, tile, i));
+                       tile->distance[i] + FAMILY(slot->job, row_constant, slot, tile, i));
     }
 }
 
@@ -204,7 +216,8 @@ TEAM_FUNCTION double model_objective(const fit_slot *slot) {
     const double objective = *joined_objective(slot);
     if (!is_finite(objective))
         return NAN;
-    return leans_on_floor(slot) ? -INFINITY : objective;
+    return leans_on_floor(slot) ? -INFINITY
+                                : objective - model_penalty(slot, SLOT_ARRAY(slot, trial));
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {

@@ -6,7 +6,8 @@
  *
  * So each lane first multiplies out its run's transfer matrix, and join.h finds the vectors from
  * those. Padding comes only after a problem's last row. It has density 1 in every state, which
- * leaves the likelihood as it is. */
+ * leaves the likelihood as it is. So has a gap, a row with no values: both have the weight 0, but
+ * the moves into a gap count. */
 #ifndef EMFIT_HMM_RUNS_H
 #define EMFIT_HMM_RUNS_H
 
@@ -44,20 +45,25 @@ TEAM_INLINE real *run_vector(run_set runs, int which) {
 /* One row of each run, in the columns that hmm_data_columns lists. */
 typedef struct {
     const real *weight;
-    real *begins, *scale, *before, *density, *component_density;
+    real *link, *scale, *before, *density, *component_density;
     bool any_begins;
 } run_row;
 
 TEAM_INLINE run_row row_of_runs(run_set runs, const data_tile *tile, int i) {
     run_row row;
     row.weight = tile->weight + i;
-    row.begins = tile->own + HMM_BEGINS * TILE_STRIDE + i;
+    row.link = tile->own + HMM_LINK * TILE_STRIDE + i;
     row.scale = tile->own + HMM_SCALE * TILE_STRIDE + i;
     row.before = tile->own + HMM_BEFORE * TILE_STRIDE + i;
     row.density = row.before + runs.states * TILE_STRIDE;
     row.component_density = row.density + (runs.group > 1 ? runs.states * TILE_STRIDE : 0);
-    row.any_begins = lanes_any(lanes_load(row.begins) > 0);
+    row.any_begins = lanes_any(lanes_load(row.link) < 0);
     return row;
+}
+
+/* 1 in the lanes whose row begins a sequence, and 0 in the others. */
+TEAM_INLINE lanes begins_at(const run_row *row) {
+    return lanes_max(-lanes_load(row->link), lanes_of(0));
 }
 
 /* Turns the components' log-densities into densities that sum to 1 in each row, and adds them up by
@@ -112,7 +118,7 @@ TEAM_INLINE real *predict(run_set runs, const run_row *row, const real *from) {
         lanes_store(to + j * TEAM_LANES, sum);
     }
     if (__builtin_expect(row->any_begins, false)) {
-        const lanes begins = lanes_load(row->begins), total = vector_total(runs, from);
+        const lanes begins = begins_at(row), total = vector_total(runs, from);
         const double *initial = runs.chain + runs.states * runs.states;
         ROLLED_FOR (j, runs.states)
             lanes_store(to + j * TEAM_LANES, (1 - begins) * lanes_load(to + j * TEAM_LANES) +
@@ -222,13 +228,14 @@ TEAM_INLINE lanes move_from(run_set runs, int from, lanes forward) {
 
 /* After smooth_row, takes the backward vector past the row. */
 TEAM_INLINE void step_back(run_set runs, const run_row *row) {
-    const lanes begins = lanes_load(row->begins), goes_on = lanes_load(row->weight) - begins;
+    const lanes goes_on = lanes_max(lanes_load(row->link), lanes_of(0));
     const real *forward = run_vector(runs, RUN_FORWARD);
     real *backward = run_vector(runs, RUN_BACKWARD);
     MATRIX_ROWS_FOR (from, runs.states)
         lanes_store(backward + from * TEAM_LANES,
                     move_from(runs, from, goes_on * lanes_load(forward + from * TEAM_LANES)));
     if (__builtin_expect(row->any_begins, false)) {
+        const lanes begins = begins_at(row);
         const lanes afresh = move_from(runs, runs.states, begins * vector_total(runs, forward));
         ROLLED_FOR (j, runs.states)
             lanes_store(backward + j * TEAM_LANES,

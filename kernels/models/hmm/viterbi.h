@@ -8,14 +8,14 @@
 /* One row's columns. Those of the forward vector now hold the logarithms of the states' densities,
  * and those of the densities the best state before each. */
 typedef struct {
-    const real *begins, *log_density;
+    const real *link, *log_density;
     real *best_before;
 } path_row;
 
 TEAM_INLINE path_row path_row_at(const fit_slot *slot, const data_slice *slice, int row) {
     real *own = (real *)point_of_row(slot, slice, row) +
                 (slot->shape.features + EXTRA_COLUMNS) * TILE_STRIDE;
-    const path_row columns = {own + HMM_BEGINS * TILE_STRIDE, own + HMM_BEFORE * TILE_STRIDE,
+    const path_row columns = {own + HMM_LINK * TILE_STRIDE, own + HMM_BEFORE * TILE_STRIDE,
                               own + (HMM_BEFORE + count_groups(slot->shape)) * TILE_STRIDE};
     return columns;
 }
@@ -31,7 +31,7 @@ TEAM_INLINE int best_state(const real *scores, int states) {
 TEAM_INLINE void extend_paths(path_row row, const double *log_chain, int states, const real *from,
                               real *to) {
     const int leader = best_state(from, states);
-    const bool begins = *row.begins > 0;
+    const bool begins = *row.link < 0;
     TEAM_FOR (j, states) {
         int before = leader;
         double best = begins ? from[leader] + log_chain[states * states + j] : -INFINITY;

@@ -2,11 +2,11 @@
 
 const model_description emfit_model_poisson = {
     .info = {"poisson", "Poisson mixture"},
-    .options = "k",
+    .options = "k|weights",
     .shape_options = "k",
     .algorithms = "sage",
     .block_names = "weight|rate",
-    .predictions = "label|responsibility|log_density",
+    .predictions = "label|responsibility|log_density|fitted",
     .weighted = true,
     .describe_blocks = emfit_poisson_blocks,
     .locate = poisson_locate,

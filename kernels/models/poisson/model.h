@@ -2,6 +2,8 @@
 #ifndef EMFIT_POISSON_MODEL_H
 #define EMFIT_POISSON_MODEL_H
 
+#define MODEL_MARGINALISES 1
+
 #include "kernels/mixtures/poisson/family.h"
 
 #define FAMILY(name) poisson_##name
