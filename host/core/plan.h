@@ -42,6 +42,7 @@ typedef struct {
     double *start[MAX_BLOCKS];
     start_value *random_start[MAX_BLOCKS];
     unsigned char *held;
+    bool holds_by_name; /* by the option `fix`, which tells the components apart */
     char components_text[12];
     /* The candidates are each `k` with each covariance in turn. `shape` can hold any of them. */
     int candidate_count, form_count;
