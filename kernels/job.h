@@ -17,6 +17,7 @@ enum { COVARIANCE_FULL, COVARIANCE_DIAG, COVARIANCE_TIED, COVARIANCE_SPHERICAL }
 enum { EMISSION_GAUSSIAN, EMISSION_POISSON, EMISSION_GMM };
 enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
+enum { SEARCH_CAREFUL, SEARCH_QUICK, SEARCH_FULL };
 enum { ORDER_CYCLIC, ORDER_SHUFFLED };
 
 enum { ENDLESS_NOISE = INT32_MAX, MOST_LANES = 32, MOST_TILE_STRIDE = 288 };
@@ -65,6 +66,7 @@ typedef struct {
     bool squarem;
     bool may_choose_squarem; /* the caller left that to the model too */
     int order;
+    int search;
     int stop;
     double tolerance;
     int max_iterations;
@@ -95,6 +97,7 @@ typedef struct {
     int current, trial, spare, best;
     int maximum; /* another, if the job measures reach */
     int steps;   /* a step_history, if the job measures the rate */
+    int search;  /* a search_memory */
     int statistics, partition, model;
     int model_size, work_size;
 

@@ -60,6 +60,15 @@ typedef struct {
     double partial_rows; /* that have some of their values, but not all */
 } missing_values;
 
+enum { REMEMBERED_STARTS = 8 };
+
+/* What screening.h knows of a problem's starts. */
+typedef struct {
+    double bar; /* minus infinity if there is none, or once it is passed */
+    double price, least_shortfall, most_shortfall;
+    double first_objectives[REMEMBERED_STARTS];
+} search_memory;
+
 /* How a start ended. */
 typedef struct {
     double objective;

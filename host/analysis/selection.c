@@ -21,13 +21,14 @@ static emfit_error gather_bound_output(model_choice *choice, const binding *boun
     RETURN_IF_ERROR(emfit_array_role(call->plan, bound->name, true, &role));
     if (bound->of_analysis || (role != ROLE_ELSEWHERE && call->batch.arrays[role].view.data))
         RETURN_IF_ERROR(emfit_call_gather(call, bound->name, !tabulated, NULL));
-    choice->has_table = choice->has_table || tabulated;
+    choice->fits_all = choice->fits_all || tabulated;
     return tabulated ? emfit_call_gather(call, tabulated, true, NULL) : EMFIT_OK;
 }
 
 emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool keeps_parameters) {
     const emfit_plan *plan = call->plan;
-    *choice = (model_choice){.call = call};
+    *choice = (model_choice){.call = call,
+                             .fits_all = plan->options.number[OPTION_SEARCH] == SEARCH_FULL};
     const struct {
         const char *name;
         gathered_output **output;
@@ -222,7 +223,7 @@ static emfit_error fit_candidate(const model_choice *choice, int index) {
         RETURN_IF_ERROR(find_own(call, &call->outputs[i], &own));
         RETURN_IF_ERROR(emfit_plan_output(worker, own.name, &own.array));
     }
-    worker->bars = index > 0 && !choice->has_table ? set_bars(choice) : NULL;
+    worker->bars = index > 0 && !choice->fits_all ? set_bars(choice) : NULL;
     const emfit_error error =
         emfit_plan_run(worker, call->batch.job.first_problem + call->chunk.first, false);
     if (error && error != EMFIT_ERROR_CANCELLED)

@@ -53,6 +53,7 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
+    layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
     used = sizes->aligns_work ? (used + alignment - 1) / alignment * alignment : used;

@@ -28,6 +28,9 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                            ALL},
     [OPTION_CRITERION] = {"criterion", EMFIT_SCOPE_PLAN, CHOICE("bic|aic|icl"), "bic",
                           "what chooses among several values of k or covariance", FITTING},
+    [OPTION_SEARCH] = {"search", EMFIT_SCOPE_PLAN, CHOICE("careful|quick|full"), "careful",
+                       "how soon a choice gives up a candidate that is losing; full never does",
+                       FITTING},
     [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
                            "added to every variance, in the data's units squared", FITTING},
     [OPTION_WEIGHTS] = {"weights", EMFIT_SCOPE_PLAN, CHOICE("free|equal"), "free",
@@ -134,7 +137,7 @@ bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
         "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
         "truth|samples|features|replicates|sweep|reach";
-    if (option == OPTION_CRITERION)
+    if (option == OPTION_CRITERION || option == OPTION_SEARCH)
         return emfit_word_index(model->options, emfit_span("k")) >= 0 && !model->why_no_choice;
     const text_span name = emfit_span(emfit_options[option].name);
     return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||

@@ -215,6 +215,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .order = (int)number[OPTION_ORDER],
         .squarem = accelerate == ACCELERATE_AUTO ? algorithm == ALGORITHM_AUTO
                                                  : accelerate == ACCELERATE_SQUAREM,
+        .search = (int)number[OPTION_SEARCH],
         .stop = (int)number[OPTION_STOP],
         .tolerance = number[OPTION_TOL],
         .max_iterations = (int)number[OPTION_MAX_ITER],

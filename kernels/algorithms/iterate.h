@@ -8,6 +8,7 @@
 
 #include "kernels/algorithms/nem.h"
 #include "kernels/algorithms/observed_rate.h"
+#include "kernels/algorithms/screening.h"
 #include "kernels/algorithms/squarem.h"
 #include "kernels/algorithms/stopping.h"
 #include "kernels/engine/exchange.h"
@@ -112,7 +113,9 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 
     if (has_converged(slot, state))
         return stop_run(run, 0);
-    if (run->updates == settings_for(slot, run)->max_iterations)
+    if (run->kind == RUN_TO_FIT && is_repetition(slot, state))
+        return stop_run(run, dropped_fault());
+    if (run->updates == settings_for(slot, run)->max_iterations || is_hopeless(slot, state))
         return stop_run(run, fault_of(EMFIT_REASON_MAX_ITER, -1));
     if (!rejected)
         return STAGE_ITERATE;

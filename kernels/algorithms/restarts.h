@@ -73,10 +73,22 @@ TEAM_FUNCTION int note_maximum(const fit_slot *slot, fit_state *state) {
     return follow_winner(slot->job, state, found ? RUN_TO_REACH : RUN_TO_TRACE);
 }
 
+TEAM_INLINE int next_start(const fit_slot *slot, fit_state *state) {
+    const fit_settings *settings = &slot->job->settings;
+    const int next = state->run.outcome.start + 1;
+    if (next < (is_sound(&state->best) ? settings->starts : settings->most_starts) &&
+        !is_out_of_reach(slot, state))
+        return begin_run(state, RUN_TO_FIT, next);
+    if (has_bar(slot))
+        return give_up(state, dropped_fault());
+    choose_order(slot, state);
+    return follow_winner(slot->job, state, RUN_TO_POLISH);
+}
+
 TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     const fit_job *job = slot->job;
     run_outcome *outcome = &state->run.outcome;
-    if (!has_parameters(outcome))
+    if (!has_parameters(outcome) && outcome->fault != dropped_fault())
         return give_up(state, outcome->fault);
     if (is_predicting(slot) && is_sound(outcome)) {
         outcome->fault = 0;
@@ -86,17 +98,21 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
     }
     if (is_sound(outcome) && outcome->iterations > 0)
         outcome->fault = max_int(outcome->fault, model_soundness(slot, state));
-    if (outcome->start == 0 || beats(slot, state, outcome)) {
+    if (passes_bar(slot, state)) {
+        /* Earlier starts may have been given up, and the fit must be what it is without a bar. */
+        const bool begins_again = is_screening(slot) && outcome->start > 0;
+        note_for_search(&search_in(slot)->bar, -INFINITY);
+        if (begins_again) {
+            state->passes = 0;
+            return begin_run(state, RUN_TO_FIT, 0);
+        }
+    }
+    if (outcome->start == 0 || (has_parameters(outcome) && beats(slot, state, outcome))) {
         team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current),
                   job->layout.parameter_count + MODEL_IS_PENALISED);
         state->best = *outcome;
     }
-    if (outcome->start + 1 <
-        (is_sound(&state->best) ? job->settings.starts : job->settings.most_starts))
-        return begin_run(state, RUN_TO_FIT, outcome->start + 1);
-
-    choose_order(slot, state);
-    return follow_winner(job, state, RUN_TO_POLISH);
+    return next_start(slot, state);
 }
 
 TEAM_FUNCTION int end_run(const fit_slot *slot, fit_state *state) {

@@ -112,6 +112,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_PANEL_LOAD:
         if (is_in_panel(slot->job) && slot->job->panel.loads && state->stage == STAGE_LOAD)
             return STAGE_PANEL_LOAD;
+        begin_search(slot, state);
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
         return begin_start(slot, state);
