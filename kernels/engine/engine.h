@@ -58,6 +58,8 @@ TEAM_FUNCTION void engine_merge(const fit_slot *slot, int first, int end) {
         sum = team_sum(sum);
         if (team_leads())
             SLOT_ARRAY(slot, statistics)[statistic] = sum;
+        if (state->stage == STAGE_ITERATE)
+            merge_tallies(slot, statistic);
     }
 }
 

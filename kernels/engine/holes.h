@@ -23,8 +23,7 @@ TEAM_INLINE lane_mask are_holes(lanes values) {
 /* `point` is a row of a tile. */
 TEAM_INLINE int count_holes(const fit_slot *slot, const real *point) {
     int holes = 0;
-    TEAM_ROLLED
-    for (int a = 0; a < slot->shape.features; a++)
+    ROLLED_FOR (a, slot->shape.features)
         holes += isnan(point[a * TILE_STRIDE]) ? 1 : 0;
     return holes;
 }
@@ -57,14 +56,23 @@ TEAM_INLINE void clear_tallies(const fit_slot *slot, int slice) {
         hole_tallies(slot, slice)[i] = 0;
 }
 
-TEAM_INLINE void remember_tallies(const fit_slot *slot) {
-    TEAM_FOR (i, has_holes(slot) ? count_hole_tallies(slot->shape) : 0) {
+/* Adds up the tallies that go with one statistic, in the first slice's own. */
+TEAM_INLINE void merge_tallies(const fit_slot *slot, int statistic) {
+    TEAM_ROLLED
+    for (int i = statistic; has_holes(slot) && i < count_hole_tallies(slot->shape);
+         i += slot->job->layout.statistic_count) {
         double sum = 0;
-        TEAM_ROLLED
-        for (int slice = 0; slice < slot_state(slot)->slices; slice++)
+        TEAM_FOR (slice, slot_state(slot)->slices)
             sum += hole_tallies(slot, slice)[i];
-        remembered_tallies(slot)[i] = sum;
+        sum = team_sum(sum);
+        if (team_leads())
+            hole_tallies(slot, 0)[i] = sum;
     }
+}
+
+TEAM_INLINE void remember_tallies(const fit_slot *slot) {
+    TEAM_FOR (i, has_holes(slot) ? count_hole_tallies(slot->shape) : 0)
+        remembered_tallies(slot)[i] = hole_tallies(slot, 0)[i];
 }
 
 /* A component's count, from the last pass that was remembered, less what a tally takes from it. */
@@ -103,8 +111,7 @@ TEAM_SELDOM real *fill_holes(const fit_slot *slot, const data_tile *tile, const 
                              const real *point) {
     real *filled = hole_column(slot, tile->slice.index, 0);
     const int count = tile->count;
-    TEAM_ROLLED
-    for (int a = 0; a < slot->shape.features; a++) {
+    ROLLED_FOR (a, slot->shape.features) {
         const lanes fill = lanes_of(point ? point[a] : typical_value(slot, a));
         TEAM_ROLLED
         LANES_FOR (i, count) {

@@ -91,8 +91,7 @@ TEAM_INLINE bool survey_feature(const fit_slot *slot, const fit_state *state, in
 
 TEAM_INLINE int count_missing(const fit_slot *slot, const fit_state *state, int row) {
     int missing = 0;
-    TEAM_ROLLED
-    for (int feature = 0; feature < slot->shape.features; feature++) {
+    ROLLED_FOR (feature, slot->shape.features) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         missing += isnan(value_at(&values, row)) ? 1 : 0;
     }
@@ -216,8 +215,7 @@ TEAM_SELDOM void drop_empty_rows(const fit_slot *slot, const data_tile *tile) {
         if (count_holes(slot, tile->x + i) < slot->shape.features)
             continue;
         tile->weight[i] = 0;
-        TEAM_ROLLED
-        for (int feature = 0; feature < slot->shape.features; feature++)
+        ROLLED_FOR (feature, slot->shape.features)
             tile->x[feature * TILE_STRIDE + i] = 0;
     }
 }

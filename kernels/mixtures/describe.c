@@ -64,9 +64,10 @@ model_sizes emfit_gaussian_measure(model_shape shape, const fit_settings *settin
         .statistics = 1 + k * (1 + d + moments),
         .work = gaussian_work_size(&sizes) + (settings->prior.is_used ? 2 * moments + 1 : 0),
         .scratch_columns = shape.components + noise_columns,
-        .row_reals = sizes.full,
+        .row_reals = sizes.full ? 2 : 0, /* a listed_row of patterns.h */
         .hole_columns = count_hole_columns(shape, settings),
-        .hole_room = sizes.full ? gaussian_most_fillers(&sizes) * gaussian_filler_size(&sizes) : 0,
+        .hole_room =
+            sizes.full ? gaussian_most_fillers(&sizes) * gaussian_filler_size(&sizes) + d * d : 0,
         .flops_per_point = k * (40 + 4 * d + 4 * moments),
     };
 }

@@ -51,8 +51,7 @@ TEAM_INLINE real *imputed_column(const fit_slot *slot, const data_tile *tile, in
 /* Adds component k's filled copy, by its share. Components come in order. */
 TEAM_SELDOM void add_to_imputed(const fit_slot *slot, const data_tile *tile, int k,
                                 const real *filled) {
-    TEAM_ROLLED
-    for (int a = 0; a < slot->shape.features; a++) {
+    ROLLED_FOR (a, slot->shape.features) {
         real *imputed = imputed_column(slot, tile, a);
         TEAM_ROLLED
         LANES_FOR (i, tile->count)

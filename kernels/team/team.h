@@ -31,6 +31,8 @@
 #define LANES_FOR(i, count) for (int i = 0; i < (count); i += TEAM_LANES)
 /* For a count that is constant once inlined, so that arrays indexed by `i` stay in registers. */
 #define UNROLLED_FOR(i, count) TEAM_UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)
+/* For a short loop, which on the GPU it would only cost registers to unroll. */
+#define ROLLED_FOR(i, count) TEAM_ROLLED for (int i = 0; i < (count); i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* C11 has no empty initialiser, and C++ warns of a short one. */

@@ -9,7 +9,7 @@ target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads
 
 add_library(library_test_reference STATIC
   support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
-  support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
+  support/reference_hmm.cpp support/optimiser.cpp support/reference_nem.cpp support/reference_squarem.cpp)
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
@@ -20,7 +20,7 @@ add_library(library_model_tests OBJECT
   hmm_inputs_test.cpp hmm_test.cpp kmeans_test.cpp long_test.cpp nem_test.cpp poisson_test.cpp
   observed_rate_test.cpp predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
   simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
-  updates_test.cpp)
+  updates_test.cpp missing_test.cpp prior_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

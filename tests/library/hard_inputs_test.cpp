@@ -56,10 +56,19 @@ TEST_P(BadProblems, ShorterThanK) {
     expect_bad_input(plan(), {{1, 2, 3}, 1, {0, 1, 0}}, EMFIT_REASON_TOO_FEW);
 }
 
-TEST_P(BadProblems, InfiniteOrMissingValues) {
+TEST_P(BadProblems, InfiniteValues) {
     expect_bad_input(plan(), with_value(good_data(), 0, 0, HUGE_VAL), EMFIT_REASON_INFINITE, 0);
     expect_bad_input(plan(), with_value(good_data(3), 39, 2, -HUGE_VAL), EMFIT_REASON_INFINITE, 2);
-    expect_bad_input(plan(), with_value(good_data(3), 17, 1, NAN), EMFIT_REASON_MISSING, 1);
+    expect_bad_input(plan(), with_value(with_holes(good_data(3)), 17, 1, HUGE_VAL),
+                     EMFIT_REASON_INFINITE, 1);
+}
+
+TEST_P(BadProblems, AFeatureWithNoValues) {
+    Data data = good_data(3);
+    for (int i = 0; i < data.n(); i++)
+        data.at(i, 1) = NAN;
+    expect_bad_input(plan(), data, EMFIT_REASON_UNOBSERVED, 1);
+    expect_bad_input(plan(), {{NAN, 1, NAN}, 1, {1, 0, 2}}, EMFIT_REASON_UNOBSERVED, 0);
 }
 
 TEST_P(BadProblems, BadSampleWeights) {

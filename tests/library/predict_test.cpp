@@ -8,8 +8,8 @@ namespace {
 
 DEVICE_SUITE(Predict, all_devices());
 
-const std::vector<std::string> of_states = {"status", "loglik", "label", "responsibility",
-                                            "log_density"};
+const std::vector<std::string> of_states = {"status",         "loglik",      "label",
+                                            "responsibility", "log_density", "fitted"};
 
 // As the model `hmm`, or without its chain as a mixture.
 Plan plan_with(const Device &device, const Hmm &hmm, bool is_mixture) {
@@ -50,6 +50,7 @@ void expect_reference(const Device &device, const HmmProblem &problem, bool is_m
     EXPECT_TRUE(same_bits(got["label"], expected.label));
     EXPECT_TRUE(close_to(got["responsibility"], expected.responsibility, 1e-9));
     EXPECT_TRUE(close_to(got["log_density"], expected.log_density, 1e-10));
+    EXPECT_TRUE(close_to(got["fitted"], expected.fitted, 1e-9));
     EXPECT_TRUE(close_to(got["loglik"], {reference::loglik(rows, hmm)}, 1e-10));
 }
 
@@ -75,6 +76,33 @@ TEST_P(Predict, ChainsAgreeWithTheReference) {
             expect_reference(GetParam(), problem, false);
         }
     }
+}
+
+TEST_P(Predict, MissingValuesAreMarginalisedAndImputed) {
+    for (const Emission emission : {GaussianEmission, PoissonEmission, MixtureEmission}) {
+        for (const Shape shape :
+             {Shape{Full, 2, 1, 40}, {Full, 3, 4, 270}, {Diag, 2, 2, 37}, {Tied, 2, 3, 20}}) {
+            TRACE(emission << " " << shape);
+            HmmProblem problem = hmm_problem(emission, shape);
+            problem.rows.data = with_holes(problem.rows.data, 0.35);
+            if (emission != MixtureEmission)
+                expect_reference(GetParam(), problem, true);
+            problem.rows.labels = labels_for(shape.n, {5, 1, 23});
+            expect_reference(GetParam(), problem, false);
+        }
+    }
+}
+
+TEST_P(Predict, ARowMayLackAFeatureOrAllOfThem) {
+    Plan own = plan();
+    own.start({Full, 1, 2, {1}, {1, 10}, {4, 3, 3, 9}});
+    Outputs got = own.bind({{{3, NAN}, 2}, {{NAN, NAN}, 2}})
+                      .predict({"status", "n", "missing", "log_density", "fitted"});
+    EXPECT_EQ(got["status"], (Numbers{0, 0}));
+    EXPECT_EQ(got["n"], (Numbers{1, 0}));
+    EXPECT_EQ(got["missing"], (Numbers{1, 2}));
+    EXPECT_TRUE(close_to(got["log_density"], {-0.5 * std::log(8 * M_PI) - 0.5, 0}, 1e-14));
+    EXPECT_TRUE(close_to(got["fitted"], {3, 11.5, 1, 10}, 1e-14));
 }
 
 TEST_P(Predict, ALongProblemIsSliced) {

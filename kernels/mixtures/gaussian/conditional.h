@@ -5,23 +5,32 @@
  *   covariance  inverse(P_MM) / 2
  *
  * The density of y_O is that of the row with this mean filled in, over sqrt(det P_MM). So the
- * matrix to factor is only as large as the holes are many, and a pattern's rows share it. Threads
- * take equal parts of the list of incomplete rows. */
+ * matrix to factor is only as large as the holes are many, and a pattern's rows share it. The
+ * products with P_MO are taken for all features at once, by lanes. For the rest, threads take turns
+ * at the rows. */
 #ifndef EMFIT_GAUSSIAN_CONDITIONAL_H
 #define EMFIT_GAUSSIAN_CONDITIONAL_H
 
-#include "kernels/math/cholesky.h"
 #include "kernels/mixtures/gaussian/arrays.h"
 #include "kernels/mixtures/gaussian/patterns.h"
 
-/* One thread's memory, of gaussian_filler_size. */
+/* One thread's memory, of gaussian_filler_size. The sums are by the rows' shares: of inverse(P_MM),
+ * as a packed matrix of all features, and then of 1 for each hole. */
 typedef struct {
-    double
-        *sums; /* of the rows' inverse(P_MM) by their shares, as a packed matrix of all features */
-    double *inverse; /* of P_MM */
-    double *pulls;   /* P_MO (y_O - mean_O) */
+    double *sums;
+    double *inverse; /* minus that of P_MM */
+    double *spare;
     int *holes;
 } filler;
+
+/* One component's work on a tile. It has either `shares` or `corrections`. */
+typedef struct {
+    int features, count;
+    const listed_row *list;
+    const double *precision;
+    const real *x, *mean, *shares;
+    real *filled, *corrections;
+} fill_task;
 
 TEAM_INLINE int count_fillers(const gaussian_sizes *sizes) {
     return min_int(TEAM_THREADS, gaussian_most_fillers(sizes));
@@ -31,113 +40,172 @@ TEAM_INLINE filler filler_at(const fit_slot *slot, const gaussian_sizes *sizes, 
                              int index) {
     filler own;
     own.sums = hole_room(slot, slice) + index * gaussian_filler_size(sizes);
-    own.inverse = own.sums + sizes->moments;
-    own.pulls = own.inverse + sizes->moments;
-    own.holes = (int *)(own.pulls + sizes->features);
+    own.inverse = own.sums + sizes->moments + sizes->features;
+    own.spare = own.inverse + sizes->moments;
+    own.holes = (int *)(own.spare + sizes->features);
     return own;
+}
+
+/* Copies a block of features to `filled`, with P_MO (y_O - mean_O) in their holes. A last block
+ * that is not whole repeats a feature. */
+TEAM_INLINE void pull_block(const fill_task *task, const real *square, int first) {
+    const int features = task->features;
+    TEAM_ROLLED
+    for (int i = 0; i < task->count; i += TEAM_ROW_GROUP * TEAM_LANES) {
+        lanes pulls[TEAM_ROW_GROUP][FEATURE_BLOCK] = {{lanes_of(0)}};
+        ROLLED_FOR (b, features) {
+            UNROLLED_FOR (row, TEAM_ROW_GROUP) {
+                const lanes value = lanes_load(task->x + b * TILE_STRIDE + i + row * TEAM_LANES);
+                const lanes deviation =
+                    lanes_select(are_holes(value), lanes_of(0), value - task->mean[b]);
+                UNROLLED_FOR (a, FEATURE_BLOCK)
+                    pulls[row][a] +=
+                        square[min_int(first + a, features - 1) * features + b] * deviation;
+            }
+        }
+        UNROLLED_FOR (a, FEATURE_BLOCK) {
+            UNROLLED_FOR (row, first + a < features ? TEAM_ROW_GROUP : 0) {
+                const int at = (first + a) * TILE_STRIDE + i + row * TEAM_LANES;
+                const lanes value = lanes_load(task->x + at);
+                lanes_store(task->filled + at,
+                            lanes_select(are_holes(value), pulls[row][a], value));
+            }
+        }
+    }
 }
 
 TEAM_INLINE int find_holes(const real *point, int features, int *holes) {
     int count = 0;
-    TEAM_ROLLED
-    for (int a = 0; a < features; a++) {
+    ROLLED_FOR (a, features) {
         holes[count] = a;
         count += isnan(point[a * TILE_STRIDE]) ? 1 : 0;
     }
     return count;
 }
 
-/* Returns -log(det P_MM) / 2, if that is `wanted`. */
-TEAM_INLINE double invert_for_holes(const filler *own, int count, const double *precision,
-                                    bool wanted) {
-    double sum = 0, product = 1;
-    TEAM_ROLLED
-    for (int s = 0; s < count; s++) {
-        double *row = own->inverse + packed_size(s);
-        TEAM_ROLLED
-        for (int t = 0; t <= s; t++)
-            row[t] = precision[packed_size(own->holes[s]) + own->holes[t]];
-        const double pivot = cholesky_row(own->inverse, own->inverse, s);
-        row[s] = 1 / sqrt(max_double(pivot, DBL_EPSILON * row[s]));
-        product *= row[s];
-        if (wanted && (s == count - 1 || product < 1e-100 || product > 1e100)) {
+/* By Gauss and Jordan's sweeps, which need no square roots. For the corrections it returns
+ * -log(det P_MM) / 2. */
+TEAM_INLINE double invert_for_holes(const fill_task *task, const filler *own, int count) {
+    double *matrix = own->inverse, *column = own->spare, sum = 0, product = 1;
+    ROLLED_FOR (s, count) {
+        ROLLED_FOR (t, s + 1)
+            matrix[packed_size(s) + t] =
+                task->precision[packed_size(own->holes[s]) + own->holes[t]];
+    }
+    ROLLED_FOR (p, count) {
+        ROLLED_FOR (s, count)
+            column[s] = matrix[packed_index(s, p)];
+        const double least = DBL_EPSILON * task->precision[diagonal_index(true, own->holes[p])];
+        const double scale = 1 / max_double(column[p], least);
+        ROLLED_FOR (s, count) {
+            ROLLED_FOR (t, s + 1)
+                matrix[packed_size(s) + t] -= column[s] * scale * column[t];
+        }
+        ROLLED_FOR (s, count)
+            matrix[packed_index(s, p)] = s == p ? -scale : column[s] * scale;
+        if (task->corrections && p > 0 && !(product * scale > 1e-300 && product * scale < 1e300)) {
             sum += log(product);
             product = 1;
         }
+        product *= scale;
     }
-    cholesky_invert(own->inverse, count);
-    cholesky_square(own->inverse, count);
-    return sum;
+    return task->corrections ? (sum + log(product)) / 2 : 0;
 }
 
-TEAM_INLINE void fill_point(const filler *own, int count, const double *precision, const real *mean,
-                            int features, real *point) {
-    TEAM_ROLLED
-    for (int s = 0; s < count; s++)
-        point[own->holes[s] * TILE_STRIDE] = mean[own->holes[s]];
-    TEAM_ROLLED
-    for (int s = 0; s < count; s++) {
-        double pull = 0;
-        TEAM_ROLLED
-        for (int b = 0; b < features; b++)
-            pull += precision[packed_index(own->holes[s], b)] * (point[b * TILE_STRIDE] - mean[b]);
-        own->pulls[s] = pull;
-    }
-    TEAM_ROLLED
-    for (int s = 0; s < count; s++) {
-        double value = mean[own->holes[s]];
-        TEAM_ROLLED
-        for (int t = 0; t < count; t++)
-            value -= own->inverse[packed_index(s, t)] * own->pulls[t];
+TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count, real *point) {
+    ROLLED_FOR (s, count)
+        own->spare[s] = point[own->holes[s] * TILE_STRIDE];
+    ROLLED_FOR (s, count) {
+        double value = task->mean[own->holes[s]];
+        ROLLED_FOR (t, count)
+            value += own->inverse[packed_index(s, t)] * own->spare[t];
         point[own->holes[s] * TILE_STRIDE] = (real)value;
     }
 }
 
-TEAM_INLINE void add_inverse(const filler *own, int count, double share) {
-    const double *entry = own->inverse;
+/* Does the list's row i and, if `step` is 1, the rest of its pattern. Returns the next. */
+TEAM_INLINE int fill_pattern(const fill_task *task, const filler *own, int count, int i, int step) {
+    const double correction = invert_for_holes(task, own, count);
+    double share = 0;
     TEAM_ROLLED
-    for (int s = 0; s < count; s++) {
-        TEAM_ROLLED
-        for (int t = 0; t <= s; t++)
-            own->sums[packed_size(own->holes[s]) + own->holes[t]] += share * *entry++;
+    do {
+        const int place = task->list[i].place;
+        fill_point(task, own, count, task->filled + place);
+        if (task->corrections)
+            task->corrections[place] = (real)correction;
+        else
+            share += task->shares[place];
+        i += step;
+    } while (step == 1 && i < task->count && task->list[i].repeats);
+    ROLLED_FOR (s, task->corrections ? 0 : count) {
+        own->sums[packed_size(task->features) + own->holes[s]] += share;
+        ROLLED_FOR (t, s + 1)
+            own->sums[packed_size(own->holes[s]) + own->holes[t]] -=
+                share * own->inverse[packed_size(s) + t];
+    }
+    return i;
+}
+
+/* On the CPU, short loops of unknown length cost more than the arithmetic in them. So this is
+ * compiled apart for each count of listed holes, with arrays that can stay in registers. */
+TEAM_INLINE int fill_few(const fill_task *task, const filler *own, int count, int i) {
+    double inverse[LISTED_HOLES * (LISTED_HOLES + 1) / 2], spare[LISTED_HOLES];
+    int holes[LISTED_HOLES];
+    const filler local = {own->sums, inverse, spare, holes};
+    while (i < task->count && task->list[i].count == count) {
+        ROLLED_FOR (s, count)
+            holes[s] = task->list[i].holes[s];
+        i = fill_pattern(task, &local, count, i, 1);
+    }
+    return i;
+}
+
+TEAM_INLINE void fill_rows(const fill_task *task, const filler *own, int i, int step) {
+    TEAM_ROLLED
+    while (i < task->count && task->list[i].count > 0) {
+        if (TEAM_THREADS > 1 || task->list[i].count > LISTED_HOLES) {
+            const int count = find_holes(task->x + task->list[i].place, task->features, own->holes);
+            i = fill_pattern(task, own, count, i, step);
+            continue;
+        }
+        UNROLLED_FOR (fewer, LISTED_HOLES)
+            i = fill_few(task, own, LISTED_HOLES - fewer, i);
     }
 }
 
-/* Puts component k's conditional means in the holes of the filled copy, whose other values must be
- * in place. With `shares` it makes the fillers' sums. Without, it sets the incomplete rows' entries
- * in `corrections` to their densities' term in P_MM. */
-TEAM_SELDOM void fill_conditionally(const fit_slot *slot, const data_tile *tile, int k,
-                                    const real *shares, real *corrections) {
+/* Makes the filled copy of `x` with component k's conditional means. With `corrections` it sets the
+ * incomplete rows' entries to their densities' term in P_MM. Without, it makes the fillers' sums.
+ */
+TEAM_SELDOM void fill_conditionally(const fit_slot *slot, const data_tile *tile, const real *x,
+                                    int k, real *corrections) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
-    const int features = arrays.sizes.features, fillers = count_fillers(&arrays.sizes);
-    const uint16_t *list = incomplete_rows(slot, tile);
-    const double *precision = factor_of(&arrays, k);
-    real *filled = hole_column(slot, tile->slice.index, 0);
+    const gaussian_sizes *sizes = &arrays.sizes;
+    const int features = sizes->features, slice = tile->slice.index;
+    const fill_task task = {features,
+                            tile->count,
+                            rows_by_pattern(slot, tile),
+                            factor_of(&arrays, k),
+                            x,
+                            arrays.means + k * features,
+                            scratch_column(slot, k),
+                            hole_column(slot, slice, 0),
+                            corrections};
+    real *square = (real *)filler_at(slot, sizes, slice, gaussian_most_fillers(sizes)).sums;
+    TEAM_FOR (a, features) {
+        ROLLED_FOR (b, a + 1)
+            square[a * features + b] = square[b * features + a] =
+                (real)task.precision[packed_size(a) + b];
+    }
     team_sync();
-    TEAM_FOR (index, fillers) {
-        const filler own = filler_at(slot, &arrays.sizes, tile->slice.index, index);
-        TEAM_ROLLED
-        for (int i = 0; shares && i < arrays.sizes.moments; i++)
+    TEAM_ROLLED
+    for (int first = 0; first < features; first += FEATURE_BLOCK)
+        pull_block(&task, square, first);
+    team_sync();
+    TEAM_FOR (index, count_fillers(sizes)) {
+        const filler own = filler_at(slot, sizes, slice, index);
+        ROLLED_FOR (i, corrections ? 0 : sizes->moments + features)
             own.sums[i] = 0;
-        const int end = 1 + list[0] * (index + 1) / fillers;
-        TEAM_ROLLED
-        for (int i = 1 + list[0] * index / fillers; i < end;) {
-            const int count = find_holes(tile->x + list[i] % NEW_PATTERN, features, own.holes);
-            const double correction = invert_for_holes(&own, count, precision, !shares);
-            double share = 0;
-            TEAM_ROLLED
-            do {
-                const int place = list[i] % NEW_PATTERN;
-                fill_point(&own, count, precision, arrays.means + k * features, features,
-                           filled + place);
-                if (shares)
-                    share += shares[place];
-                else
-                    corrections[place] = (real)correction;
-            } while (++i < end && list[i] < NEW_PATTERN);
-            if (shares)
-                add_inverse(&own, count, share);
-        }
+        fill_rows(&task, &own, index, count_fillers(sizes));
     }
     team_sync();
 }
@@ -149,11 +217,15 @@ TEAM_SELDOM void add_conditional_covariances(const fit_slot *slot, int slice, in
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     double *sums = filler_at(slot, sizes, slice, 0).sums;
-    TEAM_FOR (i, sizes->moments) {
+    TEAM_FOR (i, sizes->moments + sizes->features) {
         TEAM_ROLLED
         for (int index = 1; index < count_fillers(sizes); index++)
             sums[i] += filler_at(slot, sizes, slice, index).sums[i];
-        second[i] += sums[i] / 2;
+        if (i < sizes->moments)
+            second[i] += sums[i] / 2;
+        else
+            hole_tallies(slot, slice)[tally_at(slot, TALLY_MISSED, k, i - sizes->moments)] +=
+                sums[i];
     }
     team_sync();
     TEAM_FOR (a, sizes->features) {
@@ -163,8 +235,7 @@ TEAM_SELDOM void add_conditional_covariances(const fit_slot *slot, int slice, in
         for (int b = 0; b <= a; b++) {
             const double *row = sums + packed_size(b);
             double image = row[b] * direction[b] / 2;
-            TEAM_ROLLED
-            for (int c = 0; c < b; c++)
+            ROLLED_FOR (c, b)
                 image += row[c] * direction[c];
             unseen += 2 * image * direction[b];
         }

@@ -19,7 +19,7 @@
 TEAM_FUNCTION void gaussian_load_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     const gaussian_sizes sizes = gaussian_sizes_of(slot->shape);
     if (sizes.full && has_holes(slot))
-        list_incomplete_rows(slot, tile);
+        sort_by_pattern(slot, tile);
     if (prior_has_correlations(slot, &sizes))
         add_cross_products(slot, tile, totals);
 }

@@ -64,7 +64,7 @@ SHARED_FUNCTION double gaussian_work_size(const gaussian_sizes *sizes) {
 
 /* The doubles for one of the threads that fill holes: see conditional.h. */
 SHARED_FUNCTION int gaussian_filler_size(const gaussian_sizes *sizes) {
-    return 2 * (sizes->moments + sizes->features);
+    return 2 * sizes->moments + 3 * sizes->features;
 }
 
 /* Complete data get this memory too, so many features have fewer threads. */

@@ -99,8 +99,7 @@ TEAM_INLINE void recentre_moments(const m_step *m, int k, double *moments) {
 TEAM_INLINE void add_squares_of_mean(const m_step *m, int k, double *squares) {
     const gaussian_sizes *sizes = &m->arrays.sizes;
     const double *mean = m->parameters + gaussian_mean_at(sizes, k);
-    TEAM_ROLLED
-    for (int a = 0; a < sizes->features; a++) {
+    ROLLED_FOR (a, sizes->features) {
         TEAM_ROLLED
         for (int b = sizes->full ? 0 : a; b <= a; b++)
             *squares++ += m->slot->job->settings.prior.shrinkage * mean[a] * mean[b];

@@ -5,6 +5,7 @@
 #ifndef EMFIT_GAUSSIAN_MISSING_H
 #define EMFIT_GAUSSIAN_MISSING_H
 
+#include "kernels/math/cholesky.h"
 #include "kernels/mixtures/gaussian/conditional.h"
 #include "kernels/mixtures/prediction.h"
 
@@ -16,8 +17,7 @@ TEAM_INLINE real *corrections_of(const fit_slot *slot, const data_tile *tile) {
  * conditional.h, or each feature's correction. One thread. */
 TEAM_INLINE void prepare_for_holes(const gaussian_arrays *arrays, int k) {
     double *factor = factor_of(arrays, k);
-    TEAM_ROLLED
-    for (int i = 0; i < arrays->sizes.moments; i++) {
+    ROLLED_FOR (i, arrays->sizes.moments) {
         const double entry = whitener_of(arrays, k)[i];
         factor[i] = arrays->sizes.full ? entry : -log(entry);
     }
@@ -25,26 +25,24 @@ TEAM_INLINE void prepare_for_holes(const gaussian_arrays *arrays, int k) {
         cholesky_square(factor, arrays->sizes.features);
 }
 
-/* Returns the filled copy for component k, and makes the corrections. Components come in order. */
+/* Returns the filled copy for component k, and makes the corrections. */
 TEAM_SELDOM const real *fill_for_density(const fit_slot *slot, const data_tile *tile, int k) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
-    const int features = arrays.sizes.features;
+    const int features = arrays.sizes.features, count = tile->count;
+    const double *each = factor_of(&arrays, k);
+    const real *x = tile->x;
     real *corrections = corrections_of(slot, tile);
-    if (!arrays.sizes.full || k == 0) {
-        fill_holes(slot, tile, tile->x, arrays.means + k * features);
-        const double *each = factor_of(&arrays, k);
-        TEAM_ROLLED
-        LANES_FOR (i, tile->count) {
-            lanes sum = lanes_of(0);
-            TEAM_ROLLED
-            for (int a = 0; a < features && !arrays.sizes.full; a++)
-                sum += lanes_select(are_holes(lanes_load(tile->x + a * TILE_STRIDE + i)),
-                                    lanes_of((real)each[a]), lanes_of(0));
-            lanes_store(corrections + i, sum);
-        }
+    TEAM_ROLLED
+    LANES_FOR (i, count) {
+        lanes sum = lanes_of(0);
+        ROLLED_FOR (a, arrays.sizes.full ? 0 : features)
+            sum += lanes_select(are_holes(lanes_load(x + a * TILE_STRIDE + i)),
+                                lanes_of((real)each[a]), lanes_of(0));
+        lanes_store(corrections + i, sum);
     }
-    if (arrays.sizes.full)
-        fill_conditionally(slot, tile, k, (const real *)0, corrections);
+    if (!arrays.sizes.full)
+        return fill_holes(slot, tile, x, arrays.means + k * features);
+    fill_conditionally(slot, tile, x, k, corrections);
     return hole_column(slot, tile->slice.index, 0);
 }
 
@@ -62,32 +60,27 @@ TEAM_SELDOM const real *fill_for_moments(const fit_slot *slot, const component_s
                                          double *second) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
-    const bool conditional = sizes->full && !step->starting;
-    if (!conditional || k == step->first)
-        fill_holes(slot, tile, x,
-                   (step->starting ? partition_of(slot).centres : arrays.means) +
-                       k * sizes->features);
-    team_sync();
-    TEAM_ROLLED
-    for (int a = 0; a < sizes->features; a++) {
-        const double missed = tally_missed(slot, tile, k, a);
-        if (!conditional && team_leads())
-            second[diagonal_index(sizes->full, a)] +=
-                missed * (step->starting
-                              ? variance_in_slot(slot, a)
-                              : SLOT_ARRAY(slot, trial)[gaussian_variance_at(sizes, k, a)]);
-    }
-    team_sync();
-    if (conditional) {
-        fill_conditionally(slot, tile, k, scratch_column(slot, k), (real *)0);
+    if (sizes->full && !step->starting) {
+        fill_conditionally(slot, tile, x, k, (real *)0);
         add_conditional_covariances(slot, tile->slice.index, k, second);
+        return hole_column(slot, tile->slice.index, 0);
     }
-    return hole_column(slot, tile->slice.index, 0);
+    team_sync();
+    ROLLED_FOR (a, sizes->features) {
+        const double missed = tally_missed(slot, tile, k, a);
+        const double variance = step->starting
+                                    ? variance_in_slot(slot, a)
+                                    : SLOT_ARRAY(slot, trial)[gaussian_variance_at(sizes, k, a)];
+        if (team_leads())
+            second[diagonal_index(sizes->full, a)] += missed * variance;
+    }
+    team_sync();
+    const real *centres = step->starting ? partition_of(slot).centres : arrays.means;
+    return fill_holes(slot, tile, x, centres + k * sizes->features);
 }
 
 TEAM_INLINE void gaussian_impute(const fit_slot *slot, const data_tile *tile) {
-    TEAM_ROLLED
-    for (int k = 0; k < slot->shape.components; k++)
+    ROLLED_FOR (k, slot->shape.components)
         add_to_imputed(slot, tile, k, fill_for_density(slot, tile, k));
 }
 

@@ -43,8 +43,7 @@ TEAM_SELDOM void add_cross_products(const fit_slot *slot, const data_tile *tile,
     const real *x = without_holes(slot, tile, (const real *)0);
     TEAM_ROLLED
     for (int a = 1; a < slot->shape.features; a++) {
-        TEAM_ROLLED
-        for (int b = 0; b < a; b++) {
+        ROLLED_FOR (b, a) {
             lanes sum = lanes_of(0);
             TEAM_ROLLED
             LANES_FOR (i, tile->count)
@@ -76,15 +75,14 @@ TEAM_INLINE void factor_scale(const prior_arrays *prior, const gaussian_sizes *s
         prior->root[packed_index(a, a)] = correlated ? 1 / sqrt(pivot) : 0;
     }
     double log_root = 0;
-    TEAM_ROLLED
-    for (int a = 0; a < sizes->features; a++) {
+    ROLLED_FOR (a, sizes->features) {
         const int diagonal = diagonal_index(sizes->full, a);
         TEAM_ROLLED
         for (int i = diagonal - a; sizes->full && !correlated && i < diagonal; i++)
             prior->scale[i] = prior->root[i] = 0;
         const double root = correlated ? 1 / prior->root[diagonal] : sqrt(prior->scale[diagonal]);
         prior->root[diagonal] = root;
-        log_root += root > 0 ? log(root * sqrt(sizes->spherical ? 2 * sizes->features : 2)) : 0;
+        log_root += root > 0 ? log(root * sqrt(sizes->spherical ? 2.0 * sizes->features : 2.0)) : 0;
     }
     *prior->log_root = log_root;
 }
@@ -125,8 +123,7 @@ TEAM_INLINE double component_penalty(const fit_slot *slot, const gaussian_arrays
     const prior_arrays prior = prior_arrays_of(slot, sizes);
     const double *mean = SLOT_ARRAY(slot, trial) + gaussian_mean_at(sizes, k);
     double of_mean = 0, of_spread = 0;
-    TEAM_ROLLED
-    for (int a = 0; a < sizes->features; a++) {
+    ROLLED_FOR (a, sizes->features) {
         const real *row = whitener_of(arrays, k) + diagonal_index(sizes->full, a) - a;
         double white_mean = 0;
         TEAM_ROLLED

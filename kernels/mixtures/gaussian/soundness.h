@@ -50,8 +50,7 @@ TEAM_SELDOM fit_fault check_observed_points(const fit_slot *slot, int k) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     const bool has_slopes = sizes->full && slot->job->settings.regularize == 0;
-    TEAM_ROLLED
-    for (int a = 0; a < sizes->features; a++) {
+    ROLLED_FOR (a, sizes->features) {
         const int means = sizes->tied && has_slopes ? sizes->components : 1;
         if ((points_with(slot, &arrays, k, a) < 0.9 &&
              !is_held(slot->job, gaussian_mean_at(sizes, k) + a)) ||

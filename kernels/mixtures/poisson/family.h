@@ -139,8 +139,7 @@ TEAM_INLINE const double *rates_of(const fit_slot *slot, int k) {
 TEAM_SELDOM void poisson_log_densities_with_holes(const fit_slot *slot, const data_tile *tile,
                                                   int k, real *out) {
     const poisson_arrays arrays = poisson_arrays_of(slot);
-    TEAM_ROLLED
-    for (int a = 0; a < slot->shape.features; a++) {
+    ROLLED_FOR (a, slot->shape.features) {
         const real slope = (real)arrays.slopes[k * slot->shape.features + a];
         const lanes excess = lanes_of((real)(rates_of(slot, k)[a] - reference_rate(slot, a)));
         TEAM_ROLLED
@@ -173,8 +172,7 @@ TEAM_INLINE void poisson_log_densities(const fit_slot *slot, const data_tile *ti
 
 TEAM_INLINE double poisson_row_constant(const fit_slot *slot, const data_tile *tile, int i) {
     double sum = 0;
-    TEAM_ROLLED
-    for (int a = 0; a < slot->shape.features; a++) {
+    ROLLED_FOR (a, slot->shape.features) {
         const double root = tile->x[a * TILE_STRIDE + i];
         sum += isnan(root) ? 0 : log_poisson(rint(root * root), reference_rate(slot, a));
     }
@@ -186,8 +184,7 @@ TEAM_INLINE double poisson_row_constant(const fit_slot *slot, const data_tile *t
 TEAM_SELDOM real *fill_with_rates(const fit_slot *slot, const data_tile *tile, bool starting,
                                   int k) {
     const int features = slot->shape.features;
-    TEAM_ROLLED
-    for (int a = 0; a < features; a++)
+    ROLLED_FOR (a, features)
         tally_missed(slot, tile, k, a);
     const real *roots = starting ? partition_of(slot).centres : poisson_arrays_of(slot).roots;
     return fill_holes(slot, tile, tile->x,
@@ -219,8 +216,7 @@ TEAM_INLINE void poisson_accumulate(const fit_slot *slot, UNUSED const fit_state
 
 /* A prediction works in double. */
 TEAM_INLINE void poisson_impute(const fit_slot *slot, const data_tile *tile) {
-    TEAM_ROLLED
-    for (int k = 0; k < slot->shape.components; k++)
+    ROLLED_FOR (k, slot->shape.components)
         add_to_imputed(slot, tile, k,
                        fill_holes(slot, tile, tile->x, (const real *)rates_of(slot, k)));
 }

@@ -14,9 +14,6 @@
 #include "kernels/math/responsibility.h"
 #include "kernels/models/hmm/chain.h"
 
-/* States are few, so on the GPU unrolling a loop over them would only cost registers. */
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define ROLLED_FOR(i, count) TEAM_ROLLED for (int i = 0; i < (count); i++)
 /* These loops are too long for a CPU's compiler to unroll unasked. */
 #ifdef __CUDACC__
 #define MATRIX_ROWS_FOR ROLLED_FOR

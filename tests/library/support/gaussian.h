@@ -3,6 +3,13 @@
 
 #include "mixture.h"
 
+// What a component makes of a point, given the values of it that are not NaN.
+struct Completion {
+    double log_density; // only if something was missing
+    Numbers point;
+    Numbers covariance; // d x d; empty when nothing was missing
+};
+
 class Gaussian {
   public:
     Gaussian(const Mixture &mixture, int component);
@@ -10,6 +17,7 @@ class Gaussian {
     // False when the covariance is not positive definite.
     bool exists() const;
     double log_density(const double *point);
+    Completion complete(const double *point) const;
     // v becomes inverse(L) v.
     void whiten(Numbers &v) const;
     // z becomes mean + L z.
@@ -18,6 +26,7 @@ class Gaussian {
   private:
     int d;
     Numbers mean;
+    Numbers spread;   // d x d, or its diagonal
     Numbers diagonal; // of L
     Numbers lower;    // d x d; empty when the covariance is diagonal
     Numbers scratch;

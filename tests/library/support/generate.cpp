@@ -114,6 +114,13 @@ Data with_weights(Data data) {
     return data;
 }
 
+Data with_holes(Data data, double share) {
+    Random random(data.n() + 1);
+    for (double &value : data.values)
+        value = random.uniform() < share ? NAN : value;
+    return data;
+}
+
 Data transformed(Data data, const Numbers &shift, const Numbers &scale) {
     for (int i = 0; i < data.n(); i++)
         for (int a = 0; a < data.d; a++)

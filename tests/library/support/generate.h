@@ -34,6 +34,8 @@ Data sample(const Mixture &truth, int n, uint64_t seed);
 
 // Fractional weights, with a zero every so often.
 Data with_weights(Data data);
+// Each value becomes NaN with that probability.
+Data with_holes(Data data, double share = 0.2);
 // Feature a becomes shift[a] + scale[a] * value.
 Data transformed(Data data, const Numbers &shift, const Numbers &scale);
 Mixture transformed(Mixture mixture, const Numbers &shift, const Numbers &scale);

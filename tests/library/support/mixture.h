@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,12 @@ struct Data {
     }
     double at(int row, int feature) const {
         return values[row * d + feature];
+    }
+    int holes(int row) const {
+        int count = 0;
+        for (int feature = 0; feature < d; feature++)
+            count += std::isnan(at(row, feature)) ? 1 : 0;
+        return count;
     }
     double weight(int row) const {
         return weights.empty() ? 1 : weights[row];

@@ -40,10 +40,10 @@ Numbers log_marginal(const Table &joint) {
     return marginal;
 }
 
-// One component's responsibilities, times the sample weights.
+// One component's responsibilities, times the sample weights. A row with no values has none.
 Numbers shares_of(const Data &data, Numbers joint, const Numbers &marginal) {
     for (int i = 0; i < data.n(); i++)
-        joint[i] = data.weight(i) * std::exp(joint[i] - marginal[i]);
+        joint[i] = data.holes(i) == data.d ? 0 : data.weight(i) * std::exp(joint[i] - marginal[i]);
     return joint;
 }
 
@@ -70,6 +70,27 @@ void update_weights(Mixture &mixture, const Table &shares, const Constraints &co
             mixture.weight[j] = free_weight * total(shares[j]) / free_count;
 }
 
+// The rows as one component expects them to be, and the weighted sum of their covariances.
+struct Expectation {
+    Data data;
+    Numbers covariance;
+};
+
+Expectation expect(const Data &data, const Mixture &mixture, int component, const Numbers &shares) {
+    const Gaussian gaussian(mixture, component);
+    Expectation expected = {data, {}};
+    for (int i = 0; i < data.n(); i++) {
+        if (data.holes(i) == 0)
+            continue;
+        const Completion row = gaussian.complete(&data.values[i * data.d]);
+        std::copy(row.point.begin(), row.point.end(), &expected.data.at(i, 0));
+        expected.covariance.resize(row.covariance.size());
+        for (size_t e = 0; e < row.covariance.size(); e++)
+            expected.covariance[e] += shares[i] * row.covariance[e];
+    }
+    return expected;
+}
+
 void update_mean(Mixture &mixture, int component, const Data &data, const Numbers &shares,
                  const Constraints &constraints) {
     const int d = data.d;
@@ -84,9 +105,18 @@ void update_mean(Mixture &mixture, int component, const Data &data, const Number
 }
 
 // Adds the weighted squares about a component's mean to `sum`, which has the form of one spread.
-void add_scatter(Numbers &sum, const Mixture &mixture, int component, const Data &data,
+void add_scatter(Numbers &sum, const Mixture &mixture, int component, const Expectation &expected,
                  const Numbers &shares) {
+    const Data &data = expected.data;
     const int d = data.d;
+    for (int e = 0; e < static_cast<int>(expected.covariance.size()); e++) {
+        if (is_matrix(mixture.covariance))
+            sum[e] += expected.covariance[e];
+        else if (mixture.covariance == Diag)
+            sum[e / d] += expected.covariance[e];
+        else
+            sum[0] += expected.covariance[e] / d;
+    }
     Numbers deviation(d);
     for (int i = 0; i < data.n(); i++) {
         for (int a = 0; a < d; a++)
@@ -114,36 +144,38 @@ void set_spread(Mixture &mixture, int component, const Numbers &scatter, double 
     }
 }
 
-void update_own_spread(Mixture &mixture, int component, const Data &data, const Numbers &shares,
-                       const Constraints &constraints) {
+void update_own_spread(Mixture &mixture, int component, const Expectation &expected,
+                       const Numbers &shares, const Constraints &constraints) {
     Numbers scatter(mixture.spread_size());
-    add_scatter(scatter, mixture, component, data, shares);
+    add_scatter(scatter, mixture, component, expected, shares);
     set_spread(mixture, component, scatter, total(shares), constraints);
 }
 
-void update_tied_spread(Mixture &mixture, const Data &data, const Table &shares,
-                        const Constraints &constraints) {
+void update_tied_spread(Mixture &mixture, const Mixture &before, const Data &data,
+                        const Table &shares, const Constraints &constraints) {
     Numbers scatter(mixture.spread_size());
     double count = 0;
     for (int j = 0; j < mixture.k; j++) {
-        add_scatter(scatter, mixture, j, data, shares[j]);
+        add_scatter(scatter, mixture, j, expect(data, before, j, shares[j]), shares[j]);
         count += total(shares[j]);
     }
     for (int j = 0; j < mixture.k; j++)
         set_spread(mixture, j, scatter, count, constraints);
 }
 
-Mixture step(const Data &data, const Data &spread_data, Mixture mixture,
+Mixture step(const Data &data, const Data &spread_data, const Mixture &before,
              const Constraints &constraints) {
+    Mixture mixture = before;
     const Table shares = shares_of(data, log_joint(data, mixture));
     update_weights(mixture, shares, constraints);
     for (int j = 0; j < mixture.k; j++) {
-        update_mean(mixture, j, data, shares[j], constraints);
+        update_mean(mixture, j, expect(data, before, j, shares[j]).data, shares[j], constraints);
         if (mixture.covariance != Tied)
-            update_own_spread(mixture, j, spread_data, shares[j], constraints);
+            update_own_spread(mixture, j, expect(spread_data, before, j, shares[j]), shares[j],
+                              constraints);
     }
     if (mixture.covariance == Tied)
-        update_tied_spread(mixture, spread_data, shares, constraints);
+        update_tied_spread(mixture, before, spread_data, shares, constraints);
     return mixture;
 }
 
@@ -169,15 +201,16 @@ Mixture sage_cycle(const Data &data, const Mixture &mixture, const Constraints &
     Table joint = log_joint(data, next);
     for (int j = 0; j < next.k; j++) {
         const Numbers shares = shares_of(data, joint[j], log_marginal(joint));
-        update_mean(next, j, data, shares, constraints);
+        const Expectation expected = expect(data, next, j, shares);
+        update_mean(next, j, expected.data, shares, constraints);
         if (next.covariance != Tied)
-            update_own_spread(next, j, data, shares, constraints);
+            update_own_spread(next, j, expected, shares, constraints);
         joint[j] = log_joint(data, next, j);
     }
     const Table shares = shares_of(data, joint);
     update_weights(next, shares, constraints);
     if (next.covariance == Tied)
-        update_tied_spread(next, data, shares, constraints);
+        update_tied_spread(next, Mixture(next), data, shares, constraints);
     return next;
 }
 
@@ -186,6 +219,19 @@ Mixture iterate(const std::string &algorithm, int updates, const Data &data, Mix
     for (int update = 0; update < updates; update++)
         mixture = (algorithm == "sage" ? sage_cycle : em_step)(data, mixture, constraints);
     return mixture;
+}
+
+Data imputed(const Data &data, const Mixture &mixture) {
+    const Table joint = log_joint(data, mixture);
+    const Numbers marginal = log_marginal(joint);
+    Data means = {Numbers(data.values.size()), data.d};
+    for (int j = 0; j < mixture.k; j++) {
+        const Data own = expect(data, mixture, j, marginal).data;
+        for (int e = 0; e < data.n() * data.d; e++)
+            means.values[e] +=
+                std::exp(joint[j][e / data.d] - marginal[e / data.d]) * own.values[e];
+    }
+    return means;
 }
 
 int free_parameters(const Mixture &mixture) {

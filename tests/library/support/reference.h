@@ -1,5 +1,6 @@
 // Textbook algorithms in the data's own units, with the whole matrix of responsibilities in memory.
-// They share nothing with the library, which is what makes them a check on it.
+// They marginalise NaNs. They share nothing with the library, which is what makes them a check on
+// it.
 #pragma once
 
 #include "mixture.h"
@@ -35,6 +36,9 @@ Mixture nem_step(const Data &data, const Mixture &mixture, const std::string &ki
 
 // The point reached by each of `cycles` cycles of SQUAREM over EM.
 std::vector<Mixture> squarem(const Data &data, Mixture mixture, int cycles);
+
+// Each missing value becomes its conditional mean.
+Data imputed(const Data &data, const Mixture &mixture);
 
 int free_parameters(const Mixture &mixture);
 

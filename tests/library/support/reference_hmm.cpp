@@ -46,8 +46,10 @@ Table log_densities(const Data &data, const Hmm &hmm) {
         const Mixture own = mixture_of(hmm, j);
         for (int a = 0; counts && a < data.d; a++)
             for (int t = 0; t < data.n(); t++)
-                table[t][j] += data.at(t, a) * std::log(own.mean[a]) - own.mean[a] -
-                               std::lgamma(data.at(t, a) + 1);
+                table[t][j] += std::isnan(data.at(t, a))
+                                   ? 0
+                                   : data.at(t, a) * std::log(own.mean[a]) - own.mean[a] -
+                                         std::lgamma(data.at(t, a) + 1);
         for (int m = 0; !counts && m < own.k; m++) {
             Gaussian gaussian(own, m);
             for (int t = 0; t < data.n(); t++)
@@ -151,12 +153,13 @@ void share(Numbers &rows, int length, const Numbers &counts, const std::set<int>
     }
 }
 
-Numbers weighted_means(const Data &data) {
+Numbers updated_rates(const Data &data, const Numbers &rates) {
     Numbers means(data.d);
     const double count = total(data.weights);
     for (int t = 0; t < data.n(); t++)
         for (int a = 0; a < data.d; a++)
-            means[a] += data.weight(t) * data.at(t, a) / count;
+            means[a] +=
+                data.weight(t) * (std::isnan(data.at(t, a)) ? rates[a] : data.at(t, a)) / count;
     return means;
 }
 
@@ -164,10 +167,14 @@ Numbers weighted_means(const Data &data) {
 Mixture update_emissions(Data data, const Hmm &hmm, const Expected &expected, double regularize) {
     Mixture all = {hmm.components.covariance, hmm.components.k, data.d};
     Numbers pooled(all.spread_size());
+    double emitted = 0;
     for (int j = 0; j < hmm.states; j++) {
         data.weights = expected.occupancy[j];
+        for (int t = 0; t < data.n(); t++)
+            data.weights[t] *= data.holes(t) < data.d ? 1 : 0;
+        emitted += total(data.weights);
         if (hmm.emission == PoissonEmission) {
-            append(all.mean, weighted_means(data));
+            append(all.mean, updated_rates(data, mixture_of(hmm, j).mean));
             continue;
         }
         const Mixture own = reference::em_step(data, mixture_of(hmm, j), {{}, {}, {}, regularize});
@@ -175,10 +182,10 @@ Mixture update_emissions(Data data, const Hmm &hmm, const Expected &expected, do
         append(all.mean, own.mean);
         append(all.spread, own.spread);
         for (size_t e = 0; e < pooled.size(); e++)
-            pooled[e] += own.spread[e] * total(data.weights) / data.n();
+            pooled[e] += own.spread[e] * total(data.weights);
     }
     for (size_t e = 0; all.covariance == Tied && e < all.spread.size(); e++)
-        all.spread[e] = pooled[e % pooled.size()];
+        all.spread[e] = pooled[e % pooled.size()] / emitted;
     return all;
 }
 
@@ -237,11 +244,21 @@ double reference::loglik(const Sequences &rows, const Hmm &hmm) {
 }
 
 reference::Prediction reference::predict(const Sequences &rows, const Hmm &hmm) {
-    Prediction prediction = {best_path(rows, hmm), {}, forward(rows, hmm).scale};
+    Prediction prediction = {
+        best_path(rows, hmm), {}, forward(rows, hmm).scale, Numbers(rows.data.values.size())};
     const Expected expected = expect(rows, hmm);
     for (int t = 0; t < rows.data.n(); t++)
         for (const Numbers &state : expected.occupancy)
             prediction.responsibility.push_back(state[t]);
+    for (int j = 0; j < hmm.states; j++) {
+        const Mixture own = mixture_of(hmm, j);
+        const int d = own.d;
+        const Data means = hmm.emission == PoissonEmission ? rows.data : imputed(rows.data, own);
+        for (int e = 0; e < means.n() * d; e++)
+            prediction.fitted[e] +=
+                expected.occupancy[j][e / d] *
+                (std::isnan(means.values[e]) ? own.mean[e % d] : means.values[e]);
+    }
     return prediction;
 }
 

@@ -46,7 +46,7 @@ struct HmmConstraints {
 };
 
 struct Prediction {
-    Numbers label, responsibility, log_density;
+    Numbers label, responsibility, log_density, fitted;
 };
 
 double loglik(const Sequences &rows, const Hmm &hmm);
