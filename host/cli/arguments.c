@@ -8,13 +8,6 @@
 /* The library's limit on replicates. */
 static const double LAST_NUMBER = 1e12;
 
-static size_t count_options(void) {
-    size_t count = 0;
-    while (option_at(count))
-        count++;
-    return count;
-}
-
 static _Noreturn void refuse_flag(const arguments *given, const char *flag) {
     name_list names = {lasting_zeros(count_options(), sizeof(char *)), 0};
     for (size_t i = 0; option_at(i); i++)
@@ -88,13 +81,14 @@ static int parse_option(arguments *given, int count, char **words) {
 arguments parse_arguments(int call, int count, char **words) {
     arguments given = {call, .files.items = lasting_zeros((size_t)count, sizeof(char *)),
                        .settings = lasting_zeros((size_t)count, sizeof(setting))};
+    const char **subject = call == EMFIT_FOR_PREDICT ? &given.result : &given.model;
     bool options_ended = false;
     for (int i = 0; i < count;) {
         if (options_ended || words[i][0] != '-' || words[i][1] == '\0') {
-            if (given.model)
+            if (*subject)
                 given.files.items[given.files.count++] = words[i++];
             else
-                given.model = words[i++];
+                *subject = words[i++];
         } else if (strcmp(words[i], "--") == 0) {
             options_ended = true;
             i++;
@@ -105,13 +99,14 @@ arguments parse_arguments(int call, int count, char **words) {
     return given;
 }
 
-/* "emfit fit and emfit study" */
+/* "emfit fit, emfit study and emfit rate" */
 static const char *list_commands(int calls) {
-    const char *text = NULL;
-    for (int call = EMFIT_FOR_FIT; call <= EMFIT_FOR_STUDY; call *= 2)
+    const char *text = "";
+    for (int call = EMFIT_FOR_FIT; call <= LAST_CALL; call *= 2) {
+        const char *joint = calls < 2 * call ? " and " : ", ";
         if (calls & call)
-            text = lasting_text("%s%semfit %s", text ? text : "", text ? " and " : "",
-                                command_name(call));
+            text = lasting_text("%s%semfit %s", text, *text ? joint : "", command_name(call));
+    }
     return text;
 }
 

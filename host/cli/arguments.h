@@ -1,4 +1,4 @@
-/* The command line of `emfit fit`, `emfit simulate` and `emfit study`. */
+/* The command line of a command that runs a model. */
 #ifndef EMFIT_CLI_ARGUMENTS_H
 #define EMFIT_CLI_ARGUMENTS_H
 
@@ -10,8 +10,9 @@ typedef struct {
 } setting;
 
 typedef struct {
-    int call;          /* the command: EMFIT_FOR_FIT or one of the rest */
-    const char *model; /* NULL when not given */
+    int call;           /* the command: EMFIT_FOR_FIT or one of the rest */
+    const char *model;  /* NULL when not given */
+    const char *result; /* what `predict` takes in place of a model */
     name_list files;
     const char *own[OWN_OPTION_COUNT]; /* NULL when not given; "" for one without a value */
     setting *settings;                 /* one for each option that was given */

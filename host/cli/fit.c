@@ -9,15 +9,18 @@
 static void load_problems(fit_job *job) {
     const invocation *run = job->run;
     const batch *problems = &job->problems;
-    job->problems = batch_read(&run->given);
-    check(run, batch_bind(problems, run->plan, 0, problems->problem_count));
+    invocation_read_arrays(run);
+    job_read(job, given_request(run));
     if (problems->features.count)
         check(run, emfit_plan_name_features(run->plan, problems->features.items,
                                             (int64_t)problems->features.count));
-    if (run->start_file)
-        load_start_file(job);
-    else
+    if (run->start_file) {
+        parameter_file start = parameter_file_read(run->given.model, "--start", run->start_file);
+        load_starts(job, &start);
+        table_free(&start.data);
+    } else {
         job->parameters = describe_parameters(run);
+    }
     batch_name_array_columns(&job->problems);
 }
 

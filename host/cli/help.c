@@ -35,6 +35,11 @@ static void print_models(void) {
 
 /* What the command adds to an option of the library's. */
 static const char *addition_to(const option *each, int call) {
+    const bool reads_data = call & (EMFIT_FOR_FIT | EMFIT_FOR_PREDICT);
+    if (each->input && each->input->rank_per_problem && reads_data)
+        return takes_several_columns(each->input)
+                   ? "; or columns of the data, as COL,... where intercept is a column of ones"
+                   : "; or a column of the data";
     const bool is_start = strcmp(each->name, "start") == 0;
     if (is_start && call == EMFIT_FOR_FIT)
         return "; or a result file, one row for all or matched by id";
@@ -66,20 +71,25 @@ static void print_option(const option *each, int call, const char *models) {
     print_entry(lasting_text("%s%s%s%s", each->letter ? lasting_text("-%c, ", each->letter) : "",
                              option_spelling(each->name), each->placeholder ? " " : "",
                              each->placeholder ? each->placeholder : ""),
-                lasting_text("%s%s%s%s%s", each->input ? "a column: " : "", help,
+                lasting_text("%s%s%s%s%s",
+                             each->input && each->topic == ABOUT_DATA ? "a column: " : "", help,
                              addition_to(each, call),
                              *fallback ? lasting_text(" (default: %s)", fallback) : "", models));
 }
 
 static void print_options(int call, const char *model) {
-    static const char *const headings[TOPIC_COUNT] = {[ABOUT_DATA] = "The data",
-                                                      [ABOUT_FIT] = "The fit",
-                                                      [ABOUT_DEVICE] = "Where it runs",
-                                                      [ABOUT_TABLES] = "When a table is ambiguous",
-                                                      [ABOUT_OUTPUT] = "Output"};
+    static const char *const headings[TOPIC_COUNT] = {
+        [ABOUT_DATA] = "The data",
+        [ABOUT_ARRAYS] =
+            "Arrays (a FILE is .npy, a table or Matrix Market; or write 0.5 or \"1,1;0,1\")",
+        [ABOUT_FIT] = "The fit",
+        [ABOUT_DEVICE] = "Where it runs",
+        [ABOUT_TABLES] = "When a table is ambiguous",
+        [ABOUT_OUTPUT] = "Output"};
+    const int fitting = EMFIT_FOR_FIT | EMFIT_FOR_STUDY;
     for (topic about = ABOUT_DATA; about < TOPIC_COUNT; about++) {
         const char *heading =
-            about == ABOUT_FIT && call == EMFIT_FOR_SIMULATE ? "The model" : headings[about];
+            about == ABOUT_FIT && !(call & fitting) ? "The model" : headings[about];
         const option *each = NULL;
         for (size_t i = 0; (each = option_at(i)); i++) {
             if (each->topic != about || !option_suits(each, call, model))
@@ -97,13 +107,15 @@ void print_program_help(void) {
          "\nUsage: emfit COMMAND [ARGUMENT...]\n"
          "\nCommands:");
     print_entry("fit MODEL FILE...", "fit a model to each problem in the files");
+    print_entry("predict RESULT FILE...", "label and score each observation under its fit");
     print_entry("simulate MODEL", "draw data sets from known parameters");
     print_entry("study MODEL", "draw and fit many data sets, and report how the fits behave");
+    print_entry("rate", "predict how fast EM and SAGE converge for a design");
     print_entry("info", "show the version, the devices and the models");
     print_entry("help [COMMAND]", "show this help, or a command's");
     print_entry("--version", "show the version");
     print_models();
-    print_examples(EMFIT_FOR_FIT | EMFIT_FOR_SIMULATE | EMFIT_FOR_STUDY, NULL);
+    print_examples(EVERY_CALL, NULL);
 }
 
 static const char *introduction(int call) {
@@ -113,6 +125,18 @@ static const char *introduction(int call) {
                "\nA FILE is a text table, a .npy array, or - for standard input. A table or 2-D\n"
                "array is one problem, with a row per observation, unless --by or --rows splits\n"
                "it. A 3-D array is problems x observations x features.";
+    if (call == EMFIT_FOR_PREDICT)
+        return "FILE... [OPTION...]\n"
+               "\nEvaluates the fits in RESULT on data, and writes a row of CSV for each\n"
+               "observation, in the files' order: its label, responsibilities, log-density and\n"
+               "fitted value, as the model has them.\n"
+               "\nThe result gives the model, the columns and the arrays, unless options do. Its\n"
+               "rows are matched to the problems by id, and a single row serves them all.";
+    if (call == EMFIT_FOR_RATE)
+        return "--design FILE [OPTION...]\n"
+               "\nPredicts how fast each algorithm converges, and writes a row of CSV for each:\n"
+               "the factor by which an update shrinks the error, and the updates to reach --tol.\n"
+               "It needs no data. For the rate that a fit showed, use emfit fit --rate.";
     if (call == EMFIT_FOR_SIMULATE)
         return "--truth VALUES [OPTION...]\n"
                "\nDraws data sets, called replicates, from the model. It writes CSV or, with\n"
@@ -124,14 +148,17 @@ static const char *introduction(int call) {
 }
 
 void print_command_help(int call, const char *model) {
-    printf("Usage: emfit %s %s %s\n", command_name(call), model ? model : "MODEL",
-           introduction(call));
-    if (!model)
+    const char *subject = call == EMFIT_FOR_PREDICT ? "RESULT" : model ? model : "MODEL";
+    printf("Usage: emfit %s %s %s\n", command_name(call),
+           call == EMFIT_FOR_RATE ? lasting_text("[%s]", subject) : subject, introduction(call));
+    if (!model && call != EMFIT_FOR_PREDICT)
         print_models();
     print_examples(call, model);
     print_options(call, model);
     printf("\nExit codes: 0 it ran, 1 the run failed, 2 bad usage or an unreadable file%s.\n",
-           call == EMFIT_FOR_SIMULATE ? "" : ",\n3 with --strict when a fit did not converge");
+           option_suits(option_at(OPTION_STRICT), call, model)
+               ? ",\n3 with --strict when a fit did not converge"
+               : "");
 }
 
 void print_info_help(void) {

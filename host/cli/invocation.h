@@ -1,20 +1,31 @@
-/* One run of fit, simulate or study: its command line, and the library's objects that serve it. */
+/* One run of a command: its command line, and the library's objects that serve it. */
 #ifndef EMFIT_CLI_INVOCATION_H
 #define EMFIT_CLI_INVOCATION_H
 
 #include "arguments.h"
+#include "input/model_array.h"
 
 typedef struct {
     arguments given;
     emfit_context *context;
     emfit_plan *plan;
     const char *start_file, *truth_file; /* NULL unless the option names a file */
+    model_array *arrays; /* the inputs that are files or numbers, and not columns of the data */
+    size_t array_count;
+    table_format format; /* what the user said about tables */
     double started;
 } invocation;
 
 /* Makes the plan, and sets the options that were given, but for those that name files. */
 invocation invocation_open(arguments given);
 void invocation_close(invocation *run);
+
+void invocation_add_array(invocation *run, const emfit_input_info *info, const char *given,
+                          bool is_file);
+/* NULL unless the input is one of the run's arrays. */
+const model_array *invocation_array(const invocation *run, const char *name);
+/* Reads the arrays, and binds them to the plan. */
+void invocation_read_arrays(const invocation *run);
 
 /* Fails with the library's message unless `error` is EMFIT_OK. */
 void check(const invocation *run, emfit_error error);

@@ -1,4 +1,4 @@
-/* Everything that one run of `emfit fit` knows before it fits. */
+/* Everything that a fit or a prediction knows before it begins. */
 #ifndef EMFIT_CLI_JOB_H
 #define EMFIT_CLI_JOB_H
 
@@ -12,7 +12,11 @@ typedef struct {
     emfit_array *starts; /* from a file, one for each block; `data` is NULL if it has none */
 } fit_job;
 
-/* Binds the data and the starts of `count` problems, from `first` on, and fits them. */
+/* Reads the data, and binds it all. */
+void job_read(fit_job *job, column_request request);
+/* Binds the data, arrays and starts of `count` problems, from `first` on. */
+void job_bind(const fit_job *job, size_t first, size_t count);
+/* Binds them and fits them. */
 void fit_problems(const fit_job *job, size_t first, size_t count);
 
 #endif

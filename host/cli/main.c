@@ -17,8 +17,8 @@ static bool asks_for_help(const char *word) {
 }
 
 static _Noreturn void refuse_command(const char *word) {
-    static const char *const commands[] = {"fit",  "simulate", "study",    "info",
-                                           "help", "--help",   "--version"};
+    static const char *const commands[] = {"fit",  "simulate", "study",  "predict",  "rate",
+                                           "info", "help",     "--help", "--version"};
     const char *nearest = suggestion(word, commands, LENGTH(commands));
     fail(EXIT_USAGE, "unknown command '%s'%s", excerpt(word),
          *nearest ? nearest : "; emfit --help lists the commands");
@@ -26,43 +26,67 @@ static _Noreturn void refuse_command(const char *word) {
 
 /* EMFIT_FOR_FIT and the rest; 0 for a word that is no command with a model. */
 static int call_named(const char *word) {
-    for (int call = EMFIT_FOR_FIT; call <= EMFIT_FOR_STUDY; call *= 2)
+    for (int call = EMFIT_FOR_FIT; call <= LAST_CALL; call *= 2)
         if (is(word, command_name(call)))
             return call;
     return 0;
 }
 
+/* The first model that the command has a use for. */
+static const char *default_model(int call) {
+    for (int i = 0; emfit_model_at(i); i++)
+        if (model_suits(emfit_model_at(i)->name, call))
+            return emfit_model_at(i)->name;
+    fail(EXIT_USAGE, "this build has no model for emfit %s", command_name(call));
+}
+
 static void require_operands(const arguments *given) {
-    const char *command = command_name(given->call), *sweep = given_setting(given, "sweep");
+    const char *command = command_name(given->call);
     if (given->call == EMFIT_FOR_FIT) {
         if (given->files.count == 0)
             fail(EXIT_USAGE, "fit needs a model and a file, as in: emfit fit %s data.csv",
-                 emfit_model_at(0)->name);
+                 default_model(given->call));
+    } else if (given->call == EMFIT_FOR_PREDICT) {
+        if (given->files.count == 0)
+            fail(EXIT_USAGE,
+                 "predict needs a result and a file, as in: emfit predict fits.csv data.csv");
+    } else if (given->call == EMFIT_FOR_RATE) {
+        if (given->files.count > 0 || !model_suits(given->model, given->call))
+            fail(EXIT_USAGE,
+                 "rate reads no data and is for the model %s, but got '%s'; emfit rate "
+                 "--help has examples",
+                 default_model(given->call),
+                 excerpt(given->files.count ? given->files.items[0] : given->model));
     } else if (given->files.count > 0) {
         fail(EXIT_USAGE,
              "%s reads no data, but got '%s'. Quote a list of values, as in --truth \"NAME=1,2 "
              "NAME=3\"",
              command, excerpt(given->files.items[0]));
-    } else if (!given->model ||
-               !(given_setting(given, "truth") || (sweep && strstr(sweep, "truth=")))) {
+    } else if (!given->model) {
         fail(EXIT_USAGE, "%s needs a model and --truth; emfit %s --help has examples", command,
              command);
     }
 }
 
 static exit_code run_with_model(int call, int count, char **words) {
-    const arguments given = parse_arguments(call, count, words);
+    static exit_code (*const commands[])(const invocation *) = {[EMFIT_FOR_FIT] = run_fit,
+                                                                [EMFIT_FOR_SIMULATE] = run_simulate,
+                                                                [EMFIT_FOR_STUDY] = run_study,
+                                                                [EMFIT_FOR_RATE] = run_rate};
+    arguments given = parse_arguments(call, count, words);
+    if (call == EMFIT_FOR_RATE && !given.model)
+        given.model = default_model(call);
     const bool wants_help = given.own[OPTION_HELP] != NULL;
     if (!wants_help)
         require_operands(&given);
+    if (!wants_help && call == EMFIT_FOR_PREDICT)
+        return run_predict(given);
     invocation run = given.model ? invocation_open(given) : (invocation){0};
     exit_code code = EXIT_RAN;
     if (wants_help)
         print_command_help(call, given.model);
-    else if (call == EMFIT_FOR_FIT)
-        code = run_fit(&run);
     else
-        code = call == EMFIT_FOR_SIMULATE ? run_simulate(&run) : run_study(&run);
+        code = commands[call](&run);
     invocation_close(&run);
     return code;
 }
@@ -71,7 +95,7 @@ static void run_help(const char *word) {
     if (!word || asks_for_help(word))
         print_program_help();
     else if (call_named(word))
-        print_command_help(call_named(word), NULL);
+        run_with_model(call_named(word), 1, (char *[]){lasting_copy("--help")});
     else if (is(word, "info"))
         print_info_help();
     else

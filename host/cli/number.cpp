@@ -4,17 +4,51 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
-bool number_parse(const char *text, double *value) {
+// Returns the end of the number that begins the text, or null.
+static const char *read_number(const char *text, const char *end, double *value) {
     if (text[0] == '+' && text[1] != '-')
         text++;
-    const char *end = text + std::strlen(text);
     const auto [stop, error] = std::from_chars(text, end, *value);
-    if (error == std::errc::invalid_argument || stop != end)
-        return false;
     if (error == std::errc::result_out_of_range) // strtod rounds these to zero or infinity
         *value = std::strtod(text, nullptr);
-    return true;
+    return error == std::errc::invalid_argument ? nullptr : stop;
+}
+
+bool number_parse(const char *text, double *value) {
+    const char *end = text + std::strlen(text);
+    return read_number(text, end, value) == end;
+}
+
+static bool is_imaginary_unit(const char *text, const char *end) {
+    const std::string_view unit(text, static_cast<size_t>(end - text));
+    return unit == "j" || unit == "i" || unit == "J" || unit == "I" || unit == "im";
+}
+
+bool number_parse_complex(const char *text, double parts[2]) {
+    const char *end = text + std::strlen(text);
+    if (text[0] == '(' && end[-1] == ')') {
+        text++;
+        end--;
+    }
+    const char *at = read_number(text, end, &parts[0]);
+    if (!at)
+        return false;
+    if (is_imaginary_unit(at, end)) {
+        parts[1] = parts[0];
+        parts[0] = 0;
+        return true;
+    }
+    at += std::strspn(at, " ");
+    if (*at != '+' && *at != '-')
+        return false;
+    const double sign = *at == '-' ? -1 : 1;
+    at += 1 + std::strspn(at + 1, " ");
+    parts[1] = 1; // as in 2+i
+    const char *unit = read_number(at, end, &parts[1]);
+    parts[1] *= sign;
+    return is_imaginary_unit(unit ? unit : at, end);
 }
 
 size_t number_format(double value, char text[NUMBER_TEXT_SIZE]) {

@@ -13,6 +13,8 @@ enum { NUMBER_TEXT_SIZE = 32 };
 
 /* False unless the whole text is a number, with a point as its decimal mark. */
 bool number_parse(const char *text, double *value);
+/* False unless the whole text has an imaginary part: 1+2j, (1+2j), 1 + 2i, 2j. */
+bool number_parse_complex(const char *text, double parts[2]);
 /* Writes the shortest text that reads back as `value`, and returns its length. */
 size_t number_format(double value, char text[NUMBER_TEXT_SIZE]);
 

@@ -7,34 +7,44 @@ enum {
     FIT = EMFIT_FOR_FIT,
     SIMULATE = EMFIT_FOR_SIMULATE,
     STUDY = EMFIT_FOR_STUDY,
-    ALL = FIT | SIMULATE | STUDY
+    RATE = EMFIT_FOR_RATE,
+    PREDICT = EMFIT_FOR_PREDICT,
+    READING = FIT | PREDICT,
+    ALL = EVERY_CALL
 };
 
 static const option own_options[OWN_OPTION_COUNT] = {
-    [OPTION_COLUMNS] = {"columns", FIT, ABOUT_DATA, "COL,...",
+    [OPTION_COLUMNS] = {"columns", READING, ABOUT_DATA, "COL,...",
                         .help = "the columns to fit, by name or by position from 1 (default: every "
                                 "numeric column that has no other role)"},
     [OPTION_BY] =
-        {"by", FIT, ABOUT_DATA, "COL,...",
+        {"by", READING, ABOUT_DATA, "COL,...",
          .help = "key columns: each distinct key is a problem; with --rows they name the rows"},
     [OPTION_ROWS] =
-        {"rows", FIT, ABOUT_DATA,
+        {"rows", READING, ABOUT_DATA,
          .help = "each row is a 1-D problem, named by a leading text column if there is one"},
-    [OPTION_FIRST] = {"first", FIT | SIMULATE, ABOUT_DATA, "I",
+    [OPTION_FIRST] = {"first", READING | SIMULATE, ABOUT_DATA, "I",
                       .help = "the number of the first replicate or problem, which keys its random "
                               "numbers (default: 1)"},
-    [OPTION_SEPARATOR] = {"separator", FIT, ABOUT_TABLES, "tab|semicolon|blank|comma",
+    [OPTION_SEPARATOR] = {"separator", READING, ABOUT_TABLES, "tab|semicolon|blank|comma",
                           .help = "what lies between cells (default: found from the file)"},
-    [OPTION_DECIMAL] = {"decimal", FIT, ABOUT_TABLES, "point|comma",
+    [OPTION_DECIMAL] = {"decimal", READING, ABOUT_TABLES, "point|comma", .is_for_arrays = true,
                         .help = "the decimal mark (default: found from the file)"},
-    [OPTION_HEADER] = {"header", FIT, ABOUT_TABLES,
+    [OPTION_HEADER] = {"header", READING, ABOUT_TABLES, .is_for_arrays = true,
                        .help = "the first row holds column names, even numeric ones"},
-    [OPTION_NO_HEADER] = {"no_header", FIT, ABOUT_TABLES, .help = "the first row is data"},
-    [OPTION_SKIP] = {"skip", FIT, ABOUT_TABLES, "N",
+    [OPTION_NO_HEADER] = {"no_header", READING, ABOUT_TABLES, .is_for_arrays = true,
+                          .help = "the first row is data"},
+    [OPTION_SKIP] = {"skip", READING, ABOUT_TABLES, "N",
                      .help = "ignore the first N lines of each table"},
     [OPTION_OUTPUT] =
         {"output", ALL, ABOUT_OUTPUT, "FILE", .letter = 'o',
          .help = "write to FILE, and the run's settings to FILE.json (default: standard output)"},
+    [OPTION_SHOW] = {"show", RATE, ABOUT_OUTPUT, "principal_angles|fisher_data|fisher_complete",
+                     .help = "in place of the rates, write the angles between the blocks, or the "
+                             "Fisher information of the data or of the complete data"},
+    [OPTION_RATE] = {"rate", FIT, ABOUT_OUTPUT,
+                     .help = "add the column convergence_rate: the factor by which the last steps "
+                             "shrank"},
     [OPTION_TRACE] = {"trace", FIT, ABOUT_OUTPUT, "FILE",
                       .help = "write each iteration's log-likelihood and parameters to FILE"},
     [OPTION_SAVE_REPLICATES] = {"save_replicates", STUDY, ABOUT_OUTPUT, "FILE",
@@ -54,10 +64,18 @@ typedef struct {
 /* Several models may have the same input. */
 static void add_once(option_list *list, option added) {
     for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i].name, added.name) == 0)
+        if (strcmp(list->items[i].name, added.name) == 0) {
+            list->items[i].calls |= added.calls;
             return;
+        }
     list->items = reserve(list->items, &list->capacity, list->count + 1, sizeof added);
     list->items[list->count++] = added;
+}
+
+static option option_of_input(const emfit_input_info *input) {
+    if (input->kind == EMFIT_INPUT_ROW)
+        return (option){input->name, input->calls, ABOUT_DATA, "COL", input->help, .input = input};
+    return (option){input->name, input->calls, ABOUT_ARRAYS, "FILE", input->help, .input = input};
 }
 
 static void list_options(option_list *list) {
@@ -66,15 +84,16 @@ static void list_options(option_list *list) {
     const emfit_input_info *input = NULL;
     for (int model = 0; emfit_model_at(model); model++)
         for (int i = 0; (input = emfit_input_at(emfit_model_at(model)->name, i)); i++)
-            add_once(list,
-                     (option){input->name, FIT, ABOUT_DATA, "COL", input->help, .input = input});
+            add_once(list, option_of_input(input));
     const emfit_option_info *info = NULL;
     for (int i = 0; (info = emfit_option_at(NULL, i)); i++) {
         const bool shapes_data = (info->calls & (FIT | SIMULATE)) == SIMULATE;
         const topic about = info->scope == EMFIT_SCOPE_CONTEXT ? ABOUT_DEVICE
                             : shapes_data                      ? ABOUT_DATA
                                                                : ABOUT_FIT;
-        add_once(list, (option){info->name, info->calls, about, info->placeholder, info->help,
+        /* The command takes a prediction's parameters from a result. */
+        const int calls = strcmp(info->name, "start") == 0 ? info->calls & ~PREDICT : info->calls;
+        add_once(list, (option){info->name, calls, about, info->placeholder, info->help,
                                 .library = info});
     }
 }
@@ -86,23 +105,53 @@ const option *option_at(size_t index) {
     return index < list.count ? &list.items[index] : NULL;
 }
 
-static bool model_takes(const char *model, const char *name) {
+size_t count_options(void) {
+    size_t count = 0;
+    while (option_at(count))
+        count++;
+    return count;
+}
+
+static bool model_takes(const char *model, const char *name, int call) {
     for (int i = 0; emfit_option_at(model, i); i++)
         if (strcmp(emfit_option_at(model, i)->name, name) == 0)
             return true;
-    for (int i = 0; emfit_input_at(model, i); i++)
-        if (strcmp(emfit_input_at(model, i)->name, name) == 0)
+    const emfit_input_info *input = NULL;
+    for (int i = 0; (input = emfit_input_at(model, i)); i++)
+        if (strcmp(input->name, name) == 0)
+            return input->calls & call;
+    return false;
+}
+
+static bool has_arrays(const char *model, int call) {
+    const emfit_input_info *input = NULL;
+    for (int i = 0; (input = emfit_input_at(model, i)); i++)
+        if (input->kind != EMFIT_INPUT_ROW && input->calls & call)
             return true;
     return false;
 }
 
 bool option_suits(const option *each, int call, const char *model) {
-    const bool is_own = !each->library && !each->input;
-    return (each->calls & call) && (is_own || !model || model_takes(model, each->name));
+    if (each->library || each->input)
+        return each->calls & call && (!model || model_takes(model, each->name, call));
+    return each->calls & call || (each->is_for_arrays && (!model || has_arrays(model, call)));
+}
+
+bool takes_several_columns(const emfit_input_info *input) {
+    return input->rank_per_problem == 3;
+}
+
+bool model_suits(const char *model, int call) {
+    return call != RATE || has_arrays(model, RATE);
 }
 
 const char *command_name(int call) {
-    return call == FIT ? "fit" : call == SIMULATE ? "simulate" : "study";
+    static const char *const names[] = {[FIT] = "fit",
+                                        [SIMULATE] = "simulate",
+                                        [STUDY] = "study",
+                                        [RATE] = "rate",
+                                        [PREDICT] = "predict"};
+    return names[call];
 }
 
 const char *option_spelling(const char *name) {
@@ -120,10 +169,10 @@ static size_t word_length(const char *text) {
 }
 
 static const char *option_named(const char *word, size_t length) {
-    const emfit_option_info *info = NULL;
-    for (int i = 0; (info = emfit_option_at(NULL, i)); i++)
-        if (strlen(info->name) == length && memcmp(info->name, word, length) == 0)
-            return info->name;
+    const option *each = NULL;
+    for (size_t i = OWN_OPTION_COUNT; (each = option_at(i)); i++)
+        if (strlen(each->name) == length && memcmp(each->name, word, length) == 0)
+            return each->name;
     return NULL;
 }
 

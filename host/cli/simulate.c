@@ -1,4 +1,5 @@
 /* Draws replicates a batch at a time, and writes each batch before it draws the next. */
+#include "array.h"
 #include "commands.h"
 #include "input/parameter_text.h"
 #include "number.h"
@@ -7,17 +8,17 @@
 #include "output/progress.h"
 #include "output/record.h"
 #include "output/run_outputs.h"
+#include "output/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { BATCH_NUMBERS = 1 << 20 };
+enum { BATCH_BYTES = 1 << 23 };
 enum { REPLICATES, SAMPLES, FEATURES }; /* the axes */
 
 static void write_header(const run_outputs *outputs, const emfit_array *whole, name_list features) {
     if (outputs->is_array) {
-        write_npy_header(outputs->results, whole->shape);
+        write_npy_header(outputs->results, whole);
         return;
     }
     csv_writer writer = {.output = outputs->results};
@@ -29,18 +30,17 @@ static void write_header(const run_outputs *outputs, const emfit_array *whole, n
 
 static void write_batch(const run_outputs *outputs, const emfit_array *drawn, int64_t first_index) {
     const int64_t *shape = drawn->shape;
-    const double *value = drawn->data;
     if (outputs->is_array) {
-        write_npy_values(outputs->results, value,
-                         (size_t)(shape[REPLICATES] * shape[SAMPLES] * shape[FEATURES]));
+        write_npy_values(outputs->results, drawn);
         return;
     }
     csv_writer writer = {.output = outputs->results};
+    size_t index = 0;
     for (int64_t number = first_index + 1; number <= first_index + shape[REPLICATES]; number++)
         for (int64_t row = 0; row < shape[SAMPLES]; row++) {
             write_number(&writer, (double)number);
             for (int64_t feature = 0; feature < shape[FEATURES]; feature++)
-                write_number(&writer, *value++);
+                write_element(&writer, drawn, index++);
             write_row_end(&writer);
         }
 }
@@ -60,12 +60,11 @@ static void draw_batch(const invocation *run, const emfit_array *drawn, int64_t 
 static void draw_and_write(const invocation *run, const run_outputs *outputs,
                            const emfit_array *whole, name_list features) {
     const int64_t total = whole->shape[REPLICATES], first_index = given_first_index(&run->given);
-    const int64_t numbers = whole->shape[SAMPLES] * whole->shape[FEATURES];
-    const int64_t most = numbers < BATCH_NUMBERS ? BATCH_NUMBERS / numbers : 1;
-    const bool shows_bar = !is_quiet(run) && !isatty(fileno(outputs->results->stream));
-    progress_configure(shows_bar ? "Drawing" : NULL, (size_t)total);
+    const size_t bytes = array_count(whole, SAMPLES) * array_element_bytes(whole);
+    const int64_t most = bytes < BATCH_BYTES ? (int64_t)(BATCH_BYTES / bytes) : 1;
+    progress_configure(shows_bar_beside(run, outputs->results) ? "Drawing" : NULL, (size_t)total);
     emfit_array drawn = *whole;
-    drawn.data = allocate_zeros((size_t)(most * numbers), sizeof(double));
+    drawn.data = allocate_zeros((size_t)most, bytes);
     for (int64_t done = 0; done < total; done += most) {
         drawn.shape[REPLICATES] = total - done < most ? total - done : most;
         draw_batch(run, &drawn, first_index, done);
@@ -82,6 +81,7 @@ static void draw_and_write(const invocation *run, const run_outputs *outputs,
 
 exit_code run_simulate(const invocation *run) {
     const run_outputs outputs = open_outputs(run);
+    invocation_read_arrays(run);
     load_parameter_texts(run);
     emfit_array whole = {.size = sizeof whole};
     check(run, emfit_plan_describe(run->plan, "simulated", &whole));
@@ -100,6 +100,7 @@ exit_code run_simulate(const invocation *run) {
                 " values (%s) on %s in %.3f s\n",
                 shape[REPLICATES], plural(shape[REPLICATES]), shape[SAMPLES], shape[FEATURES],
                 facts.model, facts.device, seconds_now() - run->started);
+        print_arrays(run);
         output_report_all();
     }
     return EXIT_RAN;

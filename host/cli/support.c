@@ -110,6 +110,12 @@ const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+name_list one_name(const char *name) {
+    const name_list names = {lasting_zeros(1, sizeof(char *)), 1};
+    names.items[0] = name;
+    return names;
+}
+
 name_list split_names(const char *text) {
     name_list names = {0};
     if (!text)
@@ -165,6 +171,13 @@ const char *unescaped(const char *text) {
     }
     *end = '\0';
     return plain;
+}
+
+name_list split_joined(const char *text) {
+    const name_list names = text ? split_escaped(text, ',') : (name_list){0};
+    for (size_t i = 0; i < names.count; i++)
+        names.items[i] = unescaped(names.items[i]);
+    return names;
 }
 
 name_list numbered_names(size_t count) {

@@ -37,6 +37,7 @@ typedef struct {
     size_t count;
 } name_list;
 
+name_list one_name(const char *name);
 /* Splits at commas and trims the items. A NULL text is an empty list. */
 name_list split_names(const char *text);
 /* Room for a text, reused from call to call. Empty when zeroed; its owner frees `text`. */
@@ -50,6 +51,8 @@ const char *join_names(name_list names, char separator, const char *special, tex
 /* Cuts at each `separator` that has no backslash before it. The items keep their backslashes. */
 name_list split_escaped(const char *text, char separator);
 const char *unescaped(const char *text);
+/* Undoes join_names for commas. A NULL text is an empty list. */
+name_list split_joined(const char *text);
 /* x1, x2 and so on. */
 name_list numbered_names(size_t count);
 /* The names for a message, with the middle of a long list left out. */

@@ -4,10 +4,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* A column of labels may hold a few that look like numbers. One with more than this share of
  * numbers is numeric, and its texts are typing errors. */
 static const double LABEL_NUMBER_SHARE = 0.1;
+
+static const char INTERCEPT[] = "intercept";
 
 static column_list new_list(size_t capacity) {
     return (column_list){allocate_zeros(capacity, sizeof(size_t)), 0};
@@ -16,8 +19,16 @@ static column_list new_list(size_t capacity) {
 name_list column_names(const table *data, column_list columns) {
     name_list names = {lasting_zeros(columns.count, sizeof(char *)), columns.count};
     for (size_t i = 0; i < columns.count; i++)
-        names.items[i] = table_name(data, columns.at[i]);
+        names.items[i] =
+            columns.at[i] == INTERCEPT_COLUMN ? INTERCEPT : table_name(data, columns.at[i]);
     return names;
+}
+
+bool has_complex_cells(const table *data, column_list columns) {
+    for (size_t i = 0; i < columns.count; i++)
+        if (data->columns[columns.at[i]].is_complex)
+            return true;
+    return false;
 }
 
 static size_t find_column(table *data, const char *name, const char *wanted_by) {
@@ -57,14 +68,30 @@ static column_list find_columns(table *data, name_list names, const char *wanted
     return columns;
 }
 
-static column_list find_inputs(table *data, const column_request *request, bool *taken) {
-    column_list columns = new_list(request->input_count);
-    for (; columns.count < request->input_count; columns.count++) {
-        const row_input *input = &request->inputs[columns.count];
-        const char *wanted_by = lasting_text("%s names it", option_spelling(input->info->name));
-        columns.at[columns.count] = take_column(data, input->column, wanted_by, taken);
-        if (strcmp(input->info->name, "event") == 0)
-            table_read_answers(data, columns.at[columns.count]);
+static const char *named_by(const char *option_name, bool is_inherited) {
+    return lasting_text(is_inherited ? "the fit used it; %s can name another" : "%s names it",
+                        option_spelling(option_name));
+}
+
+static column_list find_input(table *data, const row_input *input, bool *taken) {
+    const emfit_input_info *info = input->info;
+    const char *wanted_by = named_by(info->name, input->is_inherited);
+    if (info->kind != EMFIT_INPUT_ROW && !input->is_inherited)
+        wanted_by = lasting_text("%s, and it is not a file", wanted_by);
+    column_list columns = new_list(input->columns.count);
+    for (; columns.count < input->columns.count; columns.count++) {
+        const char *name = input->columns.items[columns.count];
+        if (takes_several_columns(info) && strcasecmp(name, INTERCEPT) == 0 &&
+            table_find(data, name) == NAME_ABSENT) {
+            columns.at[columns.count] = INTERCEPT_COLUMN;
+            continue;
+        }
+        const size_t column = columns.at[columns.count] = take_column(data, name, wanted_by, taken);
+        if (strcmp(info->name, "event") == 0)
+            table_read_answers(data, column);
+        if (data->columns[column].is_complex && !info->is_label)
+            fail(EXIT_USAGE, "%s: column '%s' is complex, but %s must be real", data->file,
+                 excerpt(name), option_spelling(info->name));
     }
     return columns;
 }
@@ -124,12 +151,13 @@ static void follow_features(table *data, name_list features, bool *taken, column
 
 static void require_numbers(const table *data, const column_request *request,
                             const column_roles *roles) {
-    column_list numeric = new_list(roles->values.count + roles->inputs.count);
+    column_list numeric = new_list(data->column_count);
     for (; numeric.count < roles->values.count; numeric.count++)
         numeric.at[numeric.count] = roles->values.at[numeric.count];
-    for (size_t i = 0; i < roles->inputs.count; i++)
-        if (!request->inputs[i].info->is_label)
-            numeric.at[numeric.count++] = roles->inputs.at[i];
+    for (size_t i = 0; i < roles->input_count; i++)
+        for (size_t j = 0; j < roles->inputs[i].count; j++)
+            if (!request->inputs[i].info->is_label && roles->inputs[i].at[j] != INTERCEPT_COLUMN)
+                numeric.at[numeric.count++] = roles->inputs[i].at[j];
     table_require_numbers(data, numeric.at, numeric.count,
                           request->values.count ? ""
                                                 : "; correct it, or choose others with --columns");
@@ -138,12 +166,17 @@ static void require_numbers(const table *data, const column_request *request,
 
 column_roles assign_roles(table *data, const column_request *request, name_list features) {
     bool *taken = allocate_zeros(data->column_count, sizeof *taken);
-    column_roles roles = {.left_out = new_list(data->column_count)};
-    roles.keys = find_columns(data, request->keys, "--by names it", taken);
-    roles.inputs = find_inputs(data, request, taken);
+    column_roles roles = {.inputs = allocate_zeros(request->input_count, sizeof(column_list)),
+                          .left_out = new_list(data->column_count)};
+    roles.keys = find_columns(data, request->keys, named_by("by", request->inherits_keys), taken);
+    for (; roles.input_count < request->input_count; roles.input_count++)
+        roles.inputs[roles.input_count] =
+            find_input(data, &request->inputs[roles.input_count], taken);
     const bool chosen_by_user = request->values.count > 0;
-    roles.values = chosen_by_user ? find_columns(data, request->values, "--columns names it", taken)
-                                  : new_list(data->column_count);
+    roles.values = chosen_by_user
+                       ? find_columns(data, request->values,
+                                      named_by("columns", request->inherits_values), taken)
+                       : new_list(data->column_count);
     if (!roles.keys.count && !taken[0] &&
         (request->by_rows ? starts_with_row_names(data) : starts_with_replicates(data))) {
         roles.keys.at[roles.keys.count++] = 0;
@@ -165,9 +198,25 @@ column_roles assign_roles(table *data, const column_request *request, name_list 
     return roles;
 }
 
+column_list matrix_columns(const table *data) {
+    column_list columns = new_list(data->column_count);
+    for (size_t column = 0; column < data->column_count; column++) {
+        const column_content *content = &data->columns[column];
+        const bool names_rows = column == 0 && (starts_with_row_numbers(data) ||
+                                                (content->texts && !is_numeric(data, 0)));
+        const bool is_blank = !*table_heading(data, column) && !content->numbers && !content->texts;
+        if (!names_rows && !(is_blank && column + 1 == data->column_count))
+            columns.at[columns.count++] = column;
+    }
+    table_require_numbers(data, columns.at, columns.count, "");
+    return columns;
+}
+
 void roles_free(column_roles *roles) {
     free(roles->values.at);
     free(roles->keys.at);
-    free(roles->inputs.at);
+    for (size_t i = 0; i < roles->input_count; i++)
+        free(roles->inputs[i].at);
+    free(roles->inputs);
     free(roles->left_out.at);
 }

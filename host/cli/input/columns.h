@@ -4,20 +4,25 @@
 
 #include "table.h"
 
-/* An input with a value for each row, and the column that the user named for it. */
+/* An input with values for each row, and the columns that the user named for it. */
 typedef struct {
     const emfit_input_info *info;
-    const char *column;
+    name_list columns; /* one, unless the input has a vector for each row */
+    bool is_inherited;
 } row_input;
 
-/* The columns as the user named them. */
+/* The columns as the user named them. What is inherited comes from a result, in a prediction. */
 typedef struct {
     name_list values; /* empty: every numeric column that has no other role */
     name_list keys;
     row_input *inputs;
     size_t input_count;
     bool by_rows;
+    bool inherits_values, inherits_keys, inherits_rows;
 } column_request;
+
+/* In an input's list, the column of ones that the user calls "intercept". */
+#define INTERCEPT_COLUMN SIZE_MAX
 
 typedef struct {
     size_t *at;
@@ -26,7 +31,8 @@ typedef struct {
 
 typedef struct {
     column_list values, keys;
-    column_list inputs;   /* one for each of the request's */
+    column_list *inputs; /* one for each of the request's */
+    size_t input_count;
     column_list left_out; /* those that the automatic choice passed over */
 } column_roles;
 
@@ -34,5 +40,9 @@ typedef struct {
 column_roles assign_roles(table *data, const column_request *request, name_list features);
 void roles_free(column_roles *roles);
 name_list column_names(const table *data, column_list columns);
+bool has_complex_cells(const table *data, column_list columns);
+
+/* The columns of a table that is a matrix: all but the rows' names. The caller frees them. */
+column_list matrix_columns(const table *data);
 
 #endif

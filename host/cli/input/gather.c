@@ -25,6 +25,10 @@ static size_t row_total(const batch *problems) {
     return (size_t)problems->offsets[problems->problem_count];
 }
 
+static size_t numbers_in_row(const batch *problems) {
+    return problems->feature_count << problems->is_complex;
+}
+
 /* Makes room for a problem's rows. `key` is NULL when the problem is the whole file. */
 static void add_problem(batch *problems, const input *file, const char *key, size_t rows) {
     const size_t index = problems->problem_count, total = row_total(problems) + rows;
@@ -36,19 +40,26 @@ static void add_problem(batch *problems, const input *file, const char *key, siz
                                             : lasting_text("%s:%s", file->data->file, key);
     problems->offsets[++problems->problem_count] = (int64_t)total;
     problems->values = reserve(problems->values, &problems->value_capacity,
-                               total * problems->feature_count, sizeof(double));
+                               total * numbers_in_row(problems), sizeof(double));
     for (size_t i = 0; i < problems->request.input_count; i++) {
-        growing_column *column = &problems->inputs[i];
-        column->values = reserve(column->values, &column->capacity, total, sizeof(double));
+        gathered_input *each = &problems->inputs[i];
+        each->values = reserve(each->values, &each->capacity,
+                               total * problems->request.inputs[i].columns.count, sizeof(double));
     }
+    if (problems->notes_places)
+        problems->places =
+            reserve(problems->places, &problems->place_capacity, total, sizeof(row_place));
 }
 
 static void copy_cells(batch *problems, const table *data, size_t row, column_list columns,
-                       double *to) {
+                       bool as_complex, double *to) {
     for (size_t i = 0; i < columns.count; i++) {
-        to[i] = table_number(data, row, columns.at[i]);
-        if (isnan(to[i]) && !problems->first_missing)
-            problems->first_missing = table_place(data, row, columns.at[i]);
+        const size_t column = columns.at[i];
+        *to = column == INTERCEPT_COLUMN ? 1 : table_number(data, row, column);
+        if (isnan(*to++) && !problems->first_missing)
+            problems->first_missing = table_place(data, row, column);
+        if (as_complex)
+            *to++ = table_imaginary(data, row, column);
     }
 }
 
@@ -86,7 +97,8 @@ static void add_each_row(batch *problems, const input *file) {
                     file->roles.keys.count ? lasting_copy(key_of(file, row))
                                            : lasting_text("%zu", row + file->first_number),
                     columns.count);
-        copy_cells(problems, data, row, columns, problems->values + start);
+        copy_cells(problems, data, row, columns, problems->is_complex,
+                   problems->values + start * numbers_in_row(problems));
     }
 }
 
@@ -171,7 +183,7 @@ static size_t *order_rows(const column_request *request, const input *file,
         order[row] = row;
     for (size_t i = 0; i < request->input_count; i++)
         if (request->inputs[i].info->is_label)
-            gather_labels(file->data, file->roles.inputs.at[i], membership, order);
+            gather_labels(file->data, file->roles.inputs[i].at[0], membership, order);
     return order;
 }
 
@@ -183,6 +195,7 @@ static void add_groups(batch *problems, const input *file) {
         index = membership[row] = group_of_row(&groups, file, row, index);
         groups.items[index].rows++;
     }
+    const size_t first_problem = problems->problem_count, first_row = row_total(problems);
     for (group *each = groups.items; each < groups.items + groups.count; each++) {
         each->next_row = row_total(problems);
         add_problem(problems, file, each->key, each->rows);
@@ -190,11 +203,13 @@ static void add_groups(batch *problems, const input *file) {
     size_t *order = order_rows(&problems->request, file, membership);
     for (const size_t *row = order; row < order + data->row_count; row++) {
         const size_t to = groups.items[membership[*row]].next_row++;
-        copy_cells(problems, data, *row, file->roles.values,
-                   problems->values + to * problems->feature_count);
-        for (size_t i = 0; i < file->roles.inputs.count; i++)
-            copy_cells(problems, data, *row, (column_list){file->roles.inputs.at + i, 1},
-                       problems->inputs[i].values + to);
+        copy_cells(problems, data, *row, file->roles.values, problems->is_complex,
+                   problems->values + to * numbers_in_row(problems));
+        for (size_t i = 0; i < file->roles.input_count; i++)
+            copy_cells(problems, data, *row, file->roles.inputs[i], false,
+                       problems->inputs[i].values + to * file->roles.inputs[i].count);
+        if (problems->notes_places)
+            problems->places[first_row + *row] = (row_place){first_problem + membership[*row], to};
     }
     free(order);
     free(membership);
@@ -205,7 +220,9 @@ static void adopt_columns(batch *problems, const input *file) {
     const table *data = file->data;
     problems->columns = column_names(data, file->roles.values);
     problems->keys = column_names(data, file->roles.keys);
-    problems->input_columns = column_names(data, file->roles.inputs);
+    for (size_t i = 0; i < file->roles.input_count; i++)
+        problems->inputs[i].columns = column_names(data, file->roles.inputs[i]);
+    problems->is_complex = has_complex_cells(data, file->roles.values);
     problems->left_out = column_names(data, file->roles.left_out);
     if (!problems->request.by_rows)
         problems->features = problems->columns;
@@ -225,6 +242,10 @@ void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_
     file.roles = assign_roles(data, &problems->request, problems->features);
     if (!problems->feature_count)
         adopt_columns(problems, &file);
+    else if (problems->is_complex != has_complex_cells(data, file.roles.values))
+        fail(EXIT_USAGE,
+             "%s has %s values, but an earlier file has not; give them in separate runs",
+             data->file, problems->is_complex ? "real" : "complex");
     const size_t keys = file.roles.keys.count;
     key_room room = {{allocate_zeros(keys, sizeof(char *)), keys},
                      .numbers = allocate_zeros(keys, NUMBER_TEXT_SIZE)};

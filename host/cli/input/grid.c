@@ -128,27 +128,44 @@ size_t grid_extent(const grid *cells, const grid_row *row) {
     return extent;
 }
 
-static bool parse_comma_number(const char *cell, double *value) {
+static bool parse_number(const grid *cells, const char *cell, cell_content *content) {
+    if (number_parse(cell, &content->value))
+        return true;
+    double parts[2];
+    content->is_complex = cells->reads_complex && number_parse_complex(cell, parts);
+    if (content->is_complex) {
+        content->value = isnan(parts[1]) ? NAN : parts[0];
+        content->imaginary = parts[1];
+    }
+    return content->is_complex;
+}
+
+static bool parse_comma_number(const grid *cells, const char *cell, cell_content *content) {
     const char *comma = strchr(cell, ',');
     if (!comma || !isdigit((unsigned char)comma[1]) || strlen(cell) >= COMMA_NUMBER_LIMIT)
         return false;
-    char with_point[COMMA_NUMBER_LIMIT];
-    memcpy(with_point, cell, strlen(cell) + 1);
-    with_point[comma - cell] = '.';
-    return number_parse(with_point, value);
+    char with_points[COMMA_NUMBER_LIMIT];
+    memcpy(with_points, cell, strlen(cell) + 1);
+    for (char *at = strchr(with_points, ','); at; at = strchr(at, ','))
+        *at = '.';
+    return parse_number(cells, with_points, content);
 }
 
-cell_kind read_cell(const char *cell, double *value) {
+static cell_kind kind_of_text(const char *cell) {
     static const char *const missing[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"};
-    if (number_parse(cell, value))
-        return isnan(*value) ? CELL_MISSING : CELL_NUMBER;
-    if (parse_comma_number(cell, value))
-        return CELL_COMMA_NUMBER;
-    *value = NAN;
-    if (!*cell)
-        return CELL_EMPTY;
-    for (size_t i = 0; i < LENGTH(missing); i++)
+    for (size_t i = 0; *cell && i < LENGTH(missing); i++)
         if (strcmp(cell, missing[i]) == 0)
             return CELL_MISSING;
-    return CELL_TEXT;
+    return *cell ? CELL_TEXT : CELL_EMPTY;
+}
+
+cell_content read_cell(const grid *cells, const char *cell) {
+    cell_content content = {CELL_NUMBER};
+    if (parse_number(cells, cell, &content))
+        content.kind = isnan(content.value) ? CELL_MISSING : CELL_NUMBER;
+    else if (parse_comma_number(cells, cell, &content))
+        content.kind = CELL_COMMA_NUMBER;
+    else
+        content = (cell_content){kind_of_text(cell), .value = NAN};
+    return content;
 }

@@ -16,8 +16,9 @@ typedef struct {
 
 /* Cells are unquoted and trimmed. Rows with nothing in them are left out. */
 typedef struct {
-    char separator; /* ' ' stands for any run of blanks */
-    char *text;     /* holds the cells */
+    char separator;     /* ' ' stands for any run of blanks */
+    bool reads_complex; /* else 1+2j is text */
+    char *text;         /* holds the cells */
     const char **cells;
     grid_row *rows;
     size_t cell_count, row_count;
@@ -45,7 +46,12 @@ typedef enum {
     CELL_TEXT
 } cell_kind;
 
-/* `*value` is NaN for all but the numbers. */
-cell_kind read_cell(const char *cell, double *value);
+typedef struct {
+    cell_kind kind;
+    bool is_complex;
+    double value, imaginary; /* `value` is NaN for all but the numbers */
+} cell_content;
+
+cell_content read_cell(const grid *cells, const char *cell);
 
 #endif

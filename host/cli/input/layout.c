@@ -14,8 +14,7 @@ typedef struct {
 static row_content content_of(const grid *cells, size_t row) {
     row_content content = {0};
     for (size_t column = 0; column < cells->rows[row].width; column++) {
-        double value = 0;
-        const cell_kind kind = read_cell(grid_cell(cells, &cells->rows[row], column), &value);
+        const cell_kind kind = read_cell(cells, grid_cell(cells, &cells->rows[row], column)).kind;
         content.texts += kind == CELL_TEXT;
         content.values += kind != CELL_TEXT && kind != CELL_EMPTY;
     }
@@ -47,10 +46,9 @@ static size_t first_data_row(const grid *cells) {
         if (is_comment(cells, row))
             continue;
         const row_content content = content_of(cells, row);
-        double value = 0;
         if (row > first && !content.values && content.texts > widest)
             return first_row_with_values(cells, row);
-        if (content.values && read_cell(first_cell(cells, row), &value) != CELL_TEXT)
+        if (content.values && read_cell(cells, first_cell(cells, row)).kind != CELL_TEXT)
             break;
         const size_t extent = grid_extent(cells, &cells->rows[row]);
         widest = extent > widest ? extent : widest;
@@ -72,8 +70,7 @@ static void uncomment(grid *cells, size_t row) {
 /* The row's cell that stands above a number of the row `data`, or else its first. */
 static const char *cell_above_a_number(const grid *cells, size_t row, size_t data) {
     for (size_t column = 0; column < cells->rows[row].width; column++) {
-        double value = 0;
-        const cell_kind below = read_cell(grid_cell(cells, &cells->rows[data], column), &value);
+        const cell_kind below = read_cell(cells, grid_cell(cells, &cells->rows[data], column)).kind;
         if (below != CELL_TEXT && below != CELL_EMPTY)
             return grid_cell(cells, &cells->rows[row], column);
     }
@@ -120,11 +117,11 @@ static number_run numbers_of(const grid *cells, size_t row) {
     number_run run = {0, true, true, true};
     double previous = -INFINITY;
     for (size_t column = 0; column < cells->rows[row].width; column++) {
-        double value = 0;
-        read_cell(grid_cell(cells, &cells->rows[row], column), &value);
+        const cell_content cell = read_cell(cells, grid_cell(cells, &cells->rows[row], column));
+        const double value = cell.value;
         if (isnan(value))
             continue;
-        run.whole &= value == trunc(value);
+        run.whole &= !cell.is_complex && value == trunc(value);
         run.rising &= value > previous;
         run.counts_from_zero &= value == (double)run.count++;
         previous = value;
@@ -133,13 +130,16 @@ static number_run numbers_of(const grid *cells, size_t row) {
 }
 
 /* pandas numbers its columns from 0, and people name them by year or by dose. */
-static bool is_numeric_header(const grid *cells, size_t row, const char *file) {
+static bool is_numeric_header(const grid *cells, size_t row, const char *file,
+                              header_presence in_doubt) {
     if (row + 1 >= cells->row_count)
         return false;
     const number_run run = numbers_of(cells, row);
     if (run.count > 0 && run.counts_from_zero && !*first_cell(cells, row))
         return true;
     const bool like_names = run.counts_from_zero ? run.count > 1 : run.count > 2 && run.rising;
+    if (like_names && run.whole && in_doubt != HEADER_UNKNOWN)
+        return in_doubt == HEADER_PRESENT;
     if (like_names && run.whole && !numbers_of(cells, row + 1).whole)
         fail(EXIT_USAGE,
              "%s, line %" PRId64 ": these rising whole numbers could be column names or data; "
@@ -153,10 +153,9 @@ static bool may_be_decimal_commas(const grid *cells, size_t data) {
     for (size_t row = data; row < cells->row_count; row++) {
         const grid_row *at = &cells->rows[row];
         const char *fraction = grid_cell(cells, at, 1);
-        double value = 0;
         if (at->width > 2 || fraction[strspn(fraction, "0123456789eE+-")] ||
             strchr(first_cell(cells, row), '.') ||
-            read_cell(first_cell(cells, row), &value) == CELL_TEXT)
+            read_cell(cells, first_cell(cells, row)).kind == CELL_TEXT)
             return false;
     }
     for (size_t row = data; row < cells->row_count && cells->separator == ','; row++)
@@ -169,10 +168,9 @@ static bool has_row_names(const grid *cells, size_t header) {
     bool fills_last_column = false;
     for (size_t row = header + 1; row < cells->row_count; row++) {
         const grid_row *at = &cells->rows[row];
-        double value = 0;
+        const cell_content first = read_cell(cells, first_cell(cells, row));
         if (at->width != cells->rows[header].width + 1 ||
-            (read_cell(first_cell(cells, row), &value) != CELL_TEXT &&
-             value != (double)(row - header)))
+            (first.kind != CELL_TEXT && first.value != (double)(row - header)))
             return false;
         fills_last_column |= grid_extent(cells, at) == at->width;
     }
@@ -180,7 +178,7 @@ static bool has_row_names(const grid *cells, size_t header) {
 }
 
 /* Sets `*start` to the header's row and returns true, or to the first data row. */
-static bool find_header(grid *cells, const char *file, size_t *start) {
+static bool find_header(grid *cells, const char *file, header_presence in_doubt, size_t *start) {
     const size_t data = first_data_row(cells);
     const size_t header = *start = best_header(cells, data, file);
     if (data == cells->row_count)
@@ -205,13 +203,14 @@ static bool find_header(grid *cells, const char *file, size_t *start) {
             return true;
     }
     *start = data;
-    return is_numeric_header(cells, data, file);
+    return is_numeric_header(cells, data, file, in_doubt);
 }
 
-layout take_layout(grid *cells, const char *file, header_presence presence) {
+layout take_layout(grid *cells, const char *file, header_presence presence,
+                   header_presence in_doubt) {
     size_t start = 0;
     const bool has_header = presence == HEADER_UNKNOWN
-                                ? find_header(cells, file, &start)
+                                ? find_header(cells, file, in_doubt, &start)
                                 : presence == HEADER_PRESENT && cells->row_count > 0;
     layout found = {.title_lines = start > 0 ? cells->rows[start - 1].line : 0};
     if (has_header) {

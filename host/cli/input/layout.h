@@ -12,7 +12,9 @@ typedef struct {
     int64_t title_lines; /* the last line of the titles, or 0 */
 } layout;
 
-/* Leaves only the data among the grid's rows. Fails when the header could be read in two ways. */
-layout take_layout(grid *cells, const char *file, header_presence presence);
+/* Leaves only the data among the grid's rows. Fails when the header could be read in two ways,
+ * unless `in_doubt` says what a first row such as 0,1,2 is. */
+layout take_layout(grid *cells, const char *file, header_presence presence,
+                   header_presence in_doubt);
 
 #endif

@@ -1,5 +1,7 @@
 #include "npy.h"
 
+#include "array.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +14,7 @@ typedef struct {
     char kind; /* f, i, u or b, as NumPy names them */
     size_t size;
     bool big_endian;
+    bool is_complex; /* two floats of that size */
 } element_type;
 
 static _Noreturn void refuse(const source *file, const char *cause) {
@@ -52,17 +55,21 @@ static const char *value_of(const source *file, const char *header, const char *
 }
 
 static element_type read_type(const source *file, const char *header) {
-    static const char *const known[] = {"f8", "f4", "f2", "i8", "i4", "i2",
-                                        "i1", "u8", "u4", "u2", "u1", "b1"};
+    static const char *const known[] = {"f8", "f4", "f2", "i8", "i4", "i2", "i1",
+                                        "u8", "u4", "u2", "u1", "b1", "c8", "c16"};
     const char *text = value_of(file, header, "descr");
     if (*text != '\'' && *text != '"')
         refuse(file, "the array holds records; save a plain array of numbers");
     const char *code = lasting_text("%.*s", (int)strcspn(text + 1, "'\""), text + 1);
-    for (size_t i = 0; i < LENGTH(known); i++)
-        if (*code && strchr("<>|", *code) && strcmp(code + 1, known[i]) == 0)
-            return (element_type){code[1], (size_t)(code[2] - '0'), *code == '>'};
-    refuse(file, lasting_text("the array's type is '%s'; save it as real numbers or integers of "
-                              "at most 64 bits",
+    for (size_t i = 0; i < LENGTH(known); i++) {
+        if (!*code || !strchr("<>|", *code) || strcmp(code + 1, known[i]) != 0)
+            continue;
+        const size_t size = strtoul(code + 2, NULL, 10);
+        return code[1] == 'c' ? (element_type){'f', size / 2, *code == '>', true}
+                              : (element_type){code[1], size, *code == '>', false};
+    }
+    refuse(file, lasting_text("the array's type is '%s'; save it as floats or integers of "
+                              "at most 64 bits, or as complex128",
                               excerpt(code)));
 }
 
@@ -118,10 +125,13 @@ static void attach_elements(npy_array *array, char *bytes, size_t count, element
     if (native && strchr("fi", type.kind) && type.size >= 4 && (uintptr_t)bytes % type.size == 0) {
         const emfit_type real = type.size == 8 ? EMFIT_FLOAT64 : EMFIT_FLOAT32;
         const emfit_type integer = type.size == 8 ? EMFIT_INT64 : EMFIT_INT32;
-        array->view.type = (int32_t)(type.kind == 'f' ? real : integer);
+        const emfit_type pair = type.size == 8 ? EMFIT_COMPLEX128 : EMFIT_COMPLEX64;
+        array->view.type = (int32_t)(type.is_complex ? pair : type.kind == 'f' ? real : integer);
         array->view.data = bytes;
         return;
     }
+    count <<= type.is_complex;
+    array->view.type = type.is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64;
     array->view.data = array->converted = allocate_zeros(count, sizeof(double));
     for (size_t i = 0; i < count; i++)
         array->converted[i] = read_element(bytes + i * type.size, type);
@@ -138,7 +148,7 @@ npy_array npy_read(const source *file) {
     for (int axis = 0; axis < MAX_RANK; axis++)
         if (__builtin_mul_overflow(count, stored[axis], &count))
             refuse_damaged(file);
-    const size_t present = (file->size - offset) / type.size;
+    const size_t present = (file->size - offset) / (type.size << type.is_complex);
     if (count > present)
         refuse(file, lasting_text("the file is cut short: it has %zu of the array's %zu values",
                                   present, count));
@@ -157,27 +167,14 @@ npy_array npy_read(const source *file) {
     return array;
 }
 
-static double element_at(const emfit_array *view, int64_t index) {
-    switch (view->type) {
-    case EMFIT_FLOAT32:
-        return ((const float *)view->data)[index];
-    case EMFIT_INT64:
-        return (double)((const int64_t *)view->data)[index];
-    case EMFIT_INT32:
-        return ((const int32_t *)view->data)[index];
-    default:
-        return ((const double *)view->data)[index];
-    }
-}
-
-double *npy_dense_copy(const emfit_array *view) {
+double *npy_dense_copy(const emfit_array *view, int part) {
     const int64_t *shape = view->shape, *strides = view->strides;
     double *copy = allocate_zeros((size_t)(shape[0] * shape[1] * shape[2]), sizeof *copy);
     double *next = copy;
     for (int64_t problem = 0; problem < shape[0]; problem++)
         for (int64_t row = 0; row < shape[1]; row++)
             for (int64_t column = 0; column < shape[2]; column++)
-                *next++ =
-                    element_at(view, problem * strides[0] + row * strides[1] + column * strides[2]);
+                *next++ = array_element(
+                    view, problem * strides[0] + row * strides[1] + column * strides[2], part);
     return copy;
 }

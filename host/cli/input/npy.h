@@ -13,7 +13,7 @@ typedef struct {
 } npy_array;
 
 npy_array npy_read(const source *file);
-/* A view's elements in row-major order. The caller frees them. */
-double *npy_dense_copy(const emfit_array *view);
+/* The real (0) or imaginary (1) part of a view, in row-major order. The caller frees it. */
+double *npy_dense_copy(const emfit_array *view, int part);
 
 #endif

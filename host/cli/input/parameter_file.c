@@ -5,17 +5,19 @@
 #include <string.h>
 #include <unistd.h>
 
-static name_list read_model(table *data, const char *model) {
-    const int64_t column = table_find(data, "model");
+static void read_model(parameter_file *file, const char *model) {
+    const int64_t column = table_find(&file->data, "model");
     char room[NUMBER_TEXT_SIZE];
-    const name_list words =
-        split_escaped(column < 0 ? "" : table_text(data, 0, (size_t)column, room), ' ');
-    return strcmp(words.items[0], model) == 0 ? (name_list){words.items + 1, words.count - 1}
-                                              : (name_list){0};
+    file->model_text =
+        lasting_copy(column < 0 ? "" : table_text(&file->data, 0, (size_t)column, room));
+    const name_list words = split_escaped(file->model_text, ' ');
+    file->model_name = words.items[0];
+    if (!model || strcmp(file->model_name, model) == 0)
+        file->model = (name_list){words.items + 1, words.count - 1};
 }
 
-parameter_file parameter_file_read(const invocation *run, const char *flag, const char *path) {
-    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+parameter_file parameter_file_read(const char *model, const char *flag, const char *path) {
+    if (model && strcmp(path, "-") != 0 && access(path, F_OK) != 0)
         fail(EXIT_USAGE, "%s: '%s' is neither a file nor a list like \"NAME=1,2 NAME=3\"", flag,
              path);
     source text = source_open(path);
@@ -26,7 +28,7 @@ parameter_file parameter_file_read(const invocation *run, const char *flag, cons
     source_close(&text);
     if (file.data.row_count == 0)
         fail(EXIT_USAGE, "%s: %s has no rows", flag, file.data.file);
-    file.model = read_model(&file.data, run->given.model);
+    read_model(&file, model);
     return file;
 }
 

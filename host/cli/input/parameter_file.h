@@ -1,4 +1,4 @@
-/* A result, or a table with the same column names, as the value of --start or --truth. */
+/* A result, or a table with the same column names, for --start, --truth or a prediction. */
 #ifndef EMFIT_CLI_PARAMETER_FILE_H
 #define EMFIT_CLI_PARAMETER_FILE_H
 
@@ -8,11 +8,12 @@
 typedef struct {
     const char *flag; /* "--start" */
     table data;
-    name_list model; /* the "name=value" words of its column `model`, if that is the run's model */
+    const char *model_text, *model_name; /* its first row's `model`, and the first word; or "" */
+    name_list model; /* the "name=value" words that follow, if the model is the run's */
 } parameter_file;
 
-/* Fails unless the file is a table with rows. Free its `data`. */
-parameter_file parameter_file_read(const invocation *run, const char *flag, const char *path);
+/* Fails unless the file is a table with rows. A NULL model stands for any. Free its `data`. */
+parameter_file parameter_file_read(const char *model, const char *flag, const char *path);
 /* The value that the file's `model` gives a name, still escaped; or NULL. */
 const char *model_setting(const parameter_file *file, const char *name);
 

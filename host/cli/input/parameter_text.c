@@ -1,4 +1,5 @@
-/* Simulations and studies take no arrays, so a result's row becomes "weight=.5,.5 mean=-2,2". */
+/* Simulations and studies take parameters only as text, so a result's row becomes "weight=.5,.5
+ * mean=-2,2". */
 #include "parameter_text.h"
 
 #include "parameter_file.h"
@@ -11,12 +12,8 @@ static name_list features_of(const invocation *run, const parameter_file *file) 
     const char *columns = model_setting(file, "columns");
     if (model_setting(file, "rows"))
         return numbered_names(1);
-    if (columns) {
-        const name_list names = split_escaped(columns, ',');
-        for (size_t i = 0; i < names.count; i++)
-            names.items[i] = unescaped(names.items[i]);
-        return names;
-    }
+    if (columns)
+        return split_joined(columns);
     double count = 1; /* also for `auto` */
     number_parse(emfit_plan_get(run->plan, "features"), &count);
     return numbered_names((size_t)count);
@@ -26,7 +23,11 @@ static name_list features_of(const invocation *run, const parameter_file *file) 
 static invocation open_maker(const invocation *run, const parameter_file *file,
                              name_list features) {
     static const double zero = 0;
-    invocation maker = {{.model = run->given.model}, .context = run->context};
+    static const int64_t offsets[] = {0, 1};
+    invocation maker = {{.model = run->given.model},
+                        .context = run->context,
+                        .arrays = run->arrays,
+                        .array_count = run->array_count};
     check(&maker, emfit_plan_create(run->context, run->given.model, &maker.plan));
     for (size_t i = 0; !file->model.count && i < run->given.setting_count; i++) {
         const emfit_option_info *info = run->given.settings[i].option->library;
@@ -39,6 +40,11 @@ static invocation open_maker(const invocation *run, const parameter_file *file,
     emfit_array values = emfit_dense_2d(&zero, EMFIT_FLOAT64, 1, (int64_t)features.count);
     values.strides[0] = values.strides[1] = 0;
     check(&maker, emfit_plan_input(maker.plan, "values", &values));
+    /* In a ragged batch, the model's arrays may be for any number of rows. */
+    const emfit_array ragged = emfit_dense_1d(offsets, EMFIT_INT64, LENGTH(offsets));
+    check(&maker, emfit_plan_input(maker.plan, "offsets", &ragged));
+    for (size_t i = 0; i < run->array_count; i++)
+        check(&maker, model_array_bind(&run->arrays[i], maker.plan));
     check(&maker, emfit_plan_name_features(maker.plan, features.items, (int64_t)features.count));
     return maker;
 }
@@ -71,7 +77,7 @@ static char *print_row(const parameter_file *file, const parameter_set *set,
 }
 
 static void load_text(const invocation *run, const char *name, const char *path) {
-    parameter_file file = parameter_file_read(run, option_spelling(name), path);
+    parameter_file file = parameter_file_read(run->given.model, option_spelling(name), path);
     if (file.data.row_count > 1)
         fail(EXIT_USAGE,
              "%s: %s has %zu rows, but must have one; keep its header and the row that you mean",

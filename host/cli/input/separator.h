@@ -7,6 +7,6 @@
 #define SEPARATORS "\t; ,"
 
 /* The separator that cuts the text into the most values. */
-char find_separator(text_span text, bool commas_are_decimal);
+char find_separator(text_span text, bool commas_are_decimal, bool reads_complex);
 
 #endif

@@ -15,16 +15,24 @@ bool source_is_array(const source *file) {
     return file->size >= strlen(magic) && memcmp(file->bytes, magic, strlen(magic)) == 0;
 }
 
+size_t source_mark_bytes(const source *file) {
+    return file->size >= 3 && memcmp(file->bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 static _Noreturn void refuse_unreadable(const source *file) {
     fail(EXIT_USAGE, "cannot read %s: %s", file->name, strerror(errno));
 }
 
 static void require_known_format(const source *file, size_t from) {
-    if (!source_is_array(file) && memchr(file->bytes + from, '\0', file->size - from))
-        fail(EXIT_USAGE,
-             "%s holds NUL bytes, so it is neither a text table nor a .npy array. If it is "
-             "compressed, unpack it; if it is a workbook or UTF-16, save it as UTF-8 CSV",
-             file->name);
+    if (source_is_array(file) || !memchr(file->bytes + from, '\0', file->size - from))
+        return;
+    const char *ending = strrchr(file->name, '.');
+    fail(EXIT_USAGE, "%s holds NUL bytes, so it is neither a text table nor a .npy array. %s",
+         file->name,
+         ending && strcmp(ending, ".npz") == 0
+             ? "Save one array with numpy.save, or a sparse matrix with scipy.io.mmwrite"
+             : "If it is compressed, unpack it; if it is a workbook or UTF-16, save it as UTF-8 "
+               "CSV");
 }
 
 static void read_stream(source *file, int descriptor) {

@@ -15,5 +15,7 @@ typedef struct {
 source source_open(const char *path);
 void source_close(source *file);
 bool source_is_array(const source *file);
+/* The length of the byte-order mark that opens a text, or 0. */
+size_t source_mark_bytes(const source *file);
 
 #endif

@@ -1,6 +1,5 @@
 #include "start.h"
 
-#include "parameter_file.h"
 #include "spreadsheet.h"
 
 #include <stdlib.h>
@@ -11,13 +10,14 @@ static const char *id_in_row(const table *start, size_t row, size_t column) {
 }
 
 /* For each problem, its row in the file. */
-static size_t *match_rows(const batch *problems, table *start) {
+static size_t *match_rows(const batch *problems, parameter_file *file) {
+    table *start = &file->data;
     const int64_t column = table_find(start, "id");
     if (column < 0)
         fail(EXIT_USAGE,
-             "--start: %s has %zu rows, so it needs a column 'id' to match them to "
+             "%s: %s has %zu rows, so it needs a column 'id' to match them to "
              "the problems",
-             start->file, start->row_count);
+             file->flag, start->file, start->row_count);
     name_index rows_by_id = {0};
     for (size_t row = 0; row < start->row_count; row++)
         name_index_add(&rows_by_id, id_in_row(start, row, (size_t)column), row);
@@ -31,7 +31,7 @@ static size_t *match_rows(const batch *problems, table *start) {
             strcmp(id, id_in_row(start, problem, (size_t)column)) == 0)
             row = (int64_t)problem;
         if (row < 0)
-            fail(EXIT_USAGE, "--start: %s has %s with the id '%s'", start->file,
+            fail(EXIT_USAGE, "%s: %s has %s with the id '%s'", file->flag, start->file,
                  row == NAME_ABSENT ? "no row" : "several rows", excerpt(id));
         rows[problem] = (size_t)row;
     }
@@ -64,16 +64,14 @@ static void fill_starts(fit_job *job, const table *start, const int64_t *places,
     }
 }
 
-void load_start_file(fit_job *job) {
+void load_starts(fit_job *job, parameter_file *file) {
     const invocation *run = job->run;
-    parameter_file file = parameter_file_read(run, "--start", run->start_file);
-    adopt_components(run, &file);
-    adopt_form(run, &file);
+    adopt_components(run, file);
+    adopt_form(run, file);
     job->parameters = describe_parameters(run);
-    int64_t *places = match_columns(run, &job->parameters, &file);
-    size_t *rows = file.data.row_count > 1 ? match_rows(&job->problems, &file.data) : NULL;
-    fill_starts(job, &file.data, places, rows);
+    int64_t *places = match_columns(run, &job->parameters, file);
+    size_t *rows = file->data.row_count > 1 ? match_rows(&job->problems, file) : NULL;
+    fill_starts(job, &file->data, places, rows);
     free(rows);
     free(places);
-    table_free(&file.data);
 }

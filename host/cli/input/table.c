@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "array.h"
 #include "npy.h"
 #include "separator.h"
 
@@ -11,9 +12,8 @@
 
 /* Takes off a byte-order mark, and notes the first line "sep=;" that Excel understands. */
 static text_span take_prologue(const source *file, table_format *format) {
-    text_span text = {file->bytes, file->size};
-    if (text.size >= 3 && memcmp(text.bytes, "\xEF\xBB\xBF", 3) == 0)
-        text = (text_span){text.bytes + 3, text.size - 3};
+    const size_t mark = source_mark_bytes(file);
+    const text_span text = {file->bytes + mark, file->size - mark};
     if (text.size > 5 && memcmp(text.bytes, "sep=", 4) == 0 && strchr("\r\n", text.bytes[5])) {
         if (!format->separator)
             format->separator = text.bytes[4];
@@ -47,9 +47,25 @@ static size_t measure_rows(const table *data) {
     return most;
 }
 
-static cell_kind read_table_cell(const table *data, const char *cell, double *value) {
-    const cell_kind kind = read_cell(cell, value);
-    return kind == CELL_COMMA_NUMBER && data->format.decimal == DECIMAL_POINT ? CELL_TEXT : kind;
+static cell_content read_table_cell(const table *data, const char *cell) {
+    cell_content content = read_cell(&data->cells, cell);
+    if (content.kind == CELL_COMMA_NUMBER && data->format.decimal == DECIMAL_POINT)
+        content.kind = CELL_TEXT;
+    return content;
+}
+
+static void convert_cell(table *data, size_t index, column_content *column) {
+    const cell_content cell = read_table_cell(data, data->cells.cells[index]);
+    data->numbers[index] = cell.value;
+    column->numbers += cell.kind == CELL_NUMBER || cell.kind == CELL_COMMA_NUMBER;
+    column->comma_numbers += cell.kind == CELL_COMMA_NUMBER;
+    column->texts += cell.kind == CELL_TEXT;
+    if (!cell.is_complex)
+        return;
+    if (!data->imaginary)
+        data->imaginary = allocate_zeros(data->cells.cell_count, sizeof *data->imaginary);
+    data->imaginary[index] = cell.imaginary;
+    column->is_complex = true;
 }
 
 static void convert_cells(table *data) {
@@ -57,28 +73,23 @@ static void convert_cells(table *data) {
     data->columns = allocate_zeros(data->column_count, sizeof *data->columns);
     for (size_t row = 0; row < data->row_count; row++) {
         const grid_row *at = &data->cells.rows[row];
-        for (size_t column = 0; column < at->width && column < data->column_count; column++) {
-            const size_t cell = at->first_cell + column;
-            const cell_kind kind =
-                read_table_cell(data, data->cells.cells[cell], &data->numbers[cell]);
-            column_content *content = &data->columns[column];
-            content->numbers += kind == CELL_NUMBER || kind == CELL_COMMA_NUMBER;
-            content->comma_numbers += kind == CELL_COMMA_NUMBER;
-            content->texts += kind == CELL_TEXT;
-        }
+        for (size_t column = 0; column < at->width && column < data->column_count; column++)
+            convert_cell(data, at->first_cell + column, &data->columns[column]);
     }
 }
 
 table table_from_text(const source *file, table_format format) {
     const text_span text = take_prologue(file, &format);
     if (!format.separator)
-        format.separator = find_separator(text, format.decimal == DECIMAL_COMMA);
+        format.separator =
+            find_separator(text, format.decimal == DECIMAL_COMMA, format.reads_complex);
     table data = {file->name, format,
                   .cells = grid_parse(text, format.separator, format.skipped_lines)};
     if (data.cells.error)
         fail(EXIT_USAGE, "%s, line %" PRId64 ": %s", data.file, data.cells.error_line,
              data.cells.error);
-    data.layout = take_layout(&data.cells, data.file, format.header);
+    data.cells.reads_complex = format.reads_complex;
+    data.layout = take_layout(&data.cells, data.file, format.header, format.header_in_doubt);
     data.row_count = data.cells.row_count;
     data.column_count = measure_rows(&data);
     convert_cells(&data);
@@ -87,16 +98,19 @@ table table_from_text(const source *file, table_format format) {
 
 table table_from_array(const char *file, const emfit_array *array) {
     table data = {file, .row_count = (size_t)(array->shape[0] * array->shape[1]),
-                  .column_count = (size_t)array->shape[2], .numbers = npy_dense_copy(array)};
+                  .column_count = (size_t)array->shape[2], .numbers = npy_dense_copy(array, 0),
+                  .imaginary = array_is_complex(array) ? npy_dense_copy(array, 1) : NULL};
     data.columns = allocate_zeros(data.column_count, sizeof *data.columns);
     for (size_t column = 0; column < data.column_count; column++)
-        data.columns[column].numbers = data.row_count;
+        data.columns[column] =
+            (column_content){data.row_count, .is_complex = data.imaginary != NULL};
     return data;
 }
 
 void table_free(table *data) {
     grid_free(&data->cells);
     free(data->numbers);
+    free(data->imaginary);
     free(data->columns);
     name_index_free(&data->exact_names);
     name_index_free(&data->loose_names);
@@ -159,8 +173,7 @@ void table_read_answers(table *data, size_t column) {
     column_content *content = &data->columns[column];
     for (size_t row = 0; content->texts > 0 && row < data->row_count; row++) {
         const char *cell = cell_at(data, row, column);
-        double value = 0;
-        if (read_table_cell(data, cell, &value) != CELL_TEXT)
+        if (read_table_cell(data, cell).kind != CELL_TEXT)
             continue;
         size_t word = 0;
         while (word < LENGTH(no_then_yes) && strcasecmp(cell, no_then_yes[word]) != 0)
@@ -176,8 +189,7 @@ void table_read_answers(table *data, size_t column) {
 
 static void refuse_text(const table *data, size_t column, const char *advice) {
     for (size_t row = 0; row < data->row_count; row++) {
-        double value = 0;
-        if (read_table_cell(data, cell_at(data, row, column), &value) != CELL_TEXT)
+        if (read_table_cell(data, cell_at(data, row, column)).kind != CELL_TEXT)
             continue;
         if (row == 0 && data->layout.header.width == 0)
             advice = "; give --header if this line holds the column names, or --skip N if it is "

@@ -16,13 +16,15 @@ typedef enum { DECIMAL_UNKNOWN = -1, DECIMAL_POINT, DECIMAL_COMMA } decimal_mark
 typedef struct {
     char separator; /* 0 when unknown */
     decimal_mark decimal;
-    header_presence header;
+    header_presence header, header_in_doubt;
     int64_t skipped_lines;
     bool ragged; /* rows may differ in length */
+    bool reads_complex;
 } table_format;
 
 typedef struct {
     size_t numbers, comma_numbers, texts; /* `numbers` includes those with commas */
+    bool is_complex;
 } column_content;
 
 typedef struct {
@@ -31,7 +33,8 @@ typedef struct {
     grid cells; /* the data rows; an array's have no text */
     layout layout;
     size_t row_count, column_count;
-    double *numbers; /* one for each cell */
+    double *numbers;   /* one for each cell */
+    double *imaginary; /* the same, or NULL when all are real */
     column_content *columns;
     name_index exact_names, loose_names; /* built by the first search */
 } table;
@@ -53,6 +56,11 @@ static inline double *table_slot(const table *data, size_t row, size_t column) {
 static inline double table_number(const table *data, size_t row, size_t column) {
     const double *slot = table_slot(data, row, column);
     return slot ? *slot : NAN;
+}
+
+static inline double table_imaginary(const table *data, size_t row, size_t column) {
+    const double *slot = table_slot(data, row, column);
+    return slot && data->imaginary ? data->imaginary[slot - data->numbers] : 0;
 }
 
 static inline void table_set_number(table *data, size_t row, size_t column, double value) {

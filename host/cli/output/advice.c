@@ -16,6 +16,12 @@ static const char *or_regularize(const invocation *run, const char *advice) {
     return lasting_text("%s%s.", advice, can_use(run, "regularize") ? ", or try --regularize" : "");
 }
 
+static const char *with_first_missing(const batch *problems, const char *advice) {
+    return problems->first_missing ? lasting_text("%s The first missing value is in %s.", advice,
+                                                  problems->first_missing)
+                                   : advice;
+}
+
 const char *advice_for(const fit_job *job, int reason) {
     const batch *problems = &job->problems;
     const bool has_k = emfit_plan_get(job->run->plan, "k") != NULL;
@@ -33,7 +39,8 @@ const char *advice_for(const fit_job *job, int reason) {
                                            : "Check the data");
     case EMFIT_REASON_BAD_START:
     case EMFIT_REASON_IMPOSSIBLE:
-        return "Check the values that --start gives.";
+        return job->run->given.result ? "Check that the result belongs to these data."
+                                      : "Check the values that --start gives.";
     case EMFIT_REASON_TOO_FEW:
         return has_k ? "Try a smaller -k, or check how the data is split into problems."
                      : "Check how the data is split into problems.";
@@ -54,6 +61,23 @@ const char *advice_for(const fit_job *job, int reason) {
                "Inf.";
     case EMFIT_REASON_NO_MAXIMUM:
         return "Check the censoring, pool problems, or hold a parameter with --start and --fix.";
+    case EMFIT_REASON_WRONG_LENGTH:
+        return "Look for lost or repeated rows, and check how the data is split into problems.";
+    case EMFIT_REASON_BAD_DESIGN:
+        return with_first_missing(problems, "Fill or remove those rows of the design.");
+    case EMFIT_REASON_RANK_DEFICIENT:
+        return "Leave out a column that follows from the others, or add rows.";
+    case EMFIT_REASON_INADMISSIBLE:
+        return "Give a larger --complete-information. emfit rate --show fisher_data has the least.";
+    case EMFIT_REASON_COINCIDENT:
+    case EMFIT_REASON_NO_SIGNAL:
+        return "Use a smaller -k, or a --start that keeps the sources apart.";
+    case EMFIT_REASON_NEGATIVE:
+        return with_first_missing(problems, "Give the counts as measured, with nothing subtracted; "
+                                            "--background takes what would be.");
+    case EMFIT_REASON_UNEXPLAINED_COUNTS:
+        return "Give a --background above 0, and look for zeros in --start and empty rows in "
+               "--system.";
     default:
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "csv_writer.h"
 
+#include "array.h"
 #include "number.h"
 #include "spreadsheet.h"
 
@@ -29,6 +30,19 @@ void write_number(csv_writer *writer, double value) {
     char text[NUMBER_TEXT_SIZE];
     if (!isnan(value))
         fwrite_unlocked(text, 1, number_format(value, text), stream);
+}
+
+void write_element(csv_writer *writer, const emfit_array *array, size_t index) {
+    const double real = array_element(array, (int64_t)index, 0);
+    if (!array_is_complex(array) || isnan(real)) {
+        write_number(writer, real);
+        return;
+    }
+    char parts[2][NUMBER_TEXT_SIZE];
+    number_format(real, parts[0]);
+    number_format(array_element(array, (int64_t)index, 1), parts[1]);
+    /* Without the brackets, a spreadsheet would take -1+2j for a formula. */
+    fprintf(begin_cell(writer), "(%s%s%sj)", parts[0], *parts[1] == '-' ? "" : "+", parts[1]);
 }
 
 void write_parameter_names(csv_writer *writer, const parameter_set *set) {

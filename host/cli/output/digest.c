@@ -2,6 +2,7 @@
 
 #include "progress.h"
 #include "study_table.h"
+#include "summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -140,6 +141,7 @@ void print_digest(const invocation *run, const emfit_table *summary) {
     fprintf(stderr, "Studied %" PRId64 " point%s in %" PRId64 " fit%s (%s) on %s in %.3f s\n",
             summary->rows, plural(summary->rows), fits, plural(fits), describe_plan(run),
             emfit_plan_device(run->plan), seconds_now() - run->started);
+    print_arrays(run);
     print_points(summary);
     print_verdicts(run, summary);
     print_failures(run, summary);

@@ -1,21 +1,26 @@
 #include "npy_writer.h"
 
+#include "array.h"
+
 #include <inttypes.h>
 
-/* The prefix is the magic text, the version and the dictionary's length. Any shape fits in this
+/* The prefix is the magic text, the version and the dictionary's length. Any 3-D shape fits in this
  * header, and the values after it are aligned. */
 enum { HEADER_BYTES = 128, PREFIX_BYTES = 10, DICTIONARY_BYTES = HEADER_BYTES - PREFIX_BYTES };
 
-void write_npy_header(const output_file *output, const int64_t shape[3]) {
-    const char *dictionary = lasting_text(
-        "{'descr': '%cf8', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 ", %" PRId64
-        "), }",
-        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<', shape[0], shape[1], shape[2]);
+void write_npy_header(const output_file *output, const emfit_array *whole) {
+    const char *shape = "";
+    for (int axis = 0; axis < whole->rank; axis++)
+        shape = lasting_text("%s%s%" PRId64, shape, axis ? ", " : "", whole->shape[axis]);
+    const char *dictionary =
+        lasting_text("{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
+                     __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<',
+                     array_is_complex(whole) ? "c16" : "f8", shape, whole->rank == 1 ? "," : "");
     fprintf(output->stream, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, DICTIONARY_BYTES, 0,
             DICTIONARY_BYTES - 1, dictionary);
 }
 
-void write_npy_values(const output_file *output, const double *values, size_t count) {
-    fwrite(values, sizeof *values, count, output->stream);
+void write_npy_values(const output_file *output, const emfit_array *part) {
+    fwrite(part->data, array_element_bytes(part), array_count(part, 0), output->stream);
     output_check(output);
 }

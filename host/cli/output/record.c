@@ -1,8 +1,11 @@
 #include "record.h"
 
 #include <jansson.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Raise it only when a reader of the old form would misread the new. */
 enum { FORMAT_VERSION = 1 };
@@ -47,6 +50,56 @@ static json_t *options_value(const invocation *run) {
     return options;
 }
 
+/* The way from the record's folder to a file, which holds wherever a later command runs and when
+ * the two move together. NULL for a pipe. */
+static const char *path_from(const output_file *record, const char *path) {
+    struct stat file;
+    char target[PATH_MAX];
+    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        !realpath(path, target))
+        return NULL;
+    const char *origin = record->target ? record->target : "/";
+    origin += strspn(origin, "/") - 1;
+    size_t shared = 0;
+    for (size_t i = 0; origin[i] && origin[i] == target[i]; i++)
+        shared = origin[i] == '/' ? i + 1 : shared;
+    const char *way = lasting_copy(target + shared);
+    for (const char *at = strchr(origin + shared, '/'); at; at = strchr(at + 1, '/'))
+        way = lasting_text("../%s", way);
+    return way;
+}
+
+static json_t *arrays_value(const output_file *record, const invocation *run) {
+    json_t *arrays = json_object();
+    for (size_t i = 0; i < run->array_count; i++) {
+        const model_array *array = &run->arrays[i];
+        json_t *shape = json_array();
+        for (int axis = 0; axis < array->view.rank; axis++)
+            json_array_append_new(shape, json_integer(array->view.shape[axis]));
+        json_t *file = text_value(array->is_file ? path_from(record, array->given) : NULL);
+        json_object_set_new(arrays, array->info->name,
+                            json_pack("{so so sb}", "file", file, "shape", shape, "per_problem",
+                                      is_per_problem(array)));
+    }
+    return arrays;
+}
+
+const char *recorded_file(const char *result, const char *model, const char *input) {
+    char place[PATH_MAX];
+    if (strcmp(result, "-") == 0 || !realpath(lasting_text("%s.json", result), place))
+        return NULL;
+    json_t *record = json_load_file(place, 0, NULL), *expected = text_value(model);
+    const json_t *array = json_object_get(json_object_get(record, "arrays"), input);
+    const char *file = json_string_value(json_object_get(array, "file"));
+    /* A record outlives its result when the shell writes another in its place. */
+    const bool serves = file && json_equal(json_object_get(record, "model"), expected) &&
+                        json_is_false(json_object_get(array, "per_problem"));
+    const char *path = serves ? lasting_text("%s/%s", dirname(place), file) : NULL;
+    json_decref(expected);
+    json_decref(record);
+    return path;
+}
+
 void write_record(const output_file *output, const invocation *run, run_facts facts) {
     const json_int_t seed = (json_int_t)strtod(emfit_plan_get(run->plan, "seed"), NULL);
     const name_list inputs =
@@ -63,6 +116,7 @@ void write_record(const output_file *output, const invocation *run, run_facts fa
         json_object_set_new(record, "options", options_value(run)) ||
         json_object_set_new(record, "inputs", list_value(inputs)) ||
         json_object_set_new(record, "columns", list_value(facts.columns)) ||
+        json_object_set_new(record, "arrays", arrays_value(output, run)) ||
         json_dumpf(record, output->stream, JSON_INDENT(2));
     fputc('\n', output->stream);
     output_check(output);

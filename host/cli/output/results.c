@@ -20,8 +20,8 @@ static double *bind_block(const fit_job *job, const parameter_block *block) {
 }
 
 static void unbind_outputs(const fit_job *job) {
-    static const char *const columns[] = {"status", "reason", "reason_feature", "iterations", "n",
-                                          "loglik", "bic"};
+    static const char *const columns[] = {"status", "reason", "reason_feature",  "iterations", "n",
+                                          "loglik", "bic",    "convergence_rate"};
     for (size_t i = 0; i < LENGTH(columns); i++)
         check(job->run, emfit_plan_output(job->run->plan, columns[i], NULL));
     for (size_t i = 0; i < job->parameters.block_count; i++)
@@ -36,6 +36,19 @@ static const char *append_names(const char *text, const char *label, name_list n
     return text;
 }
 
+/* Of the files it gives only the inputs' names; the record has their paths. */
+static const char *append_arrays(const char *text, const invocation *run) {
+    name_list files = {lasting_zeros(run->array_count, sizeof(char *)), 0};
+    for (size_t i = 0; i < run->array_count; i++) {
+        const model_array *array = &run->arrays[i];
+        if (array->is_file)
+            files.items[files.count++] = array->info->name;
+        else
+            text = append_names(text, array->info->name, split_names(array->given));
+    }
+    return append_names(text, "files", files);
+}
+
 static const char *describe_model(const fit_job *job) {
     const batch *problems = &job->problems;
     const column_request *request = &problems->request;
@@ -46,10 +59,9 @@ static const char *describe_model(const fit_job *job) {
         text = append_names(text, "columns", problems->columns);
     if (!request->by_rows || request->keys.count)
         text = append_names(text, "by", problems->keys);
-    for (size_t i = 0; i < problems->input_columns.count; i++)
-        text = append_names(text, request->inputs[i].info->name,
-                            (name_list){problems->input_columns.items + i, 1});
-    return text;
+    for (size_t i = 0; i < request->input_count; i++)
+        text = append_names(text, request->inputs[i].info->name, problems->inputs[i].columns);
+    return append_arrays(text, job->run);
 }
 
 fit_results fit_all(const fit_job *job) {
@@ -64,6 +76,8 @@ fit_results fit_all(const fit_job *job) {
         .bic = bind_column(job, "bic", EMFIT_FLOAT64),
         .blocks = lasting_zeros(job->parameters.block_count, sizeof(double *)),
     };
+    if (job->run->given.own[OPTION_RATE])
+        results.convergence_rate = bind_column(job, "convergence_rate", EMFIT_FLOAT64);
     for (size_t i = 0; i < job->parameters.block_count; i++)
         results.blocks[i] = bind_block(job, &job->parameters.blocks[i]);
     fit_problems(job, 0, results.count);
@@ -91,6 +105,8 @@ void write_results(const output_file *output, const fit_job *job, const fit_resu
     for (size_t i = 0; i < LENGTH(leading); i++)
         write_text(&writer, leading[i]);
     write_parameter_names(&writer, &job->parameters);
+    if (results->convergence_rate)
+        write_text(&writer, "convergence_rate");
     write_text(&writer, "model");
     write_text(&writer, "reason");
     write_row_end(&writer);
@@ -104,6 +120,8 @@ void write_results(const output_file *output, const fit_job *job, const fit_resu
         write_number(&writer, results->loglik[problem]);
         write_number(&writer, results->bic[problem]);
         write_parameters(&writer, &job->parameters, results->blocks, problem);
+        if (results->convergence_rate)
+            write_number(&writer, results->convergence_rate[problem]);
         write_text(&writer, results->model);
         write_text(&writer, reason_of(job, results, problem));
         write_row_end(&writer);

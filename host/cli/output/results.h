@@ -5,11 +5,15 @@
 #include "job.h"
 #include "output_file.h"
 
+/* Beside the library's statuses: a prediction whose fit had failed. */
+enum { STATUS_NO_PARAMETERS = -1 };
+
 /* Each array has an element, or a whole block, for each problem. All last until exit. */
 typedef struct {
     size_t count;
     int32_t *status, *reason, *reason_feature, *iterations;
     double *n, *loglik, *bic;
+    double *convergence_rate; /* NULL without --rate */
     double **blocks;
     const char *device;
     const char *model; /* the library's text, then how the data was laid out */

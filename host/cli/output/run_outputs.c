@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static bool ends_with(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');
@@ -24,7 +25,7 @@ run_outputs open_outputs(const invocation *run) {
     const char *const *own = run->given.own;
     const char *path = own[OPTION_OUTPUT] ? own[OPTION_OUTPUT] : "-";
     const char *details = own[OPTION_TRACE] ? own[OPTION_TRACE] : own[OPTION_SAVE_REPLICATES];
-    const bool is_data = run->given.call == EMFIT_FOR_SIMULATE;
+    const bool is_data = run->given.call == EMFIT_FOR_SIMULATE || own[OPTION_SHOW];
     run_outputs outputs = {.is_array = is_data && ends_with(path, ".npy")};
     outputs.results =
         outputs.is_array
@@ -35,4 +36,8 @@ run_outputs open_outputs(const invocation *run) {
     if (details)
         outputs.details = open_csv(details, inputs, ".csv");
     return outputs;
+}
+
+bool shows_bar_beside(const invocation *run, const output_file *output) {
+    return !is_quiet(run) && !(output && isatty(fileno(output->stream)));
 }

@@ -7,10 +7,12 @@
 
 typedef struct {
     output_file *results;
-    bool is_array;                 /* the results are a .npy, as only simulated data can be */
+    bool is_array;                 /* the results are a .npy, which a table cannot be */
     output_file *record, *details; /* may be NULL. The details are a trace, or saved replicates */
 } run_outputs;
 
 run_outputs open_outputs(const invocation *run);
+/* Whether to show progress while rows go to `output`, which may be NULL. */
+bool shows_bar_beside(const invocation *run, const output_file *output);
 
 #endif

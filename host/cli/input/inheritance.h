@@ -1,0 +1,16 @@
+/* What a prediction takes from a result beside its parameters. The command line comes first. */
+#ifndef EMFIT_CLI_INHERITANCE_H
+#define EMFIT_CLI_INHERITANCE_H
+
+#include "batch.h"
+#include "parameter_file.h"
+
+/* Fails unless the file is a result, all of one model. Free its `data`. */
+parameter_file result_read(const char *path);
+/* Gives the run the fit's options and arrays. */
+void inherit_model(invocation *run, const parameter_file *result);
+/* The columns' roles. The values come in the order of the fit's features. */
+column_request inherit_columns(const invocation *run, const parameter_file *result);
+name_list fitted_features(const parameter_file *result);
+
+#endif

@@ -1,0 +1,166 @@
+#include "model_array.h"
+
+#include "array.h"
+#include "columns.h"
+#include "options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* 0 for a text that is no number, 1 for a real one and 2 for a complex one. */
+static size_t parse_item(const char *text, double parts[2]) {
+    parts[1] = 0;
+    return number_parse(text, parts) ? 1 : number_parse_complex(text, parts) ? 2 : 0;
+}
+
+static name_list inline_items(const char *text) {
+    char *list = lasting_copy(text);
+    for (char *at = strchr(list, ';'); at; at = strchr(at, ';'))
+        *at = ',';
+    return split_names(list);
+}
+
+/* The parts of each element; 0 unless all the items are numbers. */
+static size_t count_parts(name_list items) {
+    size_t most = 0;
+    for (size_t i = 0; i < items.count; i++) {
+        double value[2];
+        const size_t parts = parse_item(items.items[i], value);
+        if (parts == 0)
+            return 0;
+        most = parts > most ? parts : most;
+    }
+    return most;
+}
+
+bool is_inline_array(const char *text) {
+    return count_parts(inline_items(text)) > 0;
+}
+
+static void make_dense(model_array *array, size_t rows, size_t columns, size_t parts) {
+    array->converted = allocate_zeros(rows * columns * parts, sizeof(double));
+    array->view = emfit_dense_2d(array->converted, parts == 2 ? EMFIT_COMPLEX128 : EMFIT_FLOAT64,
+                                 (int64_t)rows, (int64_t)columns);
+}
+
+static void read_inline(model_array *array) {
+    const name_list rows = split_escaped(array->given, ';'), items = inline_items(array->given);
+    const size_t parts = count_parts(items), columns = split_names(rows.items[0]).count;
+    for (size_t row = 1; row < rows.count; row++)
+        if (split_names(rows.items[row]).count != columns)
+            fail(EXIT_USAGE, "%s: row %zu is not as long as the first", model_array_name(array),
+                 row + 1);
+    make_dense(array, rows.count, columns, parts);
+    for (size_t i = 0; i < items.count; i++) {
+        double value[2];
+        parse_item(items.items[i], value);
+        memcpy(array->converted + i * parts, value, parts * sizeof *value);
+    }
+    if (rows.count == 1)
+        array->view = array_without_first_axis(array->view);
+}
+
+/* The options are chiefly about the data, whose table may have another form than this one. */
+static table_format where_in_doubt(table_format said, const source *file) {
+    const bool has_point = memchr(file->bytes, '.', file->size) != NULL;
+    return (table_format){.decimal = has_point ? DECIMAL_UNKNOWN : said.decimal,
+                          .header_in_doubt = said.header,
+                          .reads_complex = said.reads_complex};
+}
+
+static void read_table(model_array *array, table_format format) {
+    table data = table_from_text(&array->file, where_in_doubt(format, &array->file));
+    const column_list columns = matrix_columns(&data);
+    const size_t parts = 1 + has_complex_cells(&data, columns);
+    make_dense(array, data.row_count, columns.count, parts);
+    double *next = array->converted;
+    for (size_t row = 0; row < data.row_count; row++)
+        for (size_t i = 0; i < columns.count; i++) {
+            *next = table_number(&data, row, columns.at[i]);
+            /* One problem's gap is that problem's own affair. */
+            if (isnan(*next++) && !is_per_problem(array))
+                fail(EXIT_USAGE, "%s: %s has no value", option_spelling(array->info->name),
+                     table_place(&data, row, columns.at[i]));
+            if (parts == 2)
+                *next++ = table_imaginary(&data, row, columns.at[i]);
+        }
+    free(columns.at);
+    table_free(&data);
+}
+
+static void adopt_array(model_array *array, npy_array stored) {
+    array->converted = stored.converted;
+    array->view = stored.stored_rank == 3 ? stored.view : array_without_first_axis(stored.view);
+    array->view.rank = stored.stored_rank;
+    /* A vector for each problem may come as the data do, with a last axis of one feature. */
+    if (stored.stored_rank == 3 && array->info->rank_per_problem == 2 && stored.view.shape[2] == 1)
+        array->view.rank = 2;
+}
+
+static void read_file(model_array *array, table_format format) {
+    array->file = source_open(array->given);
+    if (source_is_array(&array->file)) {
+        adopt_array(array, npy_read(&array->file));
+        return; /* the view may point into the file */
+    }
+    if (!is_matrix_market(&array->file)) {
+        read_table(array, format);
+    } else if (array->info->kind == EMFIT_INPUT_SPARSE) {
+        array->sparse = market_read_sparse(&array->file);
+        array->view = emfit_dense(NULL, EMFIT_FLOAT64, 2, array->sparse.shape);
+    } else {
+        adopt_array(array, market_read_dense(&array->file));
+    }
+    source_close(&array->file);
+}
+
+void model_array_read(model_array *array, table_format format) {
+    if (array->is_file)
+        read_file(array, format);
+    else
+        read_inline(array);
+    if (array_count(&array->view, 0) == 0)
+        fail(EXIT_USAGE, "%s: it holds no numbers", model_array_name(array));
+}
+
+void model_array_free(model_array *array) {
+    sparse_free(&array->sparse);
+    source_close(&array->file);
+    free(array->converted);
+}
+
+bool is_per_problem(const model_array *array) {
+    const emfit_array *view = &array->view;
+    return !array->sparse.values && view->rank == array->info->rank_per_problem &&
+           view->shape[0] > 1 && (view->rank > 2 || view->shape[1] > 1);
+}
+
+emfit_error model_array_bind(const model_array *array, emfit_plan *plan) {
+    const sparse_matrix *matrix = &array->sparse;
+    if (!matrix->values) {
+        /* An array for a single problem serves any number of them. */
+        const emfit_array *view = &array->view;
+        const bool is_of_one = view->rank == array->info->rank_per_problem && view->shape[0] == 1;
+        const emfit_array shared = is_of_one ? array_without_first_axis(*view) : *view;
+        return emfit_plan_input(plan, array->info->name, &shared);
+    }
+    const int64_t count = (int64_t)matrix->count;
+    const emfit_type type = matrix->is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64;
+    const struct {
+        const char *name;
+        emfit_array view;
+    } parts[] = {{"rows", emfit_dense_1d(matrix->rows, EMFIT_INT32, count)},
+                 {"columns", emfit_dense_1d(matrix->columns, EMFIT_INT32, count)},
+                 {"values", emfit_dense_1d(matrix->values, type, count)},
+                 {"shape", emfit_dense_1d(matrix->shape, EMFIT_INT64, 2)}};
+    emfit_error error = EMFIT_OK;
+    for (size_t i = 0; !error && i < LENGTH(parts); i++)
+        error = emfit_plan_input(plan, lasting_text("%s_%s", array->info->name, parts[i].name),
+                                 &parts[i].view);
+    return error;
+}
+
+const char *model_array_name(const model_array *array) {
+    return lasting_text("%s %s", option_spelling(array->info->name),
+                        array->is_file ? array->given : excerpt(array->given));
+}

@@ -1,0 +1,32 @@
+/* An array of the model's own, such as a design, from a file or from the command line. */
+#ifndef EMFIT_CLI_MODEL_ARRAY_H
+#define EMFIT_CLI_MODEL_ARRAY_H
+
+#include "matrix_market.h"
+#include "table.h"
+
+typedef struct {
+    const emfit_input_info *info;
+    const char *given; /* a path, or numbers */
+    bool is_file;
+
+    /* Set by reading. A sparse matrix has only its shape in `view`. */
+    emfit_array view;
+    sparse_matrix sparse;
+    source file;
+    double *converted;
+} model_array;
+
+/* Whether the text is numbers, as "0.5" and "1,1;0,1" are. */
+bool is_inline_array(const char *text);
+/* `format` is what the user said about tables. */
+void model_array_read(model_array *array, table_format format);
+void model_array_free(model_array *array);
+
+/* Its first axis counts problems. */
+bool is_per_problem(const model_array *array);
+emfit_error model_array_bind(const model_array *array, emfit_plan *plan);
+/* "--design A.npy" */
+const char *model_array_name(const model_array *array);
+
+#endif

@@ -1,0 +1,98 @@
+#include "predictions.h"
+
+#include "array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROW_AXES = 2 }; /* problems x rows, or 1 x all the rows */
+
+void bind_predictions(prediction_writer *writer) {
+    const invocation *run = writer->job->run;
+    const char *name = NULL;
+    for (writer->count = 0; writer->count < MOST_PREDICTIONS &&
+                            (name = emfit_prediction_at(run->given.model, writer->count));
+         writer->count++) {
+        emfit_array *array = &writer->arrays[writer->count];
+        *array = (emfit_array){.size = sizeof *array};
+        check(run, emfit_plan_describe(run->plan, name, array));
+        array->data = allocate_zeros(array_count(array, 0), array_element_bytes(array));
+        check(run, emfit_plan_output(run->plan, name, array));
+        writer->names[writer->count] = name;
+    }
+}
+
+static const char *column_name(const prediction_writer *writer, int output, size_t index) {
+    const char *name = writer->names[output];
+    if (writer->arrays[output].rank == ROW_AXES)
+        return name;
+    if (strcmp(name, "fitted") != 0)
+        return lasting_text("%s_%zu", name, index + 1);
+    return writer->features.count == 1 ? name
+                                       : lasting_text("%s_%s", name, writer->features.items[index]);
+}
+
+static void write_header(prediction_writer *writer) {
+    write_text(&writer->csv, "id");
+    write_text(&writer->csv, "row");
+    for (int output = 0; output < writer->count; output++)
+        for (size_t i = 0; i < array_count(&writer->arrays[output], ROW_AXES); i++)
+            write_text(&writer->csv, column_name(writer, output, i));
+    write_row_end(&writer->csv);
+    writer->has_header = true;
+}
+
+/* `number` counts the problem's rows from 1, and `row` the outputs' from 0. */
+static void write_row(prediction_writer *writer, const char *id, int status, size_t number,
+                      size_t row) {
+    csv_writer *csv = &writer->csv;
+    write_text(csv, id);
+    write_number(csv, (double)number);
+    for (const emfit_array *array = writer->arrays; array < writer->arrays + writer->count;
+         array++) {
+        const size_t width = array_count(array, ROW_AXES);
+        for (size_t i = row * width; i < (row + 1) * width; i++) {
+            if (status != EMFIT_CONVERGED)
+                write_number(csv, NAN);
+            else if (array->type == EMFIT_INT32) /* a label, which the library counts from 0 */
+                write_number(csv, array_element(array, (int64_t)i, 0) + 1);
+            else
+                write_element(csv, array, i);
+        }
+    }
+    write_row_end(csv);
+}
+
+static void write_in_place(prediction_writer *writer, const fit_results *outcomes, size_t first,
+                           size_t count) {
+    const batch *problems = &writer->job->problems;
+    for (size_t problem = first, row = 0; problem < first + count; problem++) {
+        char room[NUMBER_TEXT_SIZE];
+        const char *id = batch_id(problems, problem, room);
+        for (size_t number = 1; number <= batch_rows(problems, problem); number++)
+            write_row(writer, id, outcomes->status[problem], number, row++);
+    }
+}
+
+static void write_gathered(prediction_writer *writer, const fit_results *outcomes) {
+    const batch *problems = &writer->job->problems;
+    size_t *written = allocate_zeros(problems->problem_count, sizeof *written);
+    for (int64_t row = 0; row < problems->offsets[problems->problem_count]; row++) {
+        const row_place place = problems->places[row];
+        write_row(writer, problems->ids[place.problem], outcomes->status[place.problem],
+                  ++written[place.problem], place.row);
+    }
+    free(written);
+}
+
+void write_predictions(prediction_writer *writer, const fit_results *outcomes, size_t first,
+                       size_t count) {
+    if (!writer->has_header)
+        write_header(writer);
+    if (writer->job->problems.places)
+        write_gathered(writer, outcomes);
+    else
+        write_in_place(writer, outcomes, first, count);
+    for (int output = 0; output < writer->count; output++)
+        free(writer->arrays[output].data);
+}

@@ -1,0 +1,26 @@
+/* The outputs of a prediction, and the table that shows them with a row for each observation. */
+#ifndef EMFIT_CLI_PREDICTIONS_H
+#define EMFIT_CLI_PREDICTIONS_H
+
+#include "csv_writer.h"
+#include "results.h"
+
+enum { MOST_PREDICTIONS = 8 };
+
+typedef struct {
+    const fit_job *job;
+    name_list features; /* as the fit named them */
+    csv_writer csv;
+    bool has_header;
+    int count;
+    const char *names[MOST_PREDICTIONS];
+    emfit_array arrays[MOST_PREDICTIONS];
+} prediction_writer;
+
+/* Makes room for each of the model's outputs, for the problems that are bound. */
+void bind_predictions(prediction_writer *writer);
+/* Writes those problems' rows in the files' order, and frees the room. */
+void write_predictions(prediction_writer *writer, const fit_results *outcomes, size_t first,
+                       size_t count);
+
+#endif
