@@ -28,6 +28,9 @@ static emfit_error refuse_value(emfit_context *context, const emfit_option_info 
     if (option->type == EMFIT_OPTION_INTEGER)
         return REFUSE(context, "option %s: '%.80s' is not a whole number from %.0f to %.0f%s%s",
                       option->name, text, option->minimum, option->maximum, joint, words);
+    if (option->type == EMFIT_OPTION_REAL && option->minimum < 0)
+        return REFUSE(context, "option %s: '%.80s' is not a number from %g to %g%s%s", option->name,
+                      text, option->minimum, option->maximum, joint, words);
     if (option->type == EMFIT_OPTION_REAL)
         return REFUSE(context, "option %s: '%.80s' is not a number of 0 or more%s%s", option->name,
                       text, joint, words);

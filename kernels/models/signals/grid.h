@@ -1,0 +1,181 @@
+/* The grid on which a source is first sought: the energy that it could explain at each point.
+ * Evenly spaced rows have an FFT, and an array with given positions has a table that the batch
+ * shares. */
+#ifndef EMFIT_SIGNALS_GRID_H
+#define EMFIT_SIGNALS_GRID_H
+
+#include "kernels/models/signals/scene.h"
+
+typedef struct {
+    real *power;
+    int points;
+    double first, spacing; /* in w */
+    double low, high;      /* the range of w */
+    double period;         /* 0 if the range has ends */
+} search_grid;
+
+/* Where a real tone is taken to have met its mirror image, in bins from 0 or 1/2. */
+#define MIRROR_BINS 2e-3
+
+/* `table_power` serves an array with given positions. */
+TEAM_INLINE search_grid grid_of(const signal_scene *scene, real *table_power) {
+    const model_shape shape = scene->shape;
+    if (shape.form == SIGNALS_GIVEN_ARRAY) {
+        const double spacing = 2.0 / shape.unknowns;
+        const search_grid table = {table_power, shape.unknowns, spacing / 2 - 1, spacing, -1, 1, 0};
+        return table;
+    }
+    const fourier_plan plan = scene_fourier(scene);
+    const double period = shape.form == SIGNALS_DELAYS ? scene->rows : is_array(shape) ? 2 : 1;
+    const double low = is_array(shape) ? -1 : -0.5, margin = MIRROR_BINS / scene->rows;
+    const bool halved = is_real_tones(shape);
+    const search_grid grid = {plan.memory + fourier_reals(plan.size),
+                              halved ? plan.size / 2 : plan.size,
+                              0,
+                              period / plan.size,
+                              halved ? margin : low,
+                              halved ? 0.5 - margin : low + period,
+                              halved ? 0 : period};
+    return grid;
+}
+
+TEAM_INLINE double into_range(const search_grid *grid, double w) {
+    if (grid->period > 0 && !(w >= grid->low && w < grid->high))
+        w -= grid->period * floor((w - grid->low) / grid->period);
+    return max_double(min_double(w, grid->high), grid->low);
+}
+
+/* The short way round, if there is a period. */
+TEAM_INLINE double separation(double one, double other, double period) {
+    const double gap = fabs(one - other);
+    return period > 0 ? fabs(gap - period * floor(gap / period + 0.5)) : gap;
+}
+
+/* A real tone's u and v are neither orthogonal nor of one length. After the power, each point has
+ * the inverse of their Gram matrix, which follows from the sum over n of exp(4 pi j w n). */
+TEAM_FUNCTION void weigh_real_grid(const signal_scene *scene, const search_grid *grid) {
+    const double rows = scene->rows;
+    TEAM_FOR (g, TEAM_LANES)
+        grid->power[g] = g;
+    const lanes lane = lanes_load(grid->power), zero = lanes_of(0);
+    TEAM_ROLLED
+    LANES_FOR (g, grid->points) {
+        const lanes point = lane + (real)g;
+        const lanes w = lanes_max(point, lanes_of(1)) * grid->spacing;
+        const phasor one = phasor_at(w), all = phasor_at(w * rows);
+        const phasor sum = phasor_scaled(phasor_times(all, conjugate(one)), all.im / one.im);
+        const lanes determinant = rows * rows - phasor_power(sum);
+        const lanes scale = lanes_select(point > 0, 2 / determinant, zero);
+        real *weights = grid->power + grid->points + g;
+        lanes_store(weights, scale * (rows - sum.re));
+        lanes_store(weights + grid->points, 2 * scale * sum.im);
+        lanes_store(weights + 2 * grid->points, scale * (rows + sum.re));
+    }
+    team_sync();
+}
+
+TEAM_FUNCTION void grid_prepare(const signal_scene *scene, const search_grid *grid) {
+    if (scene->shape.form != SIGNALS_GIVEN_ARRAY)
+        fourier_prepare(scene_fourier(scene));
+    if (is_real_tones(scene->shape))
+        weigh_real_grid(scene, grid);
+}
+
+TEAM_INLINE void add_power(real *power, int column, lanes more) {
+    lanes_store(power, column ? lanes_load(power) + more : more);
+}
+
+/* Each scan takes `columns` columns, and the reciprocal of a steering vector's energy. */
+TEAM_FUNCTION void scan_by_fourier(const signal_scene *scene, search_grid grid,
+                                   complex_column matrix, int columns, double shrink) {
+    const fourier_plan plan = scene_fourier(scene);
+    const bool echoes = scene->shape.form == SIGNALS_DELAYS, is_real = is_real_tones(scene->shape);
+    const complex_column gain = scene_column(scene, SCENE_GAIN);
+    const complex_column matched = scene_column(scene, SCENE_SPARE);
+    TEAM_ROLLED
+    for (int t = 0; t < columns; t++) {
+        const complex_column column = column_after(matrix, t);
+        LANES_FOR (i, echoes ? scene->rows : 0)
+            phasor_store(matched, i,
+                         phasor_times(conjugate(phasor_load(gain, i)), phasor_load(column, i)));
+        fourier_transform(plan, echoes ? matched : column, scene->rows);
+        TEAM_ROLLED
+        LANES_FOR (g, grid.points) {
+            const phasor c = fourier_lanes(plan, g);
+            const real *weights = grid.power + grid.points + g;
+            add_power(grid.power + g, t,
+                      is_real ? c.re * (c.re * lanes_load(weights) +
+                                        c.im * lanes_load(weights + grid.points)) +
+                                    c.im * c.im * lanes_load(weights + 2 * grid.points)
+                              : phasor_power(c) * shrink);
+        }
+    }
+    team_sync();
+}
+
+/* The table has conj(a_n) at every point, for one sensor after another. */
+TEAM_FUNCTION void scan_by_table(const signal_scene *scene, search_grid grid, const double *table,
+                                 complex_column matrix, int columns, double shrink) {
+    enum { VECTORS = TEAM_ROW_GROUP * TEAM_ROW_GROUP };
+    const complex_column sensors = {(real *)table, grid.points};
+    team_sync();
+    TEAM_ROLLED
+    for (int g = 0; g < grid.points; g += VECTORS * TEAM_LANES) {
+        TEAM_ROLLED
+        for (int t = 0; t < columns; t++) {
+            phasor sums[VECTORS] = ALL_ZEROS;
+            for (int n = 0; n < scene->rows; n++) {
+                const phasor value = phasor_spread(column_after(matrix, t), n);
+                UNROLLED_FOR (v, VECTORS)
+                    sums[v] = plus_product(
+                        sums[v], value, phasor_load(column_after(sensors, n), g + v * TEAM_LANES));
+            }
+            UNROLLED_FOR (v, VECTORS)
+                add_power(grid.power + g + v * TEAM_LANES, t, phasor_power(sums[v]) * shrink);
+        }
+    }
+    team_sync();
+}
+
+/* The panel has multiplied each column by the table. */
+TEAM_FUNCTION void scan_products(search_grid grid, real *products, int columns, double shrink) {
+    const complex_column first = {products, grid.points};
+    for (int t = 0; t < columns; t++) {
+        LANES_FOR (g, grid.points)
+            add_power(grid.power + g, t,
+                      phasor_power(phasor_load(column_after(first, t), g)) * shrink);
+    }
+    team_sync();
+}
+
+typedef struct {
+    double height;
+    int point; /* -1 if there is none */
+} grid_peak;
+
+/* The highest local maximum strictly between `lowest` and `ceiling`; of equal ones, the first. */
+TEAM_FUNCTION grid_peak highest_peak(const search_grid *grid, double lowest, double ceiling) {
+    const real *power = grid->power;
+    const int last = grid->points - 1;
+    grid_peak mine = {lowest, -1};
+    TEAM_ROLLED
+    LANES_FOR (first, grid->points) {
+        if (!lanes_any(lanes_load(power + first) > mine.height))
+            continue;
+        TEAM_FOR (lane, TEAM_LANES) {
+            const int g = first + lane;
+            if (power[g] > mine.height && power[g] < ceiling &&
+                power[g] >= power[g < last ? g + 1 : 0] && power[g] >= power[g ? g - 1 : last]) {
+                mine.height = power[g];
+                mine.point = g;
+            }
+        }
+    }
+    const double height = team_max(mine.height);
+    const int from_end =
+        team_max_int(mine.height == height && mine.point >= 0 ? last - mine.point : -1);
+    const grid_peak peak = {height, from_end < 0 ? -1 : last - from_end};
+    return peak;
+}
+
+#endif

@@ -1,0 +1,199 @@
+/* What follows from a truth: the blocks that it leaves out, its signal, and the Cramer-Rao bound.
+ * The host works on a scene of its own, with the kernels' code. */
+#include <string.h>
+
+#include "kernels/team/cpu.h"
+
+#include "kernels/math/random.h"
+#include "kernels/models/signals/host.h"
+#include "kernels/models/signals/joint.h"
+
+typedef struct {
+    signal_scene scene;
+    scene_measures measures;
+    double unit; /* of the scene's signals, in the caller's: the pulse's size, or 1 */
+} true_scene;
+
+static emfit_error make_scene(model_setup *setup, true_scene *own) {
+    const model_shape shape = setup->shape;
+    RETURN_IF_ERROR(emfit_signals_share_geometry(setup));
+    const double *geometry = setup->parts.data[SIGNALS_GEOMETRY];
+    const size_t rows = (setup->rows + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+    own->scene = (signal_scene){
+        shape, emfit_setup_scratch(setup, rows * signals_row_reals(shape), sizeof(real)),
+        (int)setup->rows};
+    if (!own->scene.memory)
+        return EMFIT_ERROR_MEMORY;
+    own->measures = scene_begin(&own->scene, geometry);
+    own->unit = shape.form == SIGNALS_DELAYS ? geometry[2 * shape.unknowns] : 1;
+    return EMFIT_OK;
+}
+
+/* A truth is read as the start of a plan of its own. */
+static bool truth_gives(const model_setup *setup, const char *block) {
+    return strstr(emfit_setup_text(setup, "start"), block);
+}
+
+static bool has_snr(const model_setup *setup) {
+    const char *snr = emfit_setup_text(setup, "snr");
+    return snr && strcmp(snr, "none") != 0;
+}
+
+static emfit_error check_one_noise(model_setup *setup) {
+    if (has_snr(setup) && truth_gives(setup, "noise_variance"))
+        return SETUP_REFUSE(
+            setup, "option snr: it sets the noise, so leave noise_variance out of the truth");
+    return EMFIT_OK;
+}
+
+static emfit_error supply_noise(model_setup *setup, double *variance) {
+    if (!has_snr(setup))
+        return SETUP_REFUSE(setup,
+                            "option truth: noise_variance is missing; give it, or the option snr");
+    true_scene own;
+    RETURN_IF_ERROR(make_scene(setup, &own));
+    steer_all(&own.scene, setup->truth);
+    double strongest = 0;
+    for (int k = 0; k < setup->shape.components; k++) {
+        add_source(&own.scene, setup->truth, k, own.unit, 0, SCENE_VALUES, SCENE_HIDDEN);
+        strongest = fmax(strongest, matrix_energy(&own.scene, SCENE_HIDDEN));
+    }
+    const double power = strongest / (double)setup->rows / count_columns(setup->shape);
+    *variance = power * pow(10, -emfit_setup_number(setup, "snr") / 10);
+    if (!(*variance > 0 && isfinite(*variance)))
+        return SETUP_REFUSE(setup, "option snr: the truth's strongest source has the power %g",
+                            power);
+    return EMFIT_OK;
+}
+
+/* With no amplitudes given, each has size 1. Over several columns their phases are random, so that
+ * the sources are not coherent. */
+emfit_error emfit_signals_supply_truth(model_setup *setup, int block, double *values) {
+    const model_shape shape = setup->shape;
+    if (block == SIGNALS_LOCATION)
+        return SETUP_REFUSE(setup, "option truth: %s is missing",
+                            is_array(shape)                ? "angle"
+                            : shape.form == SIGNALS_DELAYS ? "delay"
+                                                           : "frequency");
+    if (block == noise_block(shape))
+        return supply_noise(setup, values);
+    const random_stream stream = {(uint64_t)emfit_setup_number(setup, "seed"), PURPOSE_STATES, 0, 0,
+                                  0};
+    const int columns = count_columns(shape),
+              count = truth_gives(setup, "amplitude") ? 0 : shape.components * columns;
+    for (int i = 0; i < count; i++) {
+        const double phase =
+            columns > 1 ? FULL_TURN * random_uniform(&stream, i % columns, i / columns) : 0;
+        const double re = amplitude_parts(shape) > 1 ? cos(phase) : copysign(1, cos(phase));
+        values[i] = block == SIGNALS_AMPLITUDE ? re : sin(phase);
+    }
+    return EMFIT_OK;
+}
+
+emfit_error emfit_signals_prepare_draws(model_setup *setup) {
+    const model_shape shape = setup->shape;
+    true_scene own;
+    RETURN_IF_ERROR(check_one_noise(setup));
+    RETURN_IF_ERROR(make_scene(setup, &own));
+    double *clean =
+        emfit_setup_share(setup, SIGNALS_CLEAN, setup->rows * shape.features, sizeof *clean);
+    if (!clean)
+        return EMFIT_ERROR_MEMORY;
+    synthesise(&own.scene, setup->truth);
+    for (int row = 0; row < setup->rows; row++) {
+        for (int feature = 0; feature < shape.features; feature++)
+            *clean++ = own.unit * synthesised(&own.scene, row, feature);
+    }
+    return EMFIT_OK;
+}
+
+/* Leaves the factor of the information about the w. False if it is singular. */
+static bool factor_information(const signal_scene *scene, double *memory, const double *truth,
+                               const unsigned char *held) {
+    const double least = 1e-12;
+    const int sources = scene->shape.components;
+    double *system = JOINT_ARRAY(scene, memory, system);
+    steer_all(scene, truth);
+    joint_gram(scene, memory);
+    for (int t = 0; t < count_columns(scene->shape); t++) {
+        if (!factor_amplitudes(scene, memory, held, t, least))
+            return false;
+        couple_column(scene, memory, truth, t);
+        add_column(scene, memory, truth, t);
+    }
+    for (int k = 0; k < sources; k++) {
+        const double pivot = cholesky_row(system, system, k);
+        const bool is_free = !(held && held[k]);
+        if (is_free && !(pivot > fmax(least * system[packed_index(k, k)], 0)))
+            return false;
+        system[packed_index(k, k)] = is_free ? 1 / sqrt(pivot) : 0;
+    }
+    return true;
+}
+
+static double dot(const double *a, const double *b, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* An entry on the diagonal of the inverse of a matrix, from its factor. Leaves that column of the
+ * factor's inverse in x. */
+static double inverse_diagonal(const double *factor, int size, int entry, double *x) {
+    for (int i = 0; i < size; i++)
+        x[i] = i == entry;
+    solve_forwards(factor, size, x);
+    return dot(x, x, size);
+}
+
+/* An amplitude's variance with the w known, and what their errors add to it. */
+static void bound_amplitudes(const signal_scene *scene, double *memory, const double *truth,
+                             const unsigned char *held, double noise, double *variances) {
+    const model_shape shape = scene->shape;
+    const int sources = shape.components, size = 2 * sources;
+    double own[2 * SIGNALS_MOST_JOINT], through[SIGNALS_MOST_JOINT];
+    for (int t = 0; t < count_columns(shape); t++) {
+        factor_amplitudes(scene, memory, held, t, 0);
+        couple_column(scene, memory, truth, t);
+        for (int a = 0; a < size; a++) {
+            const double alone = inverse_diagonal(JOINT_ARRAY(scene, memory, factor), size, a, own);
+            for (int k = 0; k < sources; k++)
+                through[k] = dot(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
+            solve_forwards(JOINT_ARRAY(scene, memory, system), sources, through);
+            if (alone > 0)
+                variances[amplitude_place(shape, a % 2, a / 2, t)] =
+                    noise * (alone + dot(through, through, sources));
+        }
+    }
+}
+
+emfit_error emfit_signals_bound_variances(model_setup *setup, const unsigned char *held,
+                                          double *variances) {
+    const model_shape shape = setup->shape;
+    const int sources = shape.components, place = noise_place(shape);
+    const double *truth = setup->truth;
+    if (sources > SIGNALS_MOST_JOINT)
+        return EMFIT_OK;
+    true_scene own;
+    RETURN_IF_ERROR(make_scene(setup, &own));
+    double *memory = emfit_setup_scratch(setup, joint_layout_for(sources).size, sizeof *memory);
+    if (!memory)
+        return EMFIT_ERROR_MEMORY;
+    if (!factor_information(&own.scene, memory, truth, held))
+        return EMFIT_OK;
+    const double noise = truth[place] / (1 + shape.is_complex) / own.unit / own.unit;
+    for (int k = 0; k < sources; k++) {
+        double column[SIGNALS_MOST_JOINT];
+        const double slope =
+            is_array(shape) ? cos(truth[k] * (FULL_TURN / 360)) * (FULL_TURN / 360) : 1;
+        const double in_w =
+            inverse_diagonal(JOINT_ARRAY(&own.scene, memory, system), sources, k, column);
+        if (in_w > 0 && !(is_array(shape) && fabs(truth[k]) == 90))
+            variances[k] = noise * in_w / (slope * slope);
+    }
+    bound_amplitudes(&own.scene, memory, truth, held, noise, variances);
+    if (!(held && held[place]))
+        variances[place] = 2 * truth[place] * truth[place] / ((double)setup->rows * shape.features);
+    return EMFIT_OK;
+}
