@@ -13,10 +13,14 @@ static int take(int *used, double doubles) {
     return offset;
 }
 
-static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
-    const model_shape shape = job->shape;
+static int align_if(bool wanted, int used) {
     /* Two cache lines, so that threads never share one, even through prefetching. */
     const int alignment = 16;
+    return wanted ? (used + alignment - 1) / alignment * alignment : used;
+}
+
+static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
+    const model_shape shape = job->shape;
     /* A start's passes use the statistics too, and the last one is the engine's own. */
     const double statistics = 1 + fmax(sizes->statistics, partition_statistics(shape));
     slot_layout layout = {.parameter_count = (int)sizes->parameters,
@@ -30,6 +34,7 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
     layout.mean = take(&used, shape.features);
     layout.spread = take(&used, shape.features);
     layout.order = take(&used, shape.components);
+    used = align_if(sizes->aligns_work, used);
     layout.current = take(&used, sizes->parameters);
     layout.trial = take(&used, sizes->parameters);
     layout.spare = take(&used, sizes->parameters);
@@ -39,10 +44,10 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
-    used = sizes->aligns_work ? (used + alignment - 1) / alignment * alignment : used;
+    used = align_if(sizes->aligns_work, used);
     layout.model = take(&used, sizes->work);
     layout.model_size = (int)sizes->work;
-    layout.work_size = (used + alignment - 1) / alignment * alignment;
+    layout.work_size = align_if(true, used);
     return layout;
 }
 
@@ -180,6 +185,7 @@ static emfit_error adopt_offsets(fit_batch *batch, int64_t **copy) {
 static emfit_error prepare_model(const emfit_plan *plan, model_setup *setup, fit_batch *batch) {
     setup->settings = &batch->job.settings;
     setup->layout = &batch->job.layout;
+    setup->held = batch->job.held;
     if (plan->model->prepare)
         RETURN_IF_ERROR(plan->model->prepare(setup));
     batch->panel = &setup->panel;

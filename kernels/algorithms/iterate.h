@@ -81,13 +81,18 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
         return run->outcome.step_was_small;
     if (settings->tolerance == 0 || !may_stop(settings, run))
         return false;
-    const double objective = run->outcome.objective;
     const double tolerance = settings->tolerance * state->observations;
+#if MODEL_KNOWS_GAIN
+    /* A leap may have been rejected, so the test waits for the point after it. */
+    return run->updates > 0 && !is_leaping(run) && model_gain_left(slot) < tolerance;
+#else
+    const double objective = run->outcome.objective;
     if (run->squarem.phase != SQUAREM_BASE)
         return (is_leaping(run) || run->gains.passes_running > 0) &&
                gain_is_negligible(&run->gains, objective, tolerance);
     return gains_are_spent(&run->gains, objective, tolerance, objective_rounding(state, objective),
                            settings->regularize == 0 && run->noise_cooling == 0);
+#endif
 }
 
 /* Takes in the objective at `trial`. Returns STAGE_ITERATE if the update should go ahead. */

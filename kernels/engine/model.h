@@ -56,6 +56,10 @@ TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
                                const data_slice *slice, double *totals);
 #endif
 TEAM_FUNCTION double model_objective(const fit_slot *slot);
+#if MODEL_KNOWS_GAIN
+/* What the objective can still gain from the point just evaluated. */
+TEAM_FUNCTION double model_gain_left(const fit_slot *slot);
+#endif
 TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);
 /* The largest change of a parameter, in the caller's units. */

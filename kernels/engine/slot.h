@@ -18,6 +18,9 @@
 #ifndef MODEL_PREDICTS_LAST /* see prediction.h */
 #define MODEL_PREDICTS_LAST 0
 #endif
+#ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
+#define MODEL_KNOWS_GAIN 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif

@@ -10,7 +10,7 @@ enum { MAX_MODEL_INPUTS = 6 };
 /* Memory and work for one problem. Doubles, so that an absurd shape can be measured and refused. */
 typedef struct {
     double parameters, statistics, work;
-    bool aligns_work;      /* so that lanes can load from it */
+    bool aligns_work;      /* and the first parameter vector, so that lanes can load from them */
     int hidden_parameters; /* in the parameter vector, but never estimated */
     int scratch_columns;
     int data_columns;       /* of the model's own, in each tile of data */

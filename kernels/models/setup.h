@@ -14,6 +14,7 @@ typedef struct {
     /* For `prepare`. */
     fit_settings *settings;
     const slot_layout *layout;
+    const unsigned char *held; /* a flag per parameter; NULL when none is held */
     panel_plan panel;
     /* For `prepare_draws` and `bound_variances`: the parameter vector. */
     const double *truth;

@@ -125,6 +125,10 @@ TEAM_INLINE double team_sum(double value) {
     return warp_sum(value, TEAM_THREADS / 2);
 }
 
+TEAM_INLINE double lanes_sum(lanes value) {
+    return team_sum(value);
+}
+
 /* A NaN would leave the lanes with different results, so one speaks for all. */
 TEAM_INLINE double team_max(double value) {
     return __shfl_sync(WHOLE_WARP, warp_max(value), 0);

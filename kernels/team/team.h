@@ -4,6 +4,7 @@
  * Comparing gives a `lane_mask`. A lane reads back its own stores without a barrier.
  *   lanes_of, lanes_at, lanes_load, lanes_store, lanes_select, lanes_max, lanes_exp, lanes_log
  *   lanes_any(mask)                       whether it holds in a lane of this thread
+ *   lanes_sum(value)                      the sum over the team's lanes; all threads get it
  *   team_add_each(totals, values, count)  totals[i] += the sum over lanes of values[i]; count <= 4
  *
  * Other work is shared among the team's TEAM_THREADS threads with TEAM_FOR. Outside such a loop all
