@@ -62,6 +62,7 @@ add_library(emfit_host OBJECT
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
   host/core/setup.c host/core/words.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
+  host/analysis/best_split.c host/analysis/rate.c host/analysis/spectra.c
   host/analysis/study.c host/analysis/summary.c
   host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
   host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c

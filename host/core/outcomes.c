@@ -36,7 +36,8 @@ static const char *const reasons[] = {
     [EMFIT_REASON_TWIN_START] = "the start has two identical components, which EM can never part",
     [EMFIT_REASON_WRONG_LENGTH] =
         "its rows are not as many as those of the arrays that the batch shares",
-    [EMFIT_REASON_BAD_DESIGN] = "the design has a missing or infinite value",
+    [EMFIT_REASON_BAD_DESIGN] =
+        "the design has a value that is missing, infinite or too large to square",
     [EMFIT_REASON_RANK_DEFICIENT] = "the design's columns are linearly dependent",
     [EMFIT_REASON_INADMISSIBLE] = "the complete-data space has less information than the data",
     [EMFIT_REASON_COINCIDENT] = "two sources coincide",

@@ -158,5 +158,7 @@ emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
 emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates);
 /* As emfit_plan_bind_batch, for the output `simulated`. */
 emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array);
+/* The same for an output of emfit_rate. The view has no data if it is not bound. */
+emfit_error emfit_plan_bind_rate_output(emfit_plan *plan, const char *name, array_view *view);
 
 #endif

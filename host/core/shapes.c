@@ -194,6 +194,30 @@ emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
     return EMFIT_OK;
 }
 
+static emfit_error describe_rate_output(emfit_plan *plan, const char *name, emfit_array *array) {
+    model_setup setup = {.rows = -1, .plan = plan};
+    const emfit_error error = plan->model->describe_rate_output(&setup, name, array);
+    emfit_setup_end(&setup);
+    return error;
+}
+
+emfit_error emfit_plan_bind_rate_output(emfit_plan *plan, const char *name, array_view *view) {
+    const emfit_array *bound = emfit_bound(plan, name);
+    *view = (array_view){0};
+    if (!bound)
+        return EMFIT_OK;
+    if (is_integer_type(bound->type) || bound->memory != EMFIT_HOST)
+        return REFUSE(plan->context, "%s: it must be float64 or float32, in host memory", name);
+    emfit_array wanted;
+    RETURN_IF_ERROR(describe_rate_output(plan, name, &wanted));
+    const array_shape shape = {wanted.rank, {wanted.shape[0], wanted.shape[1]}};
+    batch_array matched;
+    if (!match(bound, shape, &matched))
+        return refuse_shape(plan, name, bound, shape);
+    *view = matched.view;
+    return EMFIT_OK;
+}
+
 emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_array *array) {
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
@@ -206,6 +230,8 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
         *array = emfit_simulated_array(plan, (int64_t)plan->options.number[OPTION_REPLICATES]);
         return EMFIT_OK;
     }
+    if (emfit_word_index(plan->model->rate_outputs, emfit_span(output)) >= 0)
+        return describe_rate_output(plan, output, array);
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));

@@ -78,6 +78,8 @@ typedef struct {
      * `held` (which may be NULL). The variances come filled with NaN, which means none. */
     emfit_error (*bound_variances)(model_setup *setup, const unsigned char *held,
                                    double *variances);
+    /* A dense array for one of the `rate_outputs`. The setup has no shape yet. */
+    emfit_error (*describe_rate_output)(model_setup *setup, const char *name, emfit_array *array);
 } model_description;
 
 #endif

@@ -9,7 +9,8 @@
     MODEL(poisson, 64, argument) \
     MODEL(gamma, 64, argument) \
     MODEL(kmeans, 32, argument) \
-    MODEL(hmm, 64, argument)
+    MODEL(hmm, 64, argument) \
+    MODEL(linear, 64, argument)
 // clang-format on
 
 #define MODEL_ID(name, precision, unused) MODEL_##name,

@@ -1,0 +1,137 @@
+/* Makes G for a problem's own design, a row at a time. gain.c does it for a shared one. */
+#ifndef EMFIT_LINEAR_OWN_GAIN_H
+#define EMFIT_LINEAR_OWN_GAIN_H
+
+#include "kernels/math/cholesky.h"
+#include "kernels/models/linear/arrays.h"
+
+/* A block's rows become `share` times its pseudo-inverse, T^-1 Q', where the block is Q T.
+ * Gram-Schmidt is done twice, which makes Q orthogonal to rounding. T borrows G's memory. */
+TEAM_FUNCTION void invert_block(const fit_slot *slot, int first, int end, double share) {
+    const int stride = stride_of(slot), *order = shared_indices(slot, LINEAR_ORDER);
+    double *rows = LINEAR_WORK(slot, rows), *triangle = LINEAR_WORK(slot, gain);
+    for (int j = first; j < end; j++) {
+        double *row = rows + j * stride;
+        scale_vector(row, LINEAR_WORK(slot, factor) + order[j] * stride, 1, stride);
+        for (int round = 0; round < 2; round++) {
+            for (int i = first; i < j; i++) {
+                const double overlap = dot_product(rows + i * stride, row, stride);
+                add_multiple(row, rows + i * stride, -overlap, stride);
+                if (team_leads())
+                    triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
+            }
+        }
+        const double shrink = j == first ? 1 : 1 / sqrt(dot_product(row, row, stride));
+        scale_vector(row, row, shrink, stride);
+        if (team_leads())
+            triangle[j * stride + j] = shrink;
+    }
+    team_sync();
+    for (int j = end - 1; j >= first; j--) {
+        double *row = rows + j * stride;
+        scale_vector(row, row, share, stride);
+        for (int i = j + 1; i < end; i++)
+            add_multiple(row, rows + i * stride, -triangle[j * stride + i], stride);
+        scale_vector(row, row, triangle[j * stride + j], stride);
+    }
+    team_sync();
+}
+
+/* In a cycle, a block sees the residual that the earlier ones left. */
+TEAM_FUNCTION void follow_earlier_blocks(const fit_slot *slot, int first, int end) {
+    const int stride = stride_of(slot), wider = linear_stride(slot->shape.unknowns + 1);
+    double *rows = LINEAR_WORK(slot, rows), *overlaps = LINEAR_WORK(slot, sums);
+    for (int j = first; j < end; j++) {
+        double *row = rows + j * stride;
+        VECTOR_FOR (i, first)
+            lanes_store(overlaps + i, combine_columns(LINEAR_WORK(slot, triangle) + i, wider, row,
+                                                      0, min_int(first, i + TEAM_LANES)));
+        team_sync();
+        TEAM_FOR (i, whole_columns(first) - first)
+            overlaps[first + i] = 0;
+        team_sync();
+        VECTOR_FOR (i, first)
+            lanes_store(row + i, lanes_load(row + i) -
+                                     combine_columns(rows + i, stride, overlaps, 0, first));
+        team_sync();
+    }
+}
+
+TEAM_FUNCTION void make_supplied_rows(const fit_slot *slot) {
+    const int stride = stride_of(slot), columns = slot->shape.unknowns;
+    const double *lengths = LINEAR_WORK(slot, lengths);
+    double *scaled = LINEAR_WORK(slot, sums);
+    for (int j = 0; j < rules_of(slot)->free; j++) {
+        const int column = shared_indices(slot, LINEAR_ORDER)[j];
+        const double *inverse = shared_numbers(slot, LINEAR_SPACE) + column * stride;
+        TEAM_FOR (k, stride)
+            scaled[k] = k < columns ? lengths[column] * inverse[k] * lengths[k] : 0;
+        team_sync();
+        VECTOR_FOR (i, stride)
+            lanes_store(LINEAR_WORK(slot, rows) + j * stride + i,
+                        combine_columns(LINEAR_WORK(slot, factor) + i, stride, scaled, 0, columns));
+        team_sync();
+    }
+}
+
+/* The product takes the place of G's rows. */
+TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot, const double *left,
+                                      const double *right) {
+    const int stride = stride_of(slot), columns = slot->shape.unknowns;
+    for (int j = 0; j < columns; j++) {
+        VECTOR_FOR (i, stride)
+            lanes_store(LINEAR_WORK(slot, rows) + j * stride + i,
+                        combine_columns(left + i, stride, right + j * stride, 0, columns));
+    }
+    team_sync();
+}
+
+/* F_X >= F_Y exactly when R G = R F_X^-1 R' has no eigenvalue above 1. */
+TEAM_FUNCTION bool is_admissible(const fit_slot *slot) {
+    multiply_into_rows(slot, LINEAR_WORK(slot, factor), LINEAR_WORK(slot, gain));
+    const double *product = LINEAR_WORK(slot, rows);
+    double *slack = LINEAR_WORK(slot, triangle);
+    bool fails = false;
+    for (int a = 0; team_leads() && !fails && a < rules_of(slot)->free; a++) {
+        for (int b = 0; b <= a; b++)
+            slack[packed_size(a) + b] =
+                (a == b) * (1 + LINEAR_ADMISSIBLE_EXCESS) - product[a * stride_of(slot) + b];
+        const double pivot = cholesky_row(slack, slack, a);
+        fails = !(pivot > 0);
+        slack[packed_index(a, a)] = 1 / sqrt(pivot);
+    }
+    team_sync();
+    return !team_any(fails);
+}
+
+TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
+    const linear_rules *rules = rules_of(slot);
+    const int stride = stride_of(slot), method = rules->method;
+    const int *firsts = shared_indices(slot, LINEAR_FIRSTS);
+    double *rows = LINEAR_WORK(slot, rows), *gain = LINEAR_WORK(slot, gain);
+    clear_vector(rows, stride * stride);
+    team_sync();
+    if (method == LINEAR_SUPPLIED)
+        make_supplied_rows(slot);
+    for (int k = 0; method != LINEAR_SUPPLIED && k < rules->blocks; k++) {
+        invert_block(slot, firsts[k], firsts[k + 1],
+                     method == LINEAR_SPLIT ? shared_numbers(slot, LINEAR_SHARES)[k] : 1);
+        if (method == LINEAR_CYCLIC)
+            follow_earlier_blocks(slot, firsts[k], firsts[k + 1]);
+    }
+    clear_vector(gain, stride * stride);
+    team_sync();
+    TEAM_FOR (j, rules->free) {
+        double *across = gain + shared_indices(slot, LINEAR_ORDER)[j];
+        for (int i = 0, end = min_int(rules->free, j + rules->band); i < end; i++)
+            across[i * stride] = rows[j * stride + i];
+    }
+    team_sync();
+    if (method == LINEAR_SHUFFLED)
+        multiply_into_rows(slot, gain, LINEAR_WORK(slot, factor));
+    return method == LINEAR_SUPPLIED && !is_admissible(slot)
+               ? fault_of(EMFIT_REASON_INADMISSIBLE, -1)
+               : 0;
+}
+
+#endif
