@@ -23,6 +23,10 @@ static void load_problems(fit_job *job, parameter_file *result) {
              list_names(run->given.files), job->problems.feature_count,
              plural((int64_t)job->problems.feature_count), features.count, list_names(features),
              features.count == 1 ? "it" : "them");
+    const bool is_complex = job->problems.is_complex;
+    if (fitted_complex(result, is_complex) != is_complex)
+        fail(EXIT_USAGE, "%s has %s values, but the fit had not", list_names(run->given.files),
+             is_complex ? "complex" : "real");
     check(run, emfit_plan_name_features(run->plan, features.items, (int64_t)features.count));
     load_starts(job, result);
     batch_name_array_columns(&job->problems);

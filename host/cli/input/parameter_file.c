@@ -40,6 +40,11 @@ const char *model_setting(const parameter_file *file, const char *name) {
     return NULL;
 }
 
+bool fitted_complex(const parameter_file *file, bool otherwise) {
+    const char *sampling = model_setting(file, "sampling");
+    return sampling ? strcmp(sampling, "complex") == 0 : otherwise;
+}
+
 /* The 2 of "mean_2", "mean_2_cd4" and "transition_2_1"; 0 for a name of another form. */
 static long component_in(const char *name) {
     const char *mark = strchr(name, '_');

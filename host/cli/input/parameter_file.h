@@ -17,6 +17,9 @@ parameter_file parameter_file_read(const char *model, const char *flag, const ch
 /* The value that the file's `model` gives a name, still escaped; or NULL. */
 const char *model_setting(const parameter_file *file, const char *name);
 
+/* Whether the file's `model` says that its data were complex; `otherwise` if it does not say. */
+bool fitted_complex(const parameter_file *file, bool otherwise);
+
 /* Sets `k` as the file's columns show it, unless it was given. */
 void adopt_components(const invocation *run, const parameter_file *file);
 /* Sets the other options that shaped the file's parameters, unless the user chose another form. */

@@ -22,7 +22,7 @@ static name_list features_of(const invocation *run, const parameter_file *file) 
 /* A plan like the one that made the file, whose k and form need not be the run's. */
 static invocation open_maker(const invocation *run, const parameter_file *file,
                              name_list features) {
-    static const double zero = 0;
+    static const double zero[2] = {0};
     static const int64_t offsets[] = {0, 1};
     invocation maker = {{.model = run->given.model},
                         .context = run->context,
@@ -37,7 +37,9 @@ static invocation open_maker(const invocation *run, const parameter_file *file,
     }
     adopt_components(&maker, file);
     adopt_form(&maker, file);
-    emfit_array values = emfit_dense_2d(&zero, EMFIT_FLOAT64, 1, (int64_t)features.count);
+    const bool is_complex = fitted_complex(file, run->format.reads_complex);
+    emfit_array values = emfit_dense_2d(zero, is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64, 1,
+                                        (int64_t)features.count);
     values.strides[0] = values.strides[1] = 0;
     check(&maker, emfit_plan_input(maker.plan, "values", &values));
     /* In a ragged batch, the model's arrays may be for any number of rows. */

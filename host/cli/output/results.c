@@ -53,6 +53,8 @@ static const char *describe_model(const fit_job *job) {
     const batch *problems = &job->problems;
     const column_request *request = &problems->request;
     const char *text = describe_plan(job->run);
+    if (emfit_plan_get(job->run->plan, "sampling"))
+        text = lasting_text("%s sampling=%s", text, problems->is_complex ? "complex" : "real");
     if (request->by_rows)
         text = lasting_text("%s rows=yes", text);
     if (!request->by_rows || request->values.count)
