@@ -44,7 +44,7 @@ static const char *add_sweeps(const char *earlier, const char *sweeps) {
     return earlier;
 }
 
-static void store(arguments *given, size_t index, const char *value) {
+void store_option(arguments *given, size_t index, const char *value) {
     setting *slot = given->settings;
     while (slot->option && slot->option != option_at(index))
         slot++;
@@ -66,7 +66,7 @@ static int parse_option(arguments *given, int count, char **words) {
     if (!option_at(index)->placeholder) {
         if (value)
             fail(EXIT_USAGE, "%s takes no value", flag);
-        store(given, index, "");
+        store_option(given, index, "");
         return 1;
     }
     const int taken = value ? 1 : 2;
@@ -74,13 +74,13 @@ static int parse_option(arguments *given, int count, char **words) {
         value = words[1];
     if (!value || !*value)
         fail(EXIT_USAGE, "%s needs a value", flag);
-    store(given, index, value);
+    store_option(given, index, value);
     return taken;
 }
 
 arguments parse_arguments(int call, int count, char **words) {
     arguments given = {call, .files.items = lasting_zeros((size_t)count, sizeof(char *)),
-                       .settings = lasting_zeros((size_t)count, sizeof(setting))};
+                       .settings = lasting_zeros(count_options(), sizeof(setting))};
     const char **subject = call == EMFIT_FOR_PREDICT ? &given.result : &given.model;
     bool options_ended = false;
     for (int i = 0; i < count;) {

@@ -21,6 +21,8 @@ typedef struct {
 
 /* The last value of a repeated option counts, but sweeps add up. */
 arguments parse_arguments(int call, int count, char **words);
+/* As if the option at that index had been given. */
+void store_option(arguments *given, size_t index, const char *value);
 /* Fails unless the command and the model, which must exist, take each option that was given. */
 void require_suitable_options(const arguments *given);
 

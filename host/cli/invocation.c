@@ -36,8 +36,12 @@ static const char *name_the_data(const invocation *run, const char *message) {
     if (!files.count)
         return cause;
     const bool is_stdin = files.count == 1 && strcmp(files.items[0], "-") == 0;
-    return lasting_text("%s: %s%s", is_stdin ? "stdin" : list_names(files), cause,
-                        strstr(cause, "feature") ? "; choose the columns with --columns" : "");
+    const bool is_of_columns = strstr(cause, "feature") || strstr(cause, " columns");
+    return lasting_text(
+        "%s: %s%s", is_stdin ? "stdin" : list_names(files), cause,
+        is_of_columns
+            ? "; choose the columns with --columns, or give --rows if each row is a problem"
+            : "");
 }
 
 void check(const invocation *run, emfit_error error) {

@@ -176,15 +176,22 @@ static const char *option_named(const char *word, size_t length) {
     return NULL;
 }
 
+static size_t label_length(const char *text) {
+    static const char *const labels[] = {"option ", "the option ", "the input "};
+    for (size_t i = 0; i < LENGTH(labels); i++)
+        if (strncmp(text, labels[i], strlen(labels[i])) == 0)
+            return strlen(labels[i]);
+    return 0;
+}
+
 /* Many options are also plain words (start, noise), so one counts only as "option NAME", as
  * "NAME=value", or when it has an underscore. Quoted text is the user's, and stays as it is. */
 const char *respell_options(const char *text) {
-    static const char label[] = "option ";
     const char *done = "", *pending = text;
     for (const char *at = text; *at;) {
         const char *closing = *at == ' ' && at[1] == '\'' ? strchr(at + 2, '\'') : NULL;
-        const bool labelled = strncmp(at, label, strlen(label)) == 0;
-        const char *word = labelled ? at + strlen(label) : at;
+        const char *word = at + label_length(at);
+        const bool labelled = word != at;
         const size_t length = word_length(word);
         const char *name = option_named(word, length), *after = word + length;
         if (name && (labelled || *after == '=' || strchr(name, '_'))) {

@@ -25,8 +25,9 @@ static void load_problems(fit_job *job, parameter_file *result) {
              features.count == 1 ? "it" : "them");
     const bool is_complex = job->problems.is_complex;
     if (fitted_complex(result, is_complex) != is_complex)
-        fail(EXIT_USAGE, "%s has %s values, but the fit had not", list_names(run->given.files),
-             is_complex ? "complex" : "real");
+        fail(EXIT_USAGE, "%s has %s values, but those that were fitted were %s",
+             list_names(run->given.files), is_complex ? "complex" : "real",
+             is_complex ? "real" : "complex");
     check(run, emfit_plan_name_features(run->plan, features.items, (int64_t)features.count));
     load_starts(job, result);
     batch_name_array_columns(&job->problems);
@@ -93,9 +94,7 @@ static fit_results predict_all(const fit_job *job, const output_file *output, na
 
 exit_code run_predict(arguments given) {
     parameter_file result = result_read(given.result);
-    given.model = result.model_name;
-    invocation run = invocation_open(given);
-    inherit_model(&run, &result);
+    invocation run = inherit_invocation(given, &result);
     const run_outputs outputs = open_outputs(&run);
     invocation_read_arrays(&run);
     fit_job job = {.run = &run};

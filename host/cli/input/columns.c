@@ -164,6 +164,20 @@ static void require_numbers(const table *data, const column_request *request,
     free(numeric.at);
 }
 
+static _Noreturn void refuse_no_values(const table *data, column_list left_out) {
+    for (size_t i = 0; i < left_out.count; i++) {
+        char room[NUMBER_TEXT_SIZE];
+        double parts[2];
+        if (number_parse_complex(table_text(data, 0, left_out.at[i], room), parts))
+            fail(EXIT_USAGE, "%s is complex, but the model takes only real values",
+                 table_place(data, 0, left_out.at[i]));
+    }
+    fail(EXIT_USAGE, "%s has no numeric column to fit%s", data->file,
+         left_out.count ? lasting_text("; these hold text or nothing: %s",
+                                       list_names(column_names(data, left_out)))
+                        : "");
+}
+
 column_roles assign_roles(table *data, const column_request *request, name_list features) {
     bool *taken = allocate_zeros(data->column_count, sizeof *taken);
     column_roles roles = {.inputs = allocate_zeros(request->input_count, sizeof(column_list)),
@@ -189,10 +203,7 @@ column_roles assign_roles(table *data, const column_request *request, name_list 
     if (!request->by_rows)
         require_distinct_names(data, roles.values);
     if (!roles.values.count)
-        fail(EXIT_USAGE, "%s has no numeric column to fit%s", data->file,
-             roles.left_out.count ? lasting_text("; these hold text or nothing: %s",
-                                                 list_names(column_names(data, roles.left_out)))
-                                  : "");
+        refuse_no_values(data, roles.left_out);
     require_numbers(data, request, &roles);
     free(taken);
     return roles;

@@ -244,8 +244,9 @@ void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_
         adopt_columns(problems, &file);
     else if (problems->is_complex != has_complex_cells(data, file.roles.values))
         fail(EXIT_USAGE,
-             "%s has %s values, but an earlier file has not; give them in separate runs",
-             data->file, problems->is_complex ? "real" : "complex");
+             "%s has %s values, but an earlier file has %s ones; give them in separate runs",
+             data->file, problems->is_complex ? "real" : "complex",
+             problems->is_complex ? "complex" : "real");
     const size_t keys = file.roles.keys.count;
     key_room room = {{allocate_zeros(keys, sizeof(char *)), keys},
                      .numbers = allocate_zeros(keys, NUMBER_TEXT_SIZE)};

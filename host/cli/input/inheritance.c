@@ -1,6 +1,6 @@
 #include "inheritance.h"
 
-#include "output/record.h"
+#include "fit_record.h"
 
 #include <string.h>
 #include <strings.h>
@@ -38,50 +38,71 @@ parameter_file result_read(const char *path) {
     return result;
 }
 
-static bool lists(name_list names, const char *name) {
-    for (size_t i = 0; i < names.count; i++)
-        if (strcmp(names.items[i], name) == 0)
-            return true;
-    return false;
-}
-
 static bool may_inherit(const invocation *run, const emfit_input_info *info) {
     return info->calls & EMFIT_FOR_PREDICT && !given_setting(&run->given, info->name);
 }
 
-static const char *inherited_file(const invocation *run, const parameter_file *result,
+/* How the fit read its files says nothing about other files. */
+static void inherit_reading(arguments *given, const fit_record *record) {
+    for (size_t i = 0; i < given->files.count; i++)
+        if (!recorded_as_data(record, given->files.items[i]))
+            return;
+    const bool settles_header = given->own[OPTION_HEADER] || given->own[OPTION_NO_HEADER];
+    for (size_t i = 0; i < OWN_OPTION_COUNT; i++) {
+        const char *value = recorded_option(record, option_at(i)->name);
+        const bool is_settled =
+            given->own[i] || (settles_header && (i == OPTION_HEADER || i == OPTION_NO_HEADER));
+        if (value && !is_settled && (option_at(i)->topic == ABOUT_TABLES || i == OPTION_FIRST))
+            store_option(given, i, value);
+    }
+}
+
+/* The other options come with the parameters, as they do from a start. */
+static void inherit_real_options(const invocation *run, const parameter_file *result) {
+    const emfit_option_info *info = NULL;
+    for (int i = 0; (info = emfit_option_at(run->given.model, i)); i++) {
+        const char *value = model_setting(result, info->name);
+        if (value && info->type == EMFIT_OPTION_REAL && !given_setting(&run->given, info->name))
+            invocation_set(run, info->name, value);
+    }
+}
+
+static const char *inherited_file(const parameter_file *result, const fit_record *record,
                                   const char *name) {
-    const char *path = recorded_file(run->given.result, result->model_text, name);
-    const char *flag = option_spelling(name);
+    const char *path = recorded_file(record, name), *flag = option_spelling(name);
     if (!path)
         fail(EXIT_USAGE,
-             "the fit had a file as %s; give it again, since %s.json does not name one "
-             "that all problems share",
+             "the fit had a file as %s; give it again, since there is no %s.json that names one "
+             "for all problems",
              flag, result->data.file);
     if (access(path, F_OK) != 0)
         fail(EXIT_USAGE, "the fit had %s %s, which is not there now; give %s", flag, path, flag);
     return path;
 }
 
-void inherit_model(invocation *run, const parameter_file *result) {
-    /* The other options come with the parameters, as they do from a start. */
-    const emfit_option_info *form = NULL;
-    for (int i = 0; (form = emfit_option_at(run->given.model, i)); i++) {
-        const char *value = model_setting(result, form->name);
-        if (value && form->type == EMFIT_OPTION_REAL && !given_setting(&run->given, form->name))
-            invocation_set(run, form->name, value);
-    }
-    const name_list files = split_joined(model_setting(result, "files"));
+static void inherit_arrays(invocation *run, const parameter_file *result,
+                           const fit_record *record) {
     const emfit_input_info *info = NULL;
     for (int i = 0; (info = emfit_input_at(run->given.model, i)); i++) {
         const char *value = model_setting(result, info->name);
         if (info->kind == EMFIT_INPUT_ROW || !may_inherit(run, info))
             continue;
-        if (lists(files, info->name))
-            invocation_add_array(run, info, inherited_file(run, result, info->name), true);
+        if (fitted_with_file(result, info->name))
+            invocation_add_array(run, info, inherited_file(result, record, info->name), true);
         else if (value && is_inline_array(unescaped(value)))
             invocation_add_array(run, info, unescaped(value), false);
     }
+}
+
+invocation inherit_invocation(arguments given, const parameter_file *result) {
+    fit_record record = fit_record_read(given.result, result->model_text);
+    given.model = result->model_name;
+    inherit_reading(&given, &record);
+    invocation run = invocation_open(given);
+    inherit_real_options(&run, result);
+    inherit_arrays(&run, result, &record);
+    fit_record_free(&record);
+    return run;
 }
 
 name_list fitted_features(const parameter_file *result) {

@@ -7,8 +7,8 @@
 
 /* Fails unless the file is a result, all of one model. Free its `data`. */
 parameter_file result_read(const char *path);
-/* Gives the run the fit's options and arrays. */
-void inherit_model(invocation *run, const parameter_file *result);
+/* Opens a run of the result's model, with the fit's options and arrays. */
+invocation inherit_invocation(arguments given, const parameter_file *result);
 /* The columns' roles. The values come in the order of the fit's features. */
 column_request inherit_columns(const invocation *run, const parameter_file *result);
 name_list fitted_features(const parameter_file *result);

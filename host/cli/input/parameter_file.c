@@ -40,6 +40,14 @@ const char *model_setting(const parameter_file *file, const char *name) {
     return NULL;
 }
 
+bool fitted_with_file(const parameter_file *file, const char *input) {
+    const name_list inputs = split_joined(model_setting(file, "files"));
+    for (size_t i = 0; i < inputs.count; i++)
+        if (strcmp(inputs.items[i], input) == 0)
+            return true;
+    return false;
+}
+
 bool fitted_complex(const parameter_file *file, bool otherwise) {
     const char *sampling = model_setting(file, "sampling");
     return sampling ? strcmp(sampling, "complex") == 0 : otherwise;

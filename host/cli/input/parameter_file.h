@@ -17,7 +17,9 @@ parameter_file parameter_file_read(const char *model, const char *flag, const ch
 /* The value that the file's `model` gives a name, still escaped; or NULL. */
 const char *model_setting(const parameter_file *file, const char *name);
 
-/* Whether the file's `model` says that its data were complex; `otherwise` if it does not say. */
+/* Whether the file's `model` says that the input came from a file. */
+bool fitted_with_file(const parameter_file *file, const char *input);
+/* Whether it says that its data were complex; `otherwise` if it does not say. */
 bool fitted_complex(const parameter_file *file, bool otherwise);
 
 /* Sets `k` as the file's columns show it, unless it was given. */

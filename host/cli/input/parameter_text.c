@@ -19,11 +19,38 @@ static name_list features_of(const invocation *run, const parameter_file *file) 
     return numbered_names((size_t)count);
 }
 
+/* Data of the file's kind. The batch is ragged, so the model's arrays may be for any number of
+ * rows.
+ */
+static void bind_stand_ins(const invocation *run, const parameter_file *file, emfit_plan *plan,
+                           name_list features) {
+    static const double zero[2] = {0};
+    static const int64_t bounds[] = {0, 1};
+    const bool is_complex = fitted_complex(file, run->format.reads_complex);
+    emfit_array values = emfit_dense_2d(zero, is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64, 1,
+                                        (int64_t)features.count);
+    values.strides[0] = values.strides[1] = 0;
+    const emfit_array offsets = emfit_dense_1d(bounds, EMFIT_INT64, LENGTH(bounds));
+    const emfit_array measurement = emfit_dense_1d(zero, EMFIT_FLOAT64, 1);
+    check(run, emfit_plan_input(plan, "values", &values));
+    check(run, emfit_plan_input(plan, "offsets", &offsets));
+    check(run, emfit_plan_name_features(plan, features.items, (int64_t)features.count));
+    const emfit_input_info *info = NULL;
+    for (int i = 0; (info = emfit_input_at(run->given.model, i)); i++) {
+        const model_array *array = invocation_array(run, info->name);
+        const bool was_measured =
+            info->rank_per_problem && !(info->calls & run->given.call) &&
+            (model_setting(file, info->name) || fitted_with_file(file, info->name));
+        if (array)
+            check(run, model_array_bind(array, plan));
+        else if (was_measured)
+            check(run, emfit_plan_input(plan, info->name, &measurement));
+    }
+}
+
 /* A plan like the one that made the file, whose k and form need not be the run's. */
 static invocation open_maker(const invocation *run, const parameter_file *file,
                              name_list features) {
-    static const double zero[2] = {0};
-    static const int64_t offsets[] = {0, 1};
     invocation maker = {{.model = run->given.model},
                         .context = run->context,
                         .arrays = run->arrays,
@@ -37,17 +64,7 @@ static invocation open_maker(const invocation *run, const parameter_file *file,
     }
     adopt_components(&maker, file);
     adopt_form(&maker, file);
-    const bool is_complex = fitted_complex(file, run->format.reads_complex);
-    emfit_array values = emfit_dense_2d(zero, is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64, 1,
-                                        (int64_t)features.count);
-    values.strides[0] = values.strides[1] = 0;
-    check(&maker, emfit_plan_input(maker.plan, "values", &values));
-    /* In a ragged batch, the model's arrays may be for any number of rows. */
-    const emfit_array ragged = emfit_dense_1d(offsets, EMFIT_INT64, LENGTH(offsets));
-    check(&maker, emfit_plan_input(maker.plan, "offsets", &ragged));
-    for (size_t i = 0; i < run->array_count; i++)
-        check(&maker, model_array_bind(&run->arrays[i], maker.plan));
-    check(&maker, emfit_plan_name_features(maker.plan, features.items, (int64_t)features.count));
+    bind_stand_ins(run, file, maker.plan, features);
     return maker;
 }
 

@@ -1,7 +1,6 @@
 #include "record.h"
 
 #include <jansson.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,22 +81,6 @@ static json_t *arrays_value(const output_file *record, const invocation *run) {
                                       is_per_problem(array)));
     }
     return arrays;
-}
-
-const char *recorded_file(const char *result, const char *model, const char *input) {
-    char place[PATH_MAX];
-    if (strcmp(result, "-") == 0 || !realpath(lasting_text("%s.json", result), place))
-        return NULL;
-    json_t *record = json_load_file(place, 0, NULL), *expected = text_value(model);
-    const json_t *array = json_object_get(json_object_get(record, "arrays"), input);
-    const char *file = json_string_value(json_object_get(array, "file"));
-    /* A record outlives its result when the shell writes another in its place. */
-    const bool serves = file && json_equal(json_object_get(record, "model"), expected) &&
-                        json_is_false(json_object_get(array, "per_problem"));
-    const char *path = serves ? lasting_text("%s/%s", dirname(place), file) : NULL;
-    json_decref(expected);
-    json_decref(record);
-    return path;
 }
 
 void write_record(const output_file *output, const invocation *run, run_facts facts) {

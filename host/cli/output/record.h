@@ -13,8 +13,5 @@ typedef struct {
 
 /* Writes, as JSON, what is needed to repeat the run. */
 void write_record(const output_file *output, const invocation *run, run_facts facts);
-/* The file that a fit of `model` had for an input that its problems shared, as the record beside
- * `result` has it; or NULL. */
-const char *recorded_file(const char *result, const char *model, const char *input);
 
 #endif
