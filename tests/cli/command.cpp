@@ -41,6 +41,13 @@ double Csv::number(const std::string &name, size_t row) const {
     return std::stod(text(name, row));
 }
 
+double Csv::sum(const std::string &name) const {
+    double total = 0;
+    for (size_t row = 0; row < rows.size(); row++)
+        total += number(name, row);
+    return total;
+}
+
 Texts Csv::fit(size_t row) const {
     return {rows.at(row).begin() + 1, rows.at(row).end() - 2};
 }
@@ -150,4 +157,21 @@ std::string wells_table(const Texts &wells, int rows) {
             text += well + "," + std::to_string(sample(index)) + "," +
                     std::to_string(sample(index + 1)) + "\n";
     return text;
+}
+
+std::string npy(const std::string &type, const std::string &shape, const std::string &data,
+                bool fortran, char version) {
+    std::string header = "{'descr': '" + type +
+                         "', 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': (" +
+                         shape + "), }";
+    const size_t prefix = version == 1 ? 10 : 12;
+    header.resize(127 - prefix, ' ');
+    std::string file = std::string("\x93NUMPY") + version + '\0' + static_cast<char>(128 - prefix);
+    file.resize(prefix, '\0');
+    return file + header + "\n" + data;
+}
+
+std::string npy_of(const std::string &shape, const std::vector<double> &values) {
+    return npy(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ">f8" : "<f8", shape,
+               {reinterpret_cast<const char *>(values.data()), values.size() * sizeof(double)});
 }

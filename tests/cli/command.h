@@ -20,6 +20,7 @@ class Csv {
     Texts column(const std::string &name) const;
     std::string text(const std::string &name, size_t row = 0) const;
     double number(const std::string &name, size_t row = 0) const;
+    double sum(const std::string &name) const;
     // A row's cells from `status` to the last parameter: all that the fit decided.
     Texts fit(size_t row = 0) const;
 
@@ -65,5 +66,9 @@ std::string replaced(std::string text, const std::string &from, const std::strin
 double sample(int index);
 // A table "well,x,y" with `rows` rows for each of `wells`, which are written as they are given.
 std::string wells_table(const Texts &wells, int rows = 40);
+// The bytes of a .npy file. `shape` is as Python writes it, without the brackets.
+std::string npy(const std::string &type, const std::string &shape, const std::string &data,
+                bool fortran = false, char version = 1);
+std::string npy_of(const std::string &shape, const std::vector<double> &values);
 
 #endif

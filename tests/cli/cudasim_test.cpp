@@ -54,4 +54,30 @@ TEST_F(CudaSim, DrawsAndStudiesAsTheCpuDoes) {
     }
 }
 
+TEST_F(CudaSim, ModelsWithArraysDrawFitAndPredictAsOnTheCpu) {
+    write("system.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 4\n"
+                        "1 1\n2 2\n3 1\n3 2\n");
+    const struct {
+        std::string model, truth, parameter;
+    } cases[] = {
+        {"linear --design '1,0;1,1;1,3;2,1' --noise-covariance 1,2,1,3", "theta=1,2", "theta_2"},
+        {"signals", "frequency=0.1,0.3 --snr 20 --samples 16", "frequency_2"},
+        {"tomography --system system.mtx --background 1", "intensity=20,30", "intensity_2"}};
+    for (const auto &each : cases) {
+        SCOPED_TRACE(each.model);
+        const auto on_both = [&](const Texts &command, const std::string &file) {
+            const Outcome outcome = run_on_double(joined(command) + " --device cuda -o gpu" + file);
+            EXPECT_THAT(outcome.err, HasSubstr("on cuda:0"));
+            table_of(joined(command) + " --device cpu -o cpu" + file);
+        };
+        on_both({"simulate", each.model, "--replicates 3 --truth", each.truth}, ".npy");
+        on_both({"fit", each.model, "gpu.npy --algorithm sage --tol 0 --max-iter 4"}, ".csv");
+        expect_close(Csv(read("gpu.csv")), Csv(read("cpu.csv")), {"loglik", each.parameter});
+        on_both({"predict cpu.csv cpu.npy"}, "-rows.csv");
+        const Csv rows(read("gpu-rows.csv"));
+        expect_close(rows, Csv(read("cpu-rows.csv")), {"log_density"});
+        EXPECT_NEAR(rows.sum("log_density"), Csv(read("gpu.csv")).sum("loglik"), 1e-6);
+    }
+}
+
 } // namespace

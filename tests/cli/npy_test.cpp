@@ -12,18 +12,6 @@ double element(int problem, int row, int column) {
     return static_cast<int>(8 * sample((problem * ROWS + row) * COLUMNS + column));
 }
 
-std::string npy(const std::string &type, const std::string &shape, const std::string &data,
-                bool fortran = false, char version = 1) {
-    std::string header = "{'descr': '" + type +
-                         "', 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': (" +
-                         shape + "), }";
-    const size_t prefix = version == 1 ? 10 : 12;
-    header.resize(127 - prefix, ' ');
-    std::string file = std::string("\x93NUMPY") + version + '\0' + static_cast<char>(128 - prefix);
-    file.resize(prefix, '\0');
-    return file + header + "\n" + data;
-}
-
 template <typename Type>
 std::string bytes_of(double value, bool big_endian = false) {
     const auto typed = static_cast<Type>(value);
@@ -122,6 +110,25 @@ TEST_F(Npy, TwoDimensionsAreOneProblemOrRows) {
     expect_same_fits("rows.npy --rows", "a.csv --by key --columns x1");
 }
 
+TEST_F(Npy, ComplexValuesInEveryTypeAndOrder) {
+    std::string table = "key,z\n";
+    for (int i = 0; i < PROBLEMS * ROWS; i++)
+        table += std::to_string(i / ROWS) + "," + std::to_string(element(i / ROWS, i % ROWS, 0)) +
+                 "+" + std::to_string(element(i / ROWS, i % ROWS, 1)) + "j\n";
+    write("z.csv", table);
+    const Csv expected = table_of("fit signals z.csv --by key");
+    const std::pair<const char *, std::string> forms[] = {{"<c16", elements<double>()},
+                                                          {">c16", elements<double>(true)},
+                                                          {"<c8", elements<float>()},
+                                                          {">c8", elements<float>(true)}};
+    for (const auto &[type, data] : forms) {
+        write("batch.npy", npy(type, "3, 30, 1", data));
+        write("rows.npy", npy(type, "3, 30", data));
+        for (const std::string file : {"batch.npy", "batch.npy --columns 1", "rows.npy --rows"})
+            EXPECT_EQ(table_of("fit signals " + file).fit(2), expected.fit(2)) << type << file;
+    }
+}
+
 TEST_F(Npy, DamagedAndUnusableFiles) {
     const std::string data = elements<double>();
     expect_error(npy("<f8", "181,", data), "180 of the array's 181");
@@ -129,7 +136,9 @@ TEST_F(Npy, DamagedAndUnusableFiles) {
     expect_error(npy("<f8", "-1,", data), "damaged");
     expect_error(npy("<f8", "9999999999, 9999999999", data), "damaged");
     expect_error(npy("<f8", "180,", data, false, 4), "version 4");
-    expect_error(npy("<c16", "90,", data), "<c16");
+    expect_error(npy("<c16", "90,", data), "gmm takes only real values");
+    expect_error(npy("<c16", "91,", data), "90 of the array's 91");
+    expect_error(npy("<c32", "45,", data), "<c32");
     expect_error(npy("|O", "90,", data), "|O");
     expect_error(replaced(npy("<f8", "180,", data), "'<f8'", "[(1)]"), "records");
     expect_error(npy("<f8", "1, 3, 30, 2", data), "4 dimensions");

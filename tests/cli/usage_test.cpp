@@ -31,6 +31,18 @@ TEST_F(Usage, FitHelpListsBothKindsOfOption) {
     EXPECT_THAT(run("fit gmm -h").out, HasSubstr("--covariance"));
 }
 
+TEST_F(Usage, HelpListsWhatEachCommandTakes) {
+    const std::string rate = run("rate --help").out, predict = run("predict --help").out;
+    EXPECT_THAT(rate, testing::AllOf(HasSubstr("--blocks"), HasSubstr("--noise-covariance"),
+                                     Not(HasSubstr("--max-iter")), Not(HasSubstr("--system"))));
+    EXPECT_THAT(predict, testing::AllOf(HasSubstr("RESULT FILE"), HasSubstr("--by"),
+                                        Not(HasSubstr("--start"))));
+    EXPECT_EQ(run("help rate").out, rate);
+    EXPECT_EQ(run("help predict").out, predict);
+    EXPECT_THAT(run("simulate tomography --help").out,
+                testing::AllOf(HasSubstr("--system FILE"), Not(HasSubstr("--transmission FILE"))));
+}
+
 TEST_F(Usage, InfoListsDevicesAndModels) {
     const Outcome info = run("info");
     EXPECT_EQ(info.code, 0);
