@@ -1,0 +1,194 @@
+"""The result of `fit`."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Array
+from ._batch import Batch
+from ._extras import needs_extra
+from ._layout import MOST_CHARACTERS, shown_rows, table_text
+from ._outcomes import STATUS_NAMES, count_statuses, list_counts
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ._prediction import Prediction
+
+Floats = NDArray[np.float64]
+Column = tuple[str, str, int, int, bool]  # as emfit_column: name, block, offset, mirror, derived
+
+
+def key_of(key: Any) -> Any:
+    """A missing key equals itself here."""
+    if isinstance(key, tuple):
+        return tuple(map(key_of, key))
+    return None if isinstance(key, float) and np.isnan(key) else key
+
+
+@dataclass(repr=False, eq=False)
+class Fits:
+    """A batch of fits. The first axis of every array is the problem, even if there is only one.
+
+    Index it with a position, a slice or a mask to get some of the fits.
+    """
+
+    model: str
+    description: str  # with the options that shape the parameters: "gmm k=2 covariance=full"
+    options: dict[str, str]  # those that were given
+    device: str
+    features: tuple[str, ...]  # the names of a frame's columns
+    n: Floats
+    iterations: NDArray[np.int32]
+    loglik: Floats
+    bic: Floats
+    reason: NDArray[np.object_]  # why a problem did not converge, or ""
+    params: dict[str, Floats]
+    outputs: dict[str, Array]  # those that the argument `outputs` named
+    trace: dict[str, Floats]  # loglik and each block, by problem and iteration; NaN past the end
+
+    _codes: NDArray[np.int32]
+    _columns: list[Column]
+    _feature_count: int
+    _shared: dict[str, Any]
+    _ids: Array | None = None
+    _by: tuple[Hashable, ...] = ()
+    _is_keyed: bool = False  # the ids are the user's, not positions
+    _frame_arguments: dict[str, Any] = field(default_factory=dict)  # how a frame was cut
+    _batch: Batch | None = None  # for plots; never pickled
+    _problems: Array | None = None  # each fit's place in `_batch`, if that is not its own
+
+    @cached_property
+    def status(self) -> NDArray[np.str_]:
+        """ "converged", "max_iter", "degenerate", "bad_input" or "failed"."""
+        return STATUS_NAMES[self._codes]
+
+    @property
+    def converged(self) -> NDArray[np.bool_]:
+        return np.logical_not(self._codes)
+
+    @cached_property
+    def ids(self) -> Array:
+        """The keys of a frame's groups or of a mapping; otherwise positions in the batch."""
+        return np.arange(len(self)) if self._ids is None else self._ids
+
+    @property
+    def _form(self) -> dict[str, str]:
+        """The options in `description`."""
+        return dict(item.split("=", 1) for item in self.description.split()[1:])
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {key_of(key): position for position, key in enumerate(self.ids.tolist())}
+
+    def _position(self, argument: str, key: Any) -> int:
+        if len(self._positions) < len(self):
+            raise ValueError(f"{argument}: the fits cannot be found by id, as some share one")
+        if key_of(key) not in self._positions:
+            raise ValueError(f"{argument}: there is no fit with the id {key!r}")
+        return self._positions[key_of(key)]
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __iter__(self) -> Iterator["Fits"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, which: Any) -> "Fits":
+        if isinstance(which, str | tuple):
+            which = self._position("index", which)
+        if isinstance(which, int | np.integer):
+            which = [which]
+        rows = np.arange(*which.indices(len(self))) if isinstance(which, slice) else which
+        return replace(
+            self,
+            n=self.n[rows],
+            iterations=self.iterations[rows],
+            loglik=self.loglik[rows],
+            bic=self.bic[rows],
+            reason=self.reason[rows],
+            params={name: array[rows] for name, array in self.params.items()},
+            outputs={name: array[rows] for name, array in self.outputs.items()},
+            trace={name: array[rows] for name, array in self.trace.items()},
+            _codes=self._codes[rows],
+            _ids=self.ids[rows],
+            _problems=self._places[rows],
+        )
+
+    @cached_property
+    def _places(self) -> Array:
+        return np.arange(len(self)) if self._problems is None else self._problems
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"_batch": None}
+
+    def _table(self, columns: list[Column]) -> dict[str, Array]:
+        table: dict[str, Array] = {"status": self.status, "n": self.n}
+        table |= {"iterations": self.iterations, "loglik": self.loglik, "bic": self.bic}
+        blocks = {
+            name: array.reshape(len(self), np.prod(array.shape[1:], dtype=int))
+            for name, array in self.params.items()
+        }
+        return table | {name: blocks[block][:, offset] for name, block, offset, _, _ in columns}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each problem, indexed by its id, with the columns that the command writes."""
+        with needs_extra("pandas"):
+            import pandas as pd
+
+        index = (
+            pd.MultiIndex.from_tuples(self.ids.tolist(), names=self._by)
+            if len(self._by) > 1
+            else pd.Index(self.ids.tolist(), name=(*self._by, None)[0] or "id", tupleize_cols=False)
+        )
+        table: dict[str, Any] = self._table(self._columns)
+        table |= {name: array for name, array in self.outputs.items() if array.ndim == 1}
+        return pd.DataFrame(table | {"model": self.description, "reason": self.reason}, index)
+
+    def __repr__(self) -> str:
+        shown, columns = self[shown_rows(len(self))], self._columns[: MOST_CHARACTERS // 2]
+        table = {"id": shown.ids} | shown._table(columns)
+        cells = {name: array.tolist() for name, array in table.items()}
+        counts = list_counts(count_statuses(self._codes)) or "no problems"
+        body = table_text(cells, len(self), len(self._columns) - len(columns))
+        return f"Fits of {self.description} on {self.device}: {counts}\n{body}"
+
+    def predict(self, values: Any, **keywords: Any) -> "Prediction":
+        """As `emfit.predict(self, values, ...)`."""
+        from ._calls import predict
+
+        return predict(self, values, **keywords)
+
+    def plot(
+        self,
+        problem: Any = None,
+        *,
+        kind: Literal["fit", "worst", "trace", "noise"] | None = None,
+        values: Any = None,
+        features: tuple[int | str, ...] = (),
+        count: int = 12,
+        points: Any = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """Draws one fit over its data, or for a batch with no `problem`, a grid of the worst.
+
+        Args:
+            problem: A position, or an id that is a text or a tuple.
+            kind: "trace" draws convergence, from `fit(..., trace=True)`. "noise" draws where Noisy
+                EM may move some `points` of a Gaussian mixture with two features.
+            values: One problem's data, in place of those fitted, which a pickle leaves out.
+            features: The one or two to show, by position or name. By default the first.
+            count: The most fits in a grid, or traces in a plot.
+            ax: Where to draw, for any kind but "worst". By default a new figure.
+        """
+        with needs_extra("plot"):
+            from .plots import plot_fits
+
+        chosen = self if problem is None else self[problem]
+        return plot_fits(chosen, kind, values, features, count, points, ax)

@@ -1,0 +1,51 @@
+"""Statuses and reasons in words, and the warning about them."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array
+
+STATUS_NAMES = np.array(_native.statuses())
+MOST_REASONS_SHOWN = 3
+
+
+class ConvergenceWarning(UserWarning):
+    """Some problems of a call did not converge. Their `status` and `reason` say more."""
+
+
+def reasons_in_words(plan: _native.Plan, reasons: Array, features: Array) -> Array:
+    words = np.empty(len(reasons), object)
+    words.fill("")
+    if np.count_nonzero(reasons):
+        failed = np.flatnonzero(reasons)
+        # Negative if there is no feature, so it cannot share one integer with the reason.
+        pairs, places = np.unique(reasons[failed] + 1j * features[failed], return_inverse=True)
+        texts = [plan.reason(int(pair.real), int(pair.imag)) for pair in pairs]
+        words[failed] = np.array(texts, object)[places]
+    return words
+
+
+def count_statuses(codes: Array) -> dict[str, int]:
+    counts = np.bincount(codes, minlength=len(STATUS_NAMES))
+    return dict(zip(STATUS_NAMES.tolist(), counts.tolist(), strict=True))
+
+
+def list_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def describe_failures(what: str, codes: Array, reasons: Array) -> str:
+    failed = np.flatnonzero(codes)
+    kinds = Counter(zip(STATUS_NAMES[codes[failed]].tolist(), reasons[failed], strict=True))
+    parts = [
+        f"{count:,} {status} ({reason})"
+        for (status, reason), count in kinds.most_common(MOST_REASONS_SHOWN)
+    ]
+    parts += ["and others"] * (len(kinds) > MOST_REASONS_SHOWN)
+    return (
+        f"{len(failed):,} of {len(codes):,} problems {what}: {'; '.join(parts)}. "
+        "The result's status and reason say which."
+    )

@@ -1,0 +1,147 @@
+"""Starts, truths and sweeps, from Python's objects to the library's options and inputs."""
+
+from collections.abc import Iterable, Mapping
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, bind_input, host_array, is_on_gpu, readable
+from ._batch import Batch
+from ._catalogue import Option
+from ._fits import Fits
+from ._request import Request, option_text
+
+Parameters = str | Mapping[str, Any] | Fits
+
+# The last axis of these blocks counts the features.
+LOCATIONS = ("mean", "rate")
+
+
+def is_written(block: Any) -> bool:
+    """Such as "halfnormal(0.5)", or a list with one of those in it."""
+    items = block if isinstance(block, list | tuple) else [block]
+    return any(isinstance(item, str) for item in items)
+
+
+def block_text(argument: str, name: str, block: Any) -> str:
+    if is_written(block):
+        return f"{name}={block if isinstance(block, str) else ','.join(map(str, block))}"
+    array = host_array(f"{argument}[{name!r}]", block)
+    if name == "covariance" and array.ndim > 1:
+        if array.shape[-1] != array.shape[-2] or not np.allclose(array, array.mT, 1e-6, 0):
+            raise ValueError(f"{argument}[{name!r}]: the matrices must be symmetric")
+        array = array[..., *np.triu_indices(array.shape[-1])]
+    return f"{name}={','.join(map(repr, array.ravel().tolist()))}"
+
+
+def parameter_text(argument: str, given: Parameters) -> str:
+    if isinstance(given, Fits):
+        if len(given) != 1:
+            raise ValueError(f"{argument}: it has {len(given)} fits; choose one, as in fits[0]")
+        blocks: dict[str, list[float]] = {}
+        for _, block, offset, _, derived in given._columns:
+            if not derived:
+                blocks.setdefault(block, []).append(given.params[block].flat[offset])
+        given = blocks
+    if isinstance(given, Mapping):
+        return " ".join(block_text(argument, name, block) for name, block in given.items())
+    if not isinstance(given, str):
+        raise TypeError(f"{argument}: it must be a text, a mapping of blocks, or a result of fit")
+    return given
+
+
+def adopt_form(request: Request, argument: str, fits: Fits) -> None:
+    """Takes the options and shared inputs that the parameters need to make sense."""
+    if fits.model != request.model:
+        raise ValueError(f"{argument}: it is a fit of {fits.model}, not of {request.model}")
+    request.set_defaults(fits._form | fits._shared)
+
+
+def set_truth(request: Request, truth: Parameters | None) -> None:
+    if truth is None:
+        return
+    request.set("truth", parameter_text("truth", truth))
+    if isinstance(truth, Fits):
+        adopt_form(request, "truth", truth)
+        request.set_defaults({"features": truth._feature_count})
+    elif isinstance(truth, Mapping):
+        for name in LOCATIONS:
+            if np.ndim(truth.get(name, 0)) > 1:
+                request.set_defaults({"features": np.shape(truth[name])[-1]})
+
+
+def set_sweep(request: Request, sweep: str | Mapping[str, Iterable[Any]] | None) -> None:
+    if not isinstance(sweep, Mapping):
+        request.set("sweep", sweep)
+        return
+    axes = []
+    for name, values in sweep.items():
+        option = request.find(name)
+        if not isinstance(option, Option):
+            raise ValueError(f"sweep: {name} is an array, and only options can be swept")
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise TypeError(f"sweep: {name} needs a list of values")
+        is_parameters = name in ("start", "truth")
+        texts = [
+            parameter_text(name, value) if is_parameters else option_text(option, value)
+            for value in values
+        ]
+        has_commas = is_parameters or "," in option.placeholder
+        axes.append(f"{name}={('|' if has_commas else ',').join(texts)}")
+    request.set("sweep", ";".join(axes))
+
+
+def matching_rows(argument: str, fits: Fits, batch: Batch) -> slice | Array:
+    """One fit serves every problem. Several are matched by id, or else by position."""
+    if len(fits) > 1 and fits._ids is not None and batch.ids is not None and fits._is_keyed:
+        if fits._ids.tolist() == batch.ids.tolist():
+            return slice(None)
+        return np.array([fits._position(argument, key) for key in batch.ids], int)
+    if len(fits) not in (1, len(batch)):
+        raise ValueError(f"{argument}: it has {len(fits)} fits, for {len(batch)} problems")
+    return slice(None)
+
+
+def bind_fits(request: Request, argument: str, fits: Fits, batch: Batch) -> None:
+    if batch.feature_count != fits._feature_count:
+        raise ValueError(
+            f"values: they have {batch.feature_count} features, "
+            f"but {argument} has {fits._feature_count}"
+        )
+    rows = matching_rows(argument, fits, batch)
+    for block in {block for _, block, _, _, derived in fits._columns if not derived}:
+        request.plan.input(f"start_{block}", fits.params[block][rows])
+
+
+def without_ones(shape: Iterable[int]) -> list[int]:
+    return [length for length in shape if length != 1]
+
+
+def bind_blocks(request: Request, blocks: Mapping[str, Any], problems: int) -> None:
+    """A block for each problem is bound. One for all is written out, which lets it set `k`."""
+    plan, written = request.plan, {}
+    for name, block in blocks.items():
+        shape = () if is_written(block) else np.shape(block)
+        is_for_each = problems > 1 and shape[:1] == (problems,)
+        if is_on_gpu(block) or (is_for_each and prod(shape) == prod(plan.describe(name)[0])):
+            bind_input(plan, f"start_{name}", readable(f"start[{name!r}]", block))
+        else:
+            written[name] = block
+    request.set("start", parameter_text("start", written))
+    for name, block in written.items():
+        given = [] if is_written(block) else without_ones(np.shape(block))
+        if len(given) > 1 and without_ones(plan.describe(name)[0][1:])[-len(given) :] != given:
+            raise ValueError(
+                f"start[{name!r}]: the shape {np.shape(block)} is neither one problem's nor that "
+                f"of all {problems}; a start for each problem needs k"
+            )
+
+
+def set_start(request: Request, argument: str, start: Parameters, batch: Batch) -> None:
+    if isinstance(start, Fits):
+        bind_fits(request, argument, start, batch)
+    elif isinstance(start, Mapping):
+        bind_blocks(request, start, len(batch))
+    else:
+        request.set("start", parameter_text(argument, start))

@@ -1,0 +1,111 @@
+"""Turns a call's keywords into a plan."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import bind_input, is_sparse, readable
+from ._batch import Batch, Columns, batch_of_array, batch_of_list, is_list_of_arrays
+from ._catalogue import Input, Option, keywords_of, suggestion
+
+
+def option_text(option: Option, value: Any) -> str:
+    if isinstance(value, str | int | float):
+        return str(value)
+    if isinstance(value, Mapping):
+        raise TypeError(f"{option.name}: it cannot be a mapping")
+    if isinstance(value, Iterable):
+        separator = "x" if option.name == "shape" else ","
+        return separator.join(map(str, np.ravel(value if hasattr(value, "shape") else list(value))))
+    return str(value)
+
+
+def is_per_problem(info: Input, given: Any) -> bool:
+    """Whether an input has entries for each problem's rows, and so is cut as the values are."""
+    if info.kind == _native.INPUT_ROW:
+        return True
+    if not info.rank_per_problem or is_sparse(given):
+        return False
+    if isinstance(given, list | tuple) and given:
+        return isinstance(given[0], str) or np.ndim(given[0]) + 1 == info.rank_per_problem
+    return isinstance(given, str | Mapping) or np.ndim(given) == info.rank_per_problem
+
+
+class Request:
+    """A plan with its options set and its shared inputs bound, and a record of both."""
+
+    __slots__ = ("call", "model", "options", "plan", "row_inputs", "shared")
+
+    def __init__(self, model: str, call: int, keywords: Mapping[str, Any]) -> None:
+        self.model, self.call = model, call
+        self.options: dict[str, str] = {}
+        self.shared: dict[str, Any] = {}
+        self.row_inputs: dict[Input, Any] = {}
+        keywords_of(model)
+        self.plan = _native.Plan(model)
+        for name, value in keywords.items():
+            self.set(name, value)
+
+    def find(self, name: str) -> Option | Input:
+        offered = keywords_of(self.model)
+        found = offered.get(name)
+        if found is None:
+            advice = suggestion(name, list(offered))
+            raise ValueError(f"{self.model} has no option or input {name!r}{advice}")
+        if not found.calls & self.call:
+            raise ValueError(f"{name}: this call has no use for it")
+        return found
+
+    def set(self, name: str, value: Any) -> None:
+        found = self.find(name)
+        if value is None:
+            return
+        if isinstance(found, Option):
+            self.options[name] = text = option_text(found, value)
+            self.plan.set(found.scope, name, text)
+        elif is_per_problem(found, value):
+            if self.call & (_native.FOR_SIMULATE | _native.FOR_STUDY | _native.FOR_RATE):
+                raise ValueError(f"{name}: this call takes only an array that all problems share")
+            self.row_inputs[found] = value
+        else:
+            if not is_sparse(value):
+                value = readable(name, value)
+            elif found.kind != _native.INPUT_SPARSE:
+                value = readable(name, value.toarray())
+            self.shared[name] = value
+            bind_input(self.plan, name, value)
+
+    def set_defaults(self, keywords: Mapping[str, Any]) -> None:
+        """Sets those of `keywords` that the call takes, and that were not given."""
+        given = {*self.options, *self.shared, *(info.name for info in self.row_inputs)}
+        for name, value in keywords.items():
+            if name not in given and keywords_of(self.model)[name].calls & self.call:
+                self.set(name, value)
+
+    def bind_values(
+        self, values: Any, by: Columns, columns: Columns, rows: bool, offsets: Any
+    ) -> Batch:
+        if type(values) is not np.ndarray and is_pandas(values):
+            from ._frames import batch_of_frame
+
+            if offsets is not None:
+                raise ValueError("offsets: a frame is cut into problems with by")
+            frame = values.to_frame(values.name or "x1") if values.ndim == 1 else values
+            batch = batch_of_frame(frame, self.row_inputs, by, columns, rows)
+        elif by is not None or columns is not None:
+            name = "columns" if by is None else "by"
+            raise ValueError(f"{name}: it needs a pandas frame as the values")
+        elif offsets is None and (is_list_of_arrays(values) or isinstance(values, Mapping)):
+            batch = batch_of_list(values, self.row_inputs)
+        else:
+            batch = batch_of_array(values, self.row_inputs, rows, offsets)
+        batch.bind(self.plan)
+        return batch
+
+
+def is_pandas(values: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # without it, nothing can be a frame
+    return pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series)
