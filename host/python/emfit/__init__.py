@@ -8,13 +8,15 @@
 
 from typing import TYPE_CHECKING
 
-from ._calls import fit, predict, rate, simulate, study
 from ._catalogue import devices, models, options
 from ._files import read
 from ._fits import Fits
+from ._fitting import fit
 from ._native import VERSION as __version__
 from ._outcomes import ConvergenceWarning
+from ._predicting import predict
 from ._prediction import Prediction
+from ._studying import rate, simulate, study
 from ._tables import Rates, Study, Table
 
 __all__ = [
@@ -46,4 +48,5 @@ else:
             raise AttributeError(f"module 'emfit' has no attribute {name!r}")
         from .mixture import GaussianMixture
 
+        globals()[name] = GaussianMixture
         return GaussianMixture

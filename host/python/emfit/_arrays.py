@@ -1,5 +1,6 @@
 """Users' arrays in a form that the library can read, copied only if it cannot read their type."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -83,8 +84,5 @@ def bind_input(plan: _native.Plan, name: str, array: Any) -> None:
         plan.input(name, export(name, array))
 
 
-def bind_output(plan: _native.Plan, name: str) -> Array:
-    shape, dtype = plan.describe(name)
-    array = np.empty(shape, dtype)
-    plan.output(name, array)
-    return array
+def bind_outputs(plan: _native.Plan, names: str | Iterable[str]) -> dict[str, Array]:
+    return plan.new_outputs((names,) if isinstance(names, str) else tuple(names), np.empty)

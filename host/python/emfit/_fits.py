@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Array
 from ._batch import Batch
+from ._catalogue import Option, keywords_of
 from ._extras import needs_extra
 from ._layout import MOST_CHARACTERS, shown_rows, table_text
 from ._outcomes import STATUS_NAMES, count_statuses, list_counts
@@ -82,6 +83,15 @@ class Fits:
     def _form(self) -> dict[str, str]:
         """The options in `description`."""
         return dict(item.split("=", 1) for item in self.description.split()[1:])
+
+    @property
+    def _model_options(self) -> dict[str, str]:
+        """Those that were given, but for where to run."""
+        return {
+            name: self.options[name]
+            for name, option in keywords_of(self.model).items()
+            if name in self.options and isinstance(option, Option) and option.is_of_plan
+        }
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -161,7 +171,7 @@ class Fits:
 
     def predict(self, values: Any, **keywords: Any) -> "Prediction":
         """As `emfit.predict(self, values, ...)`."""
-        from ._calls import predict
+        from ._predicting import predict
 
         return predict(self, values, **keywords)
 

@@ -8,6 +8,7 @@ import numpy as np
 from . import _native
 from ._arrays import Array
 
+OUTCOMES = ("status", "reason", "reason_feature", "n", "loglik", "bic")
 STATUS_NAMES = np.array(_native.statuses())
 MOST_REASONS_SHOWN = 3
 
@@ -16,7 +17,8 @@ class ConvergenceWarning(UserWarning):
     """Some problems of a call did not converge. Their `status` and `reason` say more."""
 
 
-def reasons_in_words(plan: _native.Plan, reasons: Array, features: Array) -> Array:
+def reasons_in_words(plan: _native.Plan, outcomes: Mapping[str, Array]) -> Array:
+    reasons, features = outcomes["reason"], outcomes["reason_feature"]
     words = np.empty(len(reasons), object)
     words.fill("")
     if np.count_nonzero(reasons):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, bind_input, host_array, is_on_gpu, readable
 from ._batch import Batch
-from ._catalogue import Option
+from ._catalogue import Option, keywords_of
 from ._fits import Fits
 from ._request import Request, option_text
 
@@ -109,6 +109,8 @@ def bind_fits(request: Request, argument: str, fits: Fits, batch: Batch) -> None
             f"values: they have {batch.feature_count} features, "
             f"but {argument} has {fits._feature_count}"
         )
+    if batch.features != fits.features and set(batch.features) == set(fits.features):
+        raise ValueError(f"columns: {argument} has them in the order {', '.join(fits.features)}")
     rows = matching_rows(argument, fits, batch)
     for block in {block for _, block, _, _, derived in fits._columns if not derived}:
         request.plan.input(f"start_{block}", fits.params[block][rows])
@@ -119,12 +121,17 @@ def without_ones(shape: Iterable[int]) -> list[int]:
 
 
 def bind_blocks(request: Request, blocks: Mapping[str, Any], problems: int) -> None:
-    """A block for each problem is bound. One for all is written out, which lets it set `k`."""
+    """A block for all problems is written out if that may set `k`, or it is one component's."""
     plan, written = request.plan, {}
+    may_set_k = "k" in keywords_of(request.model) and "k" not in request.options
     for name, block in blocks.items():
         shape = () if is_written(block) else np.shape(block)
         is_for_each = problems > 1 and shape[:1] == (problems,)
-        if is_on_gpu(block) or (is_for_each and prod(shape) == prod(plan.describe(name)[0])):
+        if (
+            is_on_gpu(block)
+            or (is_for_each and prod(shape) == prod(plan.describe(name)[0]))
+            or (not may_set_k and len(shape) > 0 and shape == plan.describe(name)[0][1:])
+        ):
             bind_input(plan, f"start_{name}", readable(f"start[{name!r}]", block))
         else:
             written[name] = block

@@ -19,9 +19,8 @@ def shaped_as_given(array: Array, batch: Batch) -> Array | list[Array]:
     """An output with an entry for each row, from the library's layout to that of the values."""
     if batch.values.ndim == 3:
         return array
-    if batch.offsets is None:
-        array = array[0]
-    elif batch.is_list:
+    array = array[0]
+    if batch.is_list and batch.offsets is not None:
         return np.split(array, batch.offsets[1:-1]) if len(batch) else []
     if batch.order is None:
         return array

@@ -1,6 +1,8 @@
 /* NumPy arrays and DLPack capsules as emfit_arrays over the same memory. */
 #include "native.h"
 
+#include <string.h>
+
 /* The part of DLPack's ABI that a consumer reads. */
 enum { DLPACK_INT = 0, DLPACK_FLOAT = 2, DLPACK_COMPLEX = 5, DLPACK_MAJOR_VERSION = 1 };
 
@@ -21,18 +23,18 @@ typedef struct {
 } dlpack_versioned;
 
 static const struct {
-    const char *numpy_code;
+    char numpy_code;
     int dlpack_code, bytes;
 } types[] = {
-    [EMFIT_FLOAT64] = {"f8", DLPACK_FLOAT, 8},
-    [EMFIT_FLOAT32] = {"f4", DLPACK_FLOAT, 4},
-    [EMFIT_INT64] = {"i8", DLPACK_INT, 8},
-    [EMFIT_INT32] = {"i4", DLPACK_INT, 4},
-    [EMFIT_COMPLEX128] = {"c16", DLPACK_COMPLEX, 16},
-    [EMFIT_COMPLEX64] = {"c8", DLPACK_COMPLEX, 8},
+    [EMFIT_FLOAT64] = {'d', DLPACK_FLOAT, 8},
+    [EMFIT_FLOAT32] = {'f', DLPACK_FLOAT, 4},
+    [EMFIT_INT64] = {'l', DLPACK_INT, 8},
+    [EMFIT_INT32] = {'i', DLPACK_INT, 4},
+    [EMFIT_COMPLEX128] = {'D', DLPACK_COMPLEX, 16},
+    [EMFIT_COMPLEX64] = {'F', DLPACK_COMPLEX, 8},
 };
 
-const char *numpy_type_code(int type) {
+char numpy_type_code(int type) {
     return types[type].numpy_code;
 }
 
@@ -79,7 +81,8 @@ static bool describe_capsule(const char *name, PyObject *capsule, emfit_array *a
 }
 
 static int dlpack_code_of(const char *format) {
-    switch (*format) {
+    /* Only arrays in this machine's byte order come here, but some spell it out. */
+    switch (format[strspn(format, "@=<>")]) {
     case 'd':
     case 'f':
         return DLPACK_FLOAT;

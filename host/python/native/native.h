@@ -26,7 +26,7 @@ void append_to(PyObject **list, PyObject *item);
 /* Describes a NumPy array or a DLPack capsule. False, with an exception that begins with `name`, if
  * the library cannot use it in place. */
 bool describe_object(const char *name, PyObject *object, bool is_output, emfit_array *array);
-const char *numpy_type_code(int type);
+char numpy_type_code(int type);
 
 /* The methods of a plan that run without the GIL. */
 PyObject *plan_fit(PyObject *self, PyObject *arguments);

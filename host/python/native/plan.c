@@ -77,10 +77,7 @@ static PyObject *plan_name_features(PyObject *self, PyObject *tuple) {
     return result;
 }
 
-static PyObject *bind(PyObject *self, PyObject *arguments, bool is_output) {
-    PyObject *key, *object;
-    if (!PyArg_ParseTuple(arguments, "UO", &key, &object))
-        return NULL;
+static PyObject *bind(PyObject *self, PyObject *key, PyObject *object, bool is_output) {
     const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
     emfit_array array;
     if (!name || !describe_object(name, object, is_output, &array) ||
@@ -91,13 +88,16 @@ static PyObject *bind(PyObject *self, PyObject *arguments, bool is_output) {
 }
 
 static PyObject *plan_input(PyObject *self, PyObject *arguments) {
-    return bind(self, arguments, false);
+    PyObject *key, *object;
+    return PyArg_ParseTuple(arguments, "UO", &key, &object) ? bind(self, key, object, false) : NULL;
 }
 
 static PyObject *plan_output(PyObject *self, PyObject *arguments) {
-    return bind(self, arguments, true);
+    PyObject *key, *object;
+    return PyArg_ParseTuple(arguments, "UO", &key, &object) ? bind(self, key, object, true) : NULL;
 }
 
+/* (shape, type), the arguments of numpy.empty */
 static PyObject *plan_describe(PyObject *self, PyObject *output) {
     const char *name = PyUnicode_AsUTF8AndSize(output, NULL);
     if (!name)
@@ -106,10 +106,37 @@ static PyObject *plan_describe(PyObject *self, PyObject *output) {
     const emfit_error error = emfit_plan_describe(plan_of(self), name, &array);
     if (error)
         return outcome(self, error);
-    PyObject *shape = PyList_New(0);
-    for (int axis = 0; shape && axis < array.rank; axis++)
-        append_to(&shape, PyLong_FromLongLong(array.shape[axis]));
-    return Py_BuildValue("Ns", shape, numpy_type_code(array.type));
+    PyObject *shape = PyTuple_New(array.rank);
+    for (int axis = 0; shape && axis < array.rank; axis++) {
+        PyObject *length = PyLong_FromLongLong(array.shape[axis]);
+        if (!length || PyTuple_SetItem(shape, axis, length) < 0)
+            Py_CLEAR(shape);
+    }
+    return Py_BuildValue("NC", shape, numpy_type_code(array.type));
+}
+
+static bool add_output(PyObject *self, PyObject *empty, PyObject *name, PyObject *arrays) {
+    PyObject *description = plan_describe(self, name);
+    PyObject *array = description ? PyObject_CallObject(empty, description) : NULL;
+    PyObject *bound = array ? bind(self, name, array, true) : NULL;
+    const bool added = bound && PyDict_SetItem(arrays, name, array) == 0;
+    Py_XDECREF(description);
+    Py_XDECREF(array);
+    Py_XDECREF(bound);
+    return added;
+}
+
+/* In Python this loop would take longer than a small fit. */
+static PyObject *plan_new_outputs(PyObject *self, PyObject *arguments) {
+    PyObject *names, *empty;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &names, &empty))
+        return NULL;
+    PyObject *arrays = PyDict_New();
+    for (Py_ssize_t i = 0; arrays && i < PyTuple_Size(names); i++) {
+        if (!add_output(self, empty, PyTuple_GetItem(names, i), arrays))
+            Py_CLEAR(arrays);
+    }
+    return arrays;
 }
 
 static PyObject *plan_columns(PyObject *self, PyObject *Py_UNUSED(none)) {
@@ -152,6 +179,7 @@ static PyMethodDef methods[] = {
     {"name_features", plan_name_features, METH_O, NULL},
     {"input", plan_input, METH_VARARGS, NULL},
     {"output", plan_output, METH_VARARGS, NULL},
+    {"new_outputs", plan_new_outputs, METH_VARARGS, NULL},
     {"describe", plan_describe, METH_O, NULL},
     {"columns", plan_columns, METH_NOARGS, NULL},
     {"model", plan_model, METH_NOARGS, NULL},
