@@ -79,6 +79,21 @@ PyObject *plan_simulate(PyObject *self, PyObject *arguments) {
     return run_from(emfit_simulate, self, arguments);
 }
 
+PyObject *plan_predict(PyObject *self, PyObject *progress) {
+    call_state call = {.plan = (plan_object *)self, .progress = progress};
+    begin_call(&call);
+    const emfit_error error = emfit_predict(call.plan->plan);
+    return end_call(&call, error, NULL);
+}
+
+PyObject *plan_rate(PyObject *self, PyObject *progress) {
+    call_state call = {.plan = (plan_object *)self, .progress = progress};
+    const emfit_table *rates = NULL;
+    begin_call(&call);
+    const emfit_error error = emfit_rate(call.plan->plan, &rates);
+    return end_call(&call, error, rates);
+}
+
 PyObject *plan_study(PyObject *self, PyObject *arguments) {
     call_state call = {.plan = (plan_object *)self};
     if (!PyArg_ParseTuple(arguments, "OO", &call.progress, &call.sink))

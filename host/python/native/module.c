@@ -44,6 +44,16 @@ static PyObject *list_inputs(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return list;
 }
 
+static PyObject *list_predictions(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *model;
+    if (!PyArg_ParseTuple(arguments, "s", &model))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (int i = 0; list && emfit_prediction_at(model, i); i++)
+        append_to(&list, PyUnicode_FromString(emfit_prediction_at(model, i)));
+    return list;
+}
+
 static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
     PyObject *list = PyList_New(0);
     emfit_device_info device;
@@ -62,6 +72,7 @@ static PyObject *list_statuses(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
 static PyMethodDef functions[] = {
     {"models", list_models, METH_NOARGS, NULL},     {"options", list_options, METH_VARARGS, NULL},
     {"inputs", list_inputs, METH_VARARGS, NULL},    {"devices", list_devices, METH_NOARGS, NULL},
+    {"predictions", list_predictions, METH_VARARGS, NULL},
     {"statuses", list_statuses, METH_NOARGS, NULL}, {NULL, NULL, 0, NULL},
 };
 
@@ -79,6 +90,7 @@ static int fill_module(PyObject *module) {
                         PyModule_AddIntConstant(module, "FOR_SIMULATE", EMFIT_FOR_SIMULATE) ||
                         PyModule_AddIntConstant(module, "FOR_STUDY", EMFIT_FOR_STUDY) ||
                         PyModule_AddIntConstant(module, "FOR_RATE", EMFIT_FOR_RATE) ||
+                        PyModule_AddIntConstant(module, "FOR_PREDICT", EMFIT_FOR_PREDICT) ||
                         PyModule_AddIntConstant(module, "INPUT_ROW", EMFIT_INPUT_ROW) ||
                         PyModule_AddIntConstant(module, "INPUT_SPARSE", EMFIT_INPUT_SPARSE) ||
                         PyModule_AddIntConstant(module, "SCOPE_PLAN", EMFIT_SCOPE_PLAN);

@@ -30,9 +30,9 @@ char numpy_type_code(int type);
 
 /* The methods of a plan that run without the GIL. */
 PyObject *plan_fit(PyObject *self, PyObject *arguments);
-PyObject *plan_predict(PyObject *self, PyObject *arguments);
+PyObject *plan_predict(PyObject *self, PyObject *progress);
 PyObject *plan_simulate(PyObject *self, PyObject *arguments);
 PyObject *plan_study(PyObject *self, PyObject *arguments);
-PyObject *plan_rate(PyObject *self, PyObject *arguments);
+PyObject *plan_rate(PyObject *self, PyObject *progress);
 
 #endif

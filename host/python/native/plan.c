@@ -186,6 +186,8 @@ static PyMethodDef methods[] = {
     {"reason", plan_reason, METH_VARARGS, NULL},
     {"device", plan_device, METH_NOARGS, NULL},
     {"fit", plan_fit, METH_VARARGS, NULL},
+    {"predict", plan_predict, METH_O, NULL},
+    {"rate", plan_rate, METH_O, NULL},
     {"simulate", plan_simulate, METH_VARARGS, NULL},
     {"study", plan_study, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
