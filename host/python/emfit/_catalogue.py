@@ -15,10 +15,6 @@ class Option(NamedTuple):
     scope: int
     calls: int
 
-    @property
-    def is_of_plan(self) -> bool:
-        return self.scope == _native.SCOPE_PLAN
-
 
 class Input(NamedTuple):
     name: str

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ._arrays import Array
 from ._batch import Batch
-from ._catalogue import Option, keywords_of
 from ._extras import needs_extra
 from ._layout import MOST_CHARACTERS, shown_rows, table_text
 from ._outcomes import STATUS_NAMES, count_statuses, list_counts
@@ -31,6 +30,13 @@ def key_of(key: Any) -> Any:
     if isinstance(key, tuple):
         return tuple(map(key_of, key))
     return None if isinstance(key, float) and np.isnan(key) else key
+
+
+def id_text(key: Any) -> str:
+    """As the command writes it."""
+    if not isinstance(key, tuple):
+        return str(key)
+    return "/".join(str(part).replace("\\", "\\\\").replace("/", "\\/") for part in key)
 
 
 @dataclass(repr=False, eq=False)
@@ -84,15 +90,6 @@ class Fits:
         """The options in `description`."""
         return dict(item.split("=", 1) for item in self.description.split()[1:])
 
-    @property
-    def _model_options(self) -> dict[str, str]:
-        """Those that were given, but for where to run."""
-        return {
-            name: self.options[name]
-            for name, option in keywords_of(self.model).items()
-            if name in self.options and isinstance(option, Option) and option.is_of_plan
-        }
-
     @cached_property
     def _positions(self) -> dict[Any, int]:
         return {key_of(key): position for position, key in enumerate(self.ids.tolist())}
@@ -100,9 +97,10 @@ class Fits:
     def _position(self, argument: str, key: Any) -> int:
         if len(self._positions) < len(self):
             raise ValueError(f"{argument}: the fits cannot be found by id, as some share one")
-        if key_of(key) not in self._positions:
-            raise ValueError(f"{argument}: there is no fit with the id {key!r}")
-        return self._positions[key_of(key)]
+        for form in (key_of(key), id_text(key)):
+            if form in self._positions:
+                return self._positions[form]
+        raise ValueError(f"{argument}: there is no fit with the id {key!r}")
 
     def __len__(self) -> int:
         return len(self._codes)

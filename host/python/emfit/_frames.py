@@ -95,6 +95,8 @@ def ids_of(keys: "list[pd.Series[Any]]", rows: Any) -> Array:
 def batch_of_rows(frame: pd.DataFrame, values: Array, by: list[Any]) -> Batch:
     """Each row is a problem, which missing values at its end make shorter."""
     kept = np.logical_or.accumulate(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1]
+    if not by and isinstance(frame.index, pd.RangeIndex):
+        by = [name for name, dtype in frame.dtypes.iloc[:1].items() if not is_numeric_dtype(dtype)]
     keys = [column_of(frame, "by", name) for name in by]
     ids = ids_of(keys, slice(None)) if by else id_array(frame.index.tolist())
     names = tuple(by or frame.index.names)

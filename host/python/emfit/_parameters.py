@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._arrays import Array, bind_input, host_array, is_on_gpu, readable
 from ._batch import Batch
 from ._catalogue import Option, keywords_of
@@ -52,10 +53,13 @@ def parameter_text(argument: str, given: Parameters) -> str:
 
 
 def adopt_form(request: Request, argument: str, fits: Fits) -> None:
-    """Takes the options and shared inputs that the parameters need to make sense."""
+    """Takes the options that the parameters need to make sense, and what else the call should."""
     if fits.model != request.model:
         raise ValueError(f"{argument}: it is a fit of {fits.model}, not of {request.model}")
-    request.set_defaults(fits._form | fits._shared)
+    form = fits._form
+    if request.call != _native.FOR_PREDICT:
+        form.pop("limit", None)  # it describes the old data, not their distribution
+    request.set_defaults(form if argument == "start" else form | fits._shared)
 
 
 def set_truth(request: Request, truth: Parameters | None) -> None:

@@ -84,7 +84,6 @@ def predict(
     if isinstance(fits, Fits):
         params = fits
         adopt_form(request, "fits", fits)
-        request.set_defaults(fits._model_options)
         if is_pandas(values):
             by, columns, rows = cut_as_before(request, fits, values, by, columns, rows)
     batch = request.bind_values(values, by, columns, rows, offsets)

@@ -28,10 +28,11 @@ def allowed_region(point: Array, means: Array, covariances: Array, is_full: bool
 
 
 def outlying_point(means: Array, covariances: Array) -> Array:
-    """Beyond the means on one side, where noise has room."""
-    centre, spread = means.mean(axis=0), np.cov(means.T, bias=True) + covariances.mean(axis=0)
-    variances, axes = np.linalg.eigh(spread)
-    return np.asarray(centre + axes @ (np.sqrt(variances) * [1.2, 1.5]))
+    """Beyond the means and to one side of them, where noise has room."""
+    factor, centre = np.linalg.cholesky(covariances.mean(axis=0)), means.mean(axis=0)
+    white = np.linalg.solve(factor, (means - centre).T).T
+    axes = np.linalg.eigh(white.T @ white)[1]
+    return np.asarray(centre + factor @ axes @ ((white @ axes).max(axis=0) + 1.5))
 
 
 def draw_noise(ax: Axes, view: View, points: Any) -> None:
@@ -54,7 +55,8 @@ def draw_noise(ax: Axes, view: View, points: Any) -> None:
         if len(points) == 1:
             gap = points[0] - mean
             radius = np.sqrt(gap @ np.linalg.solve(covariance, gap))
-            ax.add_patch(ellipse(mean, covariance, radius, color=colour(k), lw=0.9, ls="--"))
+            # Unlike add_patch, this does not widen the view.
+            ax.add_artist(ellipse(mean, covariance, radius, color=colour(k), lw=0.9, ls="--"))
     draw_centres(ax, means)
     handles = [ax.scatter(*points.T, s=30, c=INK, zorder=4), Patch(**REGION)]
     labels = ["a point", "where noise may move it"]
