@@ -1,44 +1,40 @@
-# Chooses the builds of the CPU kernels. Sets `instruction_sets`, best first, each one's `flags_SET`,
-# and EMFIT_VECTOR_MATH, the library of vector exp and log (glibc and SLEEF use the same names).
+# Chooses the builds of the CPU kernels. Sets `instruction_sets`, best first, and their `flags_SET`.
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(vector_sets avx512 avx2)
   set(flags_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
   set(flags_avx2 -mavx2 -mfma)
-  set(EMFIT_VECTOR_MATH mvec)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(vector_sets neon)
   set(flags_baseline -DEMFIT_BASELINE)
-  find_library(EMFIT_VECTOR_MATH NAMES mvec sleefgnuabi)
-  if(NOT EMFIT_VECTOR_MATH)
-    message(FATAL_ERROR "NEON needs SLEEF (Debian: libsleef-dev) or glibc 2.38")
-  endif()
 else()
   set(vector_sets "")
-  set(EMFIT_VECTOR_MATH "")
 endif()
 
-# The best of `vector_sets` that this machine runs, if there is one.
-function(emfit_find_native_set result)
+# Those of `vector_sets` that this machine runs.
+function(emfit_find_runnable_sets result)
   include(CheckCSourceRuns)
+  set(runnable "")
   foreach(set ${vector_sets})
     list(TRANSFORM flags_${set} REPLACE "^-m(.+)" " && __builtin_cpu_supports(\"\\1\")"
       OUTPUT_VARIABLE features)
     string(JOIN "" supported 1 ${features})
     check_c_source_runs("int main(void) { return !(${supported}); }" EMFIT_RUNS_${set})
     if(EMFIT_RUNS_${set})
-      set(${result} ${set} PARENT_SCOPE)
-      return()
+      list(APPEND runnable ${set})
     endif()
   endforeach()
+  set(${result} "${runnable}" PARENT_SCOPE)
 endfunction()
 
 string(REPLACE "," ";" wanted_sets "${EMFIT_INSTRUCTION_SETS}")
 if(wanted_sets STREQUAL "all")
   set(wanted_sets ${vector_sets})
+elseif(wanted_sets STREQUAL "runnable")
+  emfit_find_runnable_sets(wanted_sets)
 elseif(wanted_sets STREQUAL "native")
-  set(wanted_sets "")
-  emfit_find_native_set(wanted_sets)
+  emfit_find_runnable_sets(runnable)
+  list(POP_FRONT runnable wanted_sets)
 endif()
 
 set(instruction_sets "")
@@ -57,5 +53,5 @@ list(APPEND instruction_sets baseline)
 list(REMOVE_ITEM wanted_sets ${instruction_sets})
 if(wanted_sets)
   message(FATAL_ERROR "EMFIT_INSTRUCTION_SETS has \"${wanted_sets}\". On this processor type it is "
-    "all, native, or a list from: baseline;${vector_sets}")
+    "all, runnable, native, or a list from: baseline;${vector_sets}")
 endif()

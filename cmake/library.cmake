@@ -1,7 +1,8 @@
 # The library: the host code, and each model's kernels compiled for every target and precision.
 
-find_package(OpenMP REQUIRED COMPONENTS C)
-include(${CMAKE_CURRENT_LIST_DIR}/blas.cmake)
+# What the library links, as files and names.
+set(EMFIT_DEPENDENCIES
+  ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${OpenMP_C_LIBRARIES} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
 
 set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
@@ -47,9 +48,8 @@ endfunction()
 
 function(emfit_add_library name kind)
   add_library(${name} ${kind} ${EMFIT_COMMON_OBJECTS} ${ARGN})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE
-    OpenMP::OpenMP_C ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE "$<BUILD_INTERFACE:${EMFIT_DEPENDENCIES}>")
 endfunction()
 
 list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/*.c" OUTPUT_VARIABLE patterns)
@@ -83,17 +83,18 @@ set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  # The kernels need compute capability 8.0. CMake's own default is older, as a parent's may be.
+  list(FILTER CMAKE_CUDA_ARCHITECTURES EXCLUDE REGEX "^[3-7][0-9]($|-)")
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
     # One PTX serves both cards. The machine code is the same, and nvcc's front end runs only once.
     set(CMAKE_CUDA_ARCHITECTURES OFF)
     target_compile_options(emfit_internal INTERFACE
       "$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_80;-code=sm_80$<COMMA>sm_90$<COMMA>compute_80>")
   endif()
-  enable_language(CUDA)
-  find_package(CUDAToolkit 11.7 REQUIRED)
   add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu)
   # The static runtime looks for the driver only when it is first called.
   set(cuda_runtime CUDA::cudart_static)
+  list(PREPEND EMFIT_DEPENDENCIES ${CUDA_cudart_static_LIBRARY} stdc++ rt)
   emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
     OPTIONS -Xptxas=-warn-spills,-warn-lmem-usage)
 else()
@@ -104,9 +105,16 @@ target_link_libraries(emfit_cuda_host PRIVATE emfit_internal ${cuda_runtime})
 foreach(kind STATIC SHARED)
   string(TOLOWER emfit_${kind} target)
   emfit_add_library(${target} ${kind} $<TARGET_OBJECTS:emfit_cuda_host> ${cuda_objects})
-  target_link_libraries(${target} PRIVATE ${cuda_runtime})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME emfit)
 endforeach()
+set_target_properties(emfit_static PROPERTIES OUTPUT_NAME emfit EXPORT_NAME static)
+# Before 1.0, a new minor version may change the interface.
+set_target_properties(emfit_shared PROPERTIES OUTPUT_NAME emfit EXPORT_NAME emfit
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+target_link_options(emfit_shared PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+add_library(emfit::emfit ALIAS emfit_shared)
+add_library(emfit::static ALIAS emfit_static)
 
 # The same CUDA sources, unchanged, on the test double.
 function(emfit_add_library_on_cudasim)
@@ -117,6 +125,7 @@ function(emfit_add_library_on_cudasim)
     LIBRARIES cuda_sim_access_check)
   add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu)
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
+  list(REMOVE_ITEM EMFIT_DEPENDENCIES "${CUDA_cudart_static_LIBRARY}")
   emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${sim_objects})
   target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)
 endfunction()

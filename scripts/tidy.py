@@ -15,9 +15,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # The flags were chosen for gcc.
 LENIENT = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-# The analyzer never exhausts the paths through nested loops, so such a function costs whatever
-# budget it is given. This is a third of clang's default, and that of its own "shallow" mode.
-ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
 
 Job = tuple[Path, list[str]]
 
@@ -68,7 +65,7 @@ def tidy(job: Job) -> bool:
     unit, flags = job
     # A merged unit lies in the build folder, from which clang-tidy may not find its settings.
     settings = [] if files_of(unit) == {unit} else [f"--config-file={ROOT / '.clang-tidy'}"]
-    command = ["clang-tidy", "--quiet", *settings, str(unit), "--", *flags, *LENIENT, *ANALYZER]
+    command = ["clang-tidy", "--quiet", *settings, str(unit), "--", *flags, *LENIENT]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout + done.stderr, flush=True)

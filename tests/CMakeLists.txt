@@ -1,8 +1,6 @@
 if(EMFIT_GTEST_SOURCE)
   set(INSTALL_GTEST OFF)
   add_subdirectory(${EMFIT_GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
-else()
-  find_package(GTest CONFIG REQUIRED)
 endif()
 include(GoogleTest)
 

@@ -1,22 +1,3 @@
-# Debian packages: libcsv-dev libjansson-dev g++
-# Their static libraries are linked, so a staged copy needs only include/ and lib/ under a
-# CMAKE_PREFIX_PATH: csv.h, libcsv.a, jansson.h, jansson_config.h, libjansson.a.
-
-enable_language(CXX)
-
-function(emfit_cli_dependency name header package)
-  find_path(EMFIT_${name}_INCLUDE ${header})
-  string(TOLOWER ${name} library)
-  find_library(EMFIT_${name}_LIBRARY NAMES lib${library}.a ${library})
-  if(NOT EMFIT_${name}_INCLUDE OR NOT EMFIT_${name}_LIBRARY)
-    message(FATAL_ERROR "The emfit command needs lib${library}. Install it (Debian and Ubuntu: "
-      "${package}), add its prefix to CMAKE_PREFIX_PATH, or build only the library with "
-      "-DEMFIT_CLI=OFF.")
-  endif()
-  target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_${name}_INCLUDE})
-  target_link_libraries(emfit_cli PUBLIC ${EMFIT_${name}_LIBRARY})
-endfunction()
-
 add_library(emfit_cli OBJECT
   main.c arguments.c examples.c fit.c help.c job.c number.cpp options.c parameters.c invocation.c
   simulate.c spreadsheet.c study.c study_table.c support.c
@@ -28,8 +9,8 @@ add_library(emfit_cli OBJECT
   output/trace.c)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(emfit_cli PRIVATE emfit_warnings PUBLIC m)
-emfit_cli_dependency(CSV csv.h libcsv-dev)
-emfit_cli_dependency(JANSSON jansson.h libjansson-dev)
+target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_CSV_INCLUDE} ${EMFIT_JANSSON_INCLUDE})
+target_link_libraries(emfit_cli PUBLIC ${EMFIT_CSV_LIBRARY} ${EMFIT_JANSSON_LIBRARY})
 
 add_executable(emfit)
 target_link_libraries(emfit PRIVATE emfit_cli emfit_static)

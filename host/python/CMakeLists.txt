@@ -1,12 +1,6 @@
 # The Python package. pip builds it through pyproject.toml. With -DEMFIT_PYTHON=ON, an ordinary build
 # lays it out for PYTHONPATH=BUILD/python.
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
-if(NOT Python_FOUND)
-  message(FATAL_ERROR "The Python package needs Python 3.11 or later, with its headers. Install "
-    "them (Debian and Ubuntu: python3-dev).")
-endif()
-
 add_library(emfit_python_objects OBJECT
   native/arrays.c native/calls.c native/module.c native/plan.c)
 # The stable ABI lets one wheel serve every later Python.

@@ -1,6 +1,5 @@
-# The CUDA test double. Debian packages: libboost-context-dev, libgtest-dev, libgmock-dev.
+# The CUDA test double.
 
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
 add_library(cuda_sim STATIC

@@ -1,0 +1,113 @@
+# Finds everything that the chosen parts need, and names all that is missing in one message.
+
+set(missing "")
+set(missing_on_debian "")
+set(missing_on_fedora "")
+
+# Records `what` as missing unless the condition after the packages holds.
+function(emfit_need what debian fedora)
+  if(NOT (${ARGN}))
+    set(missing "${missing}\n  ${what}" PARENT_SCOPE)
+    set(missing_on_debian ${missing_on_debian} ${debian} PARENT_SCOPE)
+    set(missing_on_fedora ${missing_on_fedora} ${fedora} PARENT_SCOPE)
+  endif()
+endfunction()
+
+macro(emfit_need_language language)
+  check_language(${language})
+  emfit_need(${ARGN} CMAKE_${language}_COMPILER)
+  if(CMAKE_${language}_COMPILER)
+    enable_language(${language})
+  endif()
+endmacro()
+
+find_package(OpenMP QUIET COMPONENTS C)
+emfit_need("OpenMP for ${CMAKE_C_COMPILER}" libomp-dev libomp-devel OpenMP_C_FOUND)
+
+# Each of emfit's threads calls gemm, so the CBLAS must be thread-safe and start no threads of its
+# own. BLIS is both.
+find_library(EMFIT_CBLAS blis PATH_SUFFIXES blis-serial DOC "The CBLAS library")
+find_path(EMFIT_CBLAS_HEADERS blis.h PATH_SUFFIXES blis-serial blis DOC "The folder of cblas.h")
+emfit_need("BLIS, or another thread-safe CBLAS named by EMFIT_CBLAS and EMFIT_CBLAS_HEADERS"
+  libblis-serial-dev blis-devel EMFIT_CBLAS AND EMFIT_CBLAS_HEADERS)
+
+find_library(EMFIT_LAPACKE lapacke DOC "The LAPACKE library")
+find_path(EMFIT_LAPACKE_HEADERS lapacke.h PATH_SUFFIXES lapacke DOC "The folder of lapacke.h")
+emfit_need(LAPACKE liblapacke-dev lapack-devel EMFIT_LAPACKE AND EMFIT_LAPACKE_HEADERS)
+
+# Vector exp and log. glibc and SLEEF use the same names.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(EMFIT_VECTOR_MATH mvec)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  find_library(EMFIT_VECTOR_MATH NAMES mvec sleefgnuabi)
+  emfit_need("SLEEF or glibc 2.38, for NEON" libsleef-dev sleef-devel EMFIT_VECTOR_MATH)
+endif()
+
+if(EMFIT_CLI OR EMFIT_TESTS)
+  emfit_need_language(CXX "a C++ compiler, for the command and the tests" g++ gcc-c++)
+endif()
+
+if(EMFIT_CLI)
+  # The static libraries come first, so that the command starts sooner and can be copied.
+  find_library(EMFIT_CSV_LIBRARY NAMES libcsv.a csv)
+  find_path(EMFIT_CSV_INCLUDE csv.h)
+  emfit_need("libcsv, for the command (EMFIT_CLI)" libcsv-dev libcsv-devel
+    EMFIT_CSV_LIBRARY AND EMFIT_CSV_INCLUDE)
+  find_library(EMFIT_JANSSON_LIBRARY NAMES libjansson.a jansson)
+  find_path(EMFIT_JANSSON_INCLUDE jansson.h)
+  emfit_need("Jansson, for the command (EMFIT_CLI)" libjansson-dev jansson-devel
+    EMFIT_JANSSON_LIBRARY AND EMFIT_JANSSON_INCLUDE)
+endif()
+
+if(EMFIT_CUDA)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+    find_package(CUDAToolkit 11.7 QUIET)
+  endif()
+  emfit_need("NVIDIA's CUDA Toolkit 11.7 or later, with nvcc on the PATH (EMFIT_CUDA)" "" ""
+    CUDAToolkit_FOUND)
+endif()
+
+if(EMFIT_FORTRAN)
+  emfit_need_language(Fortran "a Fortran compiler (EMFIT_FORTRAN)" gfortran gcc-gfortran)
+  if(CMAKE_Fortran_COMPILER)
+    find_file(EMFIT_FORTRAN_BINDING ISO_Fortran_binding.h
+      HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_Fortran_IMPLICIT_LINK_DIRECTORIES}
+      PATH_SUFFIXES include ../include DOC "The Fortran compiler's header for array descriptors")
+    emfit_need("gfortran ${oldest_gfortran}, or another compiler with ISO_Fortran_binding.h (EMFIT_FORTRAN)"
+      gfortran gcc-gfortran EMFIT_FORTRAN_BINDING AND NOT (CMAKE_Fortran_COMPILER_ID STREQUAL GNU
+      AND CMAKE_Fortran_COMPILER_VERSION VERSION_LESS oldest_gfortran))
+  endif()
+endif()
+
+if(EMFIT_PYTHON)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+  emfit_need("Python 3.11 or later, with its headers (EMFIT_PYTHON)" python3-dev python3-devel
+    Python_FOUND)
+endif()
+
+if(EMFIT_TESTS AND CMAKE_CXX_COMPILER)
+  if(NOT EMFIT_GTEST_SOURCE)
+    find_package(GTest CONFIG QUIET)
+    emfit_need("GoogleTest and GoogleMock, for the tests (EMFIT_TESTS)"
+      "libgtest-dev libgmock-dev" "gtest-devel gmock-devel" TARGET GTest::gmock)
+  endif()
+  if(EMFIT_CUDA_SIM)
+    find_package(Boost CONFIG QUIET COMPONENTS context)
+    emfit_need("Boost.Context, for the CUDA test double (EMFIT_CUDA_SIM)"
+      libboost-context-dev boost-devel TARGET Boost::context)
+  endif()
+endif()
+
+if(missing)
+  if(missing_on_debian)
+    list(JOIN missing_on_debian " " debian)
+    list(JOIN missing_on_fedora " " fedora)
+    string(APPEND missing "\nOn Debian and Ubuntu, or on Fedora, run:\n"
+      "  sudo apt-get install ${debian}\n  sudo dnf install ${fedora}")
+  endif()
+  message(FATAL_ERROR "emfit needs these, and cannot find them:${missing}\n"
+    "For packages elsewhere, add their prefix to CMAKE_PREFIX_PATH. To leave out a part, switch off "
+    "the option in its brackets, as in -DEMFIT_CLI=OFF.")
+endif()
