@@ -110,16 +110,23 @@ def join_input(info: Input, parts: Sequence[Any], lengths: list[int]) -> Any:
 
 
 def batch_of_list(values: Any, inputs: dict[Input, Any]) -> Batch:
-    def listed(parts: Any) -> Any:
-        return [parts[key] for key in values] if isinstance(parts, Mapping) else parts
+    def listed(name: str, parts: Any) -> Any:
+        if not isinstance(parts, Mapping):
+            return parts
+        if not isinstance(values, Mapping) or not parts.keys() >= values.keys():
+            raise ValueError(f"{name}: a mapping needs the same keys as the values")
+        return [parts[key] for key in values]
 
-    parts = host_parts("values", listed(values))
+    parts = host_parts("values", listed("values", values))
     joined = join_values(parts)
     lengths = [len(part) for part in parts]
     return Batch(
         joined,
         np.cumsum([0, *lengths]),
-        {info.name: join_input(info, listed(given), lengths) for info, given in inputs.items()},
+        {
+            info.name: join_input(info, listed(info.name, given), lengths)
+            for info, given in inputs.items()
+        },
         ids=id_array(list(values)) if isinstance(values, Mapping) else None,
         is_list=True,
     )
@@ -133,9 +140,10 @@ def batch_of_array(values: Any, inputs: dict[Input, Any], rows: bool, offsets: A
         array = array[:, :, None]
     batch = Batch(array)
     if offsets is not None:
-        batch.offsets = host_array(
-            "offsets", to_host(offsets).astype(np.int64, casting="same_kind")
-        )
+        offsets = to_host(offsets)
+        if offsets.dtype.kind not in "iu":
+            raise TypeError(f"offsets: they must be integers, not {offsets.dtype}")
+        batch.offsets = offsets.astype(np.int64)
     for info, given in inputs.items():
         batch.inputs[info.name] = row_array(info, given)
     return batch

@@ -27,8 +27,6 @@ class Input(NamedTuple):
 
 @cache
 def keywords_of(model: str) -> dict[str, Option | Input]:
-    if not isinstance(model, str):
-        raise TypeError(f"model: it must be one of {', '.join(models())}")
     _native.Plan(model)  # refuses an unknown model
     offered: list[Option | Input] = [Option(*row) for row in _native.options(model)]
     offered += [Input(*row) for row in _native.inputs(model)]

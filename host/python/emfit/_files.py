@@ -97,7 +97,9 @@ def features_of(cells: Cells, described: dict[str, str]) -> tuple[str, ...]:
         return names_in(described["columns"])
     # A frame from Python has only its parameters' names to tell.
     first = "_1_1_" if described.get("emission") == "gmm" else "_1_"
-    return tuple(found[1] for name in cells if (found := re.match(f"(?:mean|rate){first}(.+)", name)))
+    return tuple(
+        found[1] for name in cells if (found := re.match(f"(?:mean|rate){first}(.+)", name))
+    )
 
 
 def describe_like(request: Request, cells: Cells, features: tuple[str, ...]) -> None:
@@ -127,7 +129,9 @@ def fits_of(cells: Cells, record: dict[str, Any]) -> Fits:
         raise ValueError(f"column status: {min(unknown)!r} is no status")
     codes = {name: code for code, name in enumerate(STATUS_NAMES.tolist())}
     keys = [cells[name] for name in list(cells)[: list(cells).index("status")]]
-    ids = [without_guard(row[0]) if len(row) == 1 else id_text(row) for row in zip(*keys, strict=True)]
+    ids = [
+        without_guard(row[0]) if len(row) == 1 else id_text(row) for row in zip(*keys, strict=True)
+    ]
     by = names_in(described.get("by", ""))
     roles = {
         name: list(names) if len(names := names_in(text)) > 1 else names[0]

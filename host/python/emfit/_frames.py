@@ -5,12 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_complex_dtype, is_list_like, is_numeric_dtype
+from pandas.api.types import (
+    is_bool_dtype,
+    is_complex_dtype,
+    is_list_like,
+    is_numeric_dtype,
+    is_object_dtype,
+)
 
 from . import _native
 from ._arrays import Array, host_array
 from ._batch import Batch, Columns, id_array
 from ._catalogue import Input, suggestion
+
+SHARE_OF_NUMBERS = 0.1  # above which a column is meant to be numeric, as for the command
 
 
 def as_names(columns: Any) -> list[Any]:
@@ -67,7 +75,23 @@ def input_of(frame: pd.DataFrame, info: Input, given: Any) -> Array:
     return np.where(codes < 0, np.nan, codes)
 
 
+def check_is_text(name: Hashable, column: "pd.Series[Any]") -> None:
+    """One mistyped number makes pandas read a column as text, which would leave it out unseen."""
+    if not (is_object_dtype(column) or isinstance(column.dtype, pd.StringDtype)):
+        return
+    filled = column.dropna()
+    if pd.to_numeric(filled.iloc[:1000].astype(str), "coerce").notna().mean() > SHARE_OF_NUMBERS:
+        texts = filled[pd.to_numeric(filled.astype(str), "coerce").isna()]
+        example = f", such as {texts.iloc[0]!r}" if len(texts) else ""
+        raise TypeError(
+            f"values: the column {name!r} has numbers as text{example}; convert it, or give columns"
+        )
+
+
 def value_columns(frame: pd.DataFrame, taken: list[Hashable]) -> list[Any]:
+    for name, column in frame.select_dtypes(exclude="number").items():
+        if name not in taken:
+            check_is_text(name, column)
     names = [
         name
         for name, dtype in frame.dtypes.items()
@@ -95,8 +119,6 @@ def ids_of(keys: "list[pd.Series[Any]]", rows: Any) -> Array:
 def batch_of_rows(frame: pd.DataFrame, values: Array, by: list[Any]) -> Batch:
     """Each row is a problem, which missing values at its end make shorter."""
     kept = np.logical_or.accumulate(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1]
-    if not by and isinstance(frame.index, pd.RangeIndex):
-        by = [name for name, dtype in frame.dtypes.iloc[:1].items() if not is_numeric_dtype(dtype)]
     keys = [column_of(frame, "by", name) for name in by]
     ids = ids_of(keys, slice(None)) if by else id_array(frame.index.tolist())
     names = tuple(by or frame.index.names)
@@ -109,6 +131,9 @@ def batch_of_frame(
     frame: pd.DataFrame, inputs: dict[Input, Any], by: Columns, columns: Columns, rows: bool
 ) -> Batch:
     key_names = as_names(by)
+    if rows and not key_names and isinstance(frame.index, pd.RangeIndex):
+        first = frame.dtypes.iloc[:1]
+        key_names = [name for name, dtype in first.items() if not is_numeric_dtype(dtype)]
     roles = {info.name: given for info, given in inputs.items() if names_columns(info, given)}
     taken = [*key_names, *(name for given in roles.values() for name in as_names(given))]
     names = as_names(columns) or value_columns(frame, taken)

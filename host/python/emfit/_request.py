@@ -9,7 +9,7 @@ import numpy as np
 from . import _native
 from ._arrays import bind_input, is_sparse, readable
 from ._batch import Batch, Columns, batch_of_array, batch_of_list, is_list_of_arrays
-from ._catalogue import Input, Option, keywords_of, suggestion
+from ._catalogue import Input, Option, keywords_of, models, suggestion
 
 
 def option_text(option: Option, value: Any) -> str:
@@ -44,7 +44,8 @@ class Request:
         self.options: dict[str, str] = {}
         self.shared: dict[str, Any] = {}
         self.row_inputs: dict[Input, Any] = {}
-        keywords_of(model)
+        if not isinstance(model, str):
+            raise TypeError(f"model: it must be one of {', '.join(models())}")
         self.plan = _native.Plan(model)
         for name, value in keywords.items():
             self.set(name, value)

@@ -186,16 +186,17 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         if self.init_params == "k-means++":
             return {"mean": kmeans_plusplus(X, k, random_state=random)[0]}
         if self.init_params == "random_from_data":
-            distinct = np.unique(X, axis=0)  # EM can never part identical components
-            return {"mean": distinct[random.choice(len(distinct), k, replace=len(distinct) < k)]}
+            return {"mean": X[random.choice(len(X), k, replace=False)]}
         shares = random.uniform(size=(len(X), k))
         shares /= shares.sum(axis=1, keepdims=True)
         return {"mean": shares.T @ X / shares.sum(axis=0)[:, None]}
 
     def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31))
+        if not isinstance(self.random_state, Integral):
+            return int(check_random_state(self.random_state).randint(2**31))
+        if int(self.random_state) not in range(2**32):
+            raise ValueError("random_state: a seed must be from 0 to 2**32 - 1")
+        return int(self.random_state)
 
     def _fit_from(self, X: Any, start: Blocks, restarts: int) -> Run:
         plan = self._plan(
@@ -222,12 +223,14 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         given = self._given_start(X.shape[1])
         if "mean" in given or self.n_components == 1:
             return self._fit_from(X, given, 1)
-        if self.init_params == "kmeans":
-            # emfit's first start is not random. It takes the given blocks, and k-means follows.
-            return self._fit_from(X, given, 1 if given else 1 + self.n_init)
-        on_host, random = check_array(to_host(X)), check_random_state(self.random_state)
-        starts = (self._drawn_start(on_host, random) | given for _ in range(self.n_init))
-        return max((self._fit_from(X, start, 1) for start in starts), key=Run.merit)
+        if self.init_params != "kmeans":
+            on_host, random = check_array(to_host(X)), check_random_state(self.random_state)
+            starts = (self._drawn_start(on_host, random) | given for _ in range(self.n_init))
+            best = max((self._fit_from(X, start, 1) for start in starts), key=Run.merit)
+            if isfinite(best.loglik):  # or else the means that were drawn coincide
+                return best
+        # emfit's first start is not random. It takes the given blocks, and k-means follows.
+        return self._fit_from(X, given, 1 if given else 1 + self.n_init)
 
     def _keep(self, run: Run, samples: int) -> None:
         form, spreads = self.covariance_type, run.outputs[self._spread][0]

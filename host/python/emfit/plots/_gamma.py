@@ -11,7 +11,9 @@ from ._view import View, evaluate
 def intervals(view: View) -> tuple[Array, Array]:
     """Each row's ends, by the table in docs/gamma.md."""
     lower = view.values[:, 0]
-    upper = view.inputs.get("upper", np.full_like(lower, np.nan) if "event" in view.inputs else lower)
+    upper = view.inputs.get(
+        "upper", np.full_like(lower, np.nan) if "event" in view.inputs else lower
+    )
     upper = np.where(np.isnan(upper), np.inf, upper)
     upper = np.where(view.inputs.get("event", 0) == 1, lower, upper)
     limit = float(view.fit._form.get("limit", "none").replace("none", "inf"))
@@ -55,7 +57,9 @@ def draw_gamma(ax: Axes, view: View) -> None:
         labels += ["Kaplan-Meier", "censored"]
     else:
         least, most = (
-            1 - np.histogram(ends, [-np.inf, *grid[:, 0]], weights=weights)[0].cumsum() / weights.sum()
+            1
+            - np.histogram(ends, [-np.inf, *grid[:, 0]], weights=weights)[0].cumsum()
+            / weights.sum()
             for ends in (lower, upper)
         )
         band = ax.fill_between(grid[:, 0], least, most, color=DATA_GREY, lw=0)

@@ -1,0 +1,97 @@
+"""Arrays that stay on the GPU, with the package built on the CUDA test double."""
+
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import emfit
+from gpu_double import GpuArray, OldGpuArray, runtime
+from samples import assert_same_fits, blobs
+
+QUICK = {"k": 2, "restarts": 1}
+
+
+def fit_on(device, values, **keywords):
+    return emfit.fit("gmm", values, device=device, **QUICK, **keywords)
+
+
+@pytest.mark.parametrize("kind", [GpuArray, OldGpuArray])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i4", "i8"])
+def test_values_never_pass_through_the_host(kind, dtype):
+    x = (10 * blobs(2, 4000)).astype(dtype)
+    on_gpu = kind.of(x)
+    runtime.cuda_sim_clear_counters()
+    fits = fit_on("auto", on_gpu)
+    counters = runtime.cuda_sim_read_counters()
+    assert counters.bytes_to_host + counters.bytes_to_device < x.nbytes / 10
+    assert fits.device == "cuda:0"
+    assert on_gpu.memory.streams == [1], "the maker must order the default stream after its work"
+    assert_same_fits(fits, fit_on("cuda", x))
+    assert_allclose(fits.loglik, fit_on("cpu", x).loglik, 1e-9)
+
+
+def test_views_are_read_in_place_on_the_gpu_that_holds_them():
+    x = blobs(3, 100, 3)
+    view = GpuArray.of(x.transpose(2, 1, 0), device=1).transpose(2, 1, 0)[1:, ::-2, 1:]
+    fits = fit_on("auto", view)
+    assert fits.device == "cuda:1"
+    assert_same_fits(fits, fit_on("cuda", x[1:, ::-2, 1:]))
+    rows = fit_on("auto", GpuArray.of(x[:, :, 0]), rows=True)
+    assert_same_fits(rows, fit_on("cuda", x[:, :, :1]))
+
+
+def test_ragged_values_weights_and_starts_may_be_there_too():
+    x, weights, offsets = blobs(1, 150)[0], 1 + np.arange(150) % 2, np.array([0, 60, 150])
+    means = np.array([[[0.0, 0], [6, 6]], [[5, 5], [1, 1]]])
+    expected = fit_on("cuda", x, offsets=offsets, sample_weight=weights, start={"mean": means})
+    x, weights, offsets, means = map(GpuArray.of, (x, weights, offsets, means))
+    fits = fit_on("auto", x, offsets=offsets, sample_weight=weights, start={"mean": means})
+    assert_same_fits(fits, expected)
+
+
+def test_predictions_plots_and_the_estimator_take_them():
+    x = blobs(2)
+    fits = fit_on("auto", GpuArray.of(x))
+    assert_array_equal(fits.predict(GpuArray.of(x)).label, fits.predict(x, device="cpu").label)
+    assert_array_equal(
+        np.sort(fits.plot(1).axes[0].collections[0].get_offsets(), 0), np.sort(x[1], 0)
+    )
+    on_gpu = GpuArray.of(x[0])
+    ours, on_cpu = (emfit.GaussianMixture(2, random_state=0).fit(each) for each in (on_gpu, x[0]))
+    assert_allclose(ours.score_samples(on_gpu), on_cpu.score_samples(x[0]), 1e-6)
+
+
+def test_nothing_is_left_on_the_gpu():
+    gc.collect()
+    before = runtime.cuda_sim_read_counters().device_bytes
+    fits = fit_on("auto", GpuArray.of(blobs(1)))
+    with pytest.raises(ValueError, match="values"):
+        fit_on("auto", GpuArray.of(blobs(1)[None]))
+    assert fits.converged.all()
+    del fits
+    gc.collect()
+    assert runtime.cuda_sim_read_counters().device_bytes == before
+
+
+@pytest.mark.parametrize(
+    ("make", "device", "error", "message"),
+    [
+        (lambda x: GpuArray.of(x.astype("f2")), "auto", TypeError, "values: the type"),
+        (lambda x: [GpuArray.of(x[0])], "auto", TypeError, "values: join"),
+        (GpuArray.of, "cpu", ValueError, "values"),
+        (GpuArray.of, "cuda:1", ValueError, "values"),
+    ],
+)
+def test_misuse_is_refused(make, device, error, message):
+    with pytest.raises(error, match=message):
+        fit_on(device, make(blobs(1)))
+
+
+def test_a_failure_of_the_device_is_an_exception():
+    launch = 1
+    runtime.cuda_sim_fail_nth(launch, 1)
+    with pytest.raises(RuntimeError, match="cuda"):
+        fit_on("cuda", blobs(1))
+    assert fit_on("cuda", blobs(1)).converged.all()
