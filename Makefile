@@ -25,14 +25,14 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all demo test sanitize lint format bench gpu-stage gpu-check clean
 
 all:
-	$(CONFIGURE) -DEMFIT_TESTS=OFF
+	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=OFF
 	$(COMPILE)
 
 demo: install-build all
 	scripts/demo.sh "$(BUILD)"
 
 test: install-test
-	$(CONFIGURE) -DEMFIT_TESTS=ON
+	$(CONFIGURE) -DEMFIT_TESTS=ON -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 

@@ -25,7 +25,8 @@ SECONDS_IN_ALL = 465
 # The limits suit a node of 16 cores. A machine with no GPU is often much smaller.
 PATIENCE_WITHOUT_GPU = 5
 # In the build's records of headers and libraries, these show that a staged package went unused.
-SYSTEM_COPY = r"/usr/(include/|lib[[:alnum:]_./-]*/lib)(gtest|gmock|csv|jansson)"
+STAGED_NAMES = "gtest|gmock|csv|jansson|blis|cblas|blas\\.|lapack|tmglib|gfortran"
+SYSTEM_COPY = rf"(/usr/(include|lib)|=> /lib)[[:alnum:]_./-]*/(lib)?({STAGED_NAMES})"
 
 # Reads a step's log, and tells whether it shows success and what the table should say.
 Judge = Callable[[str], tuple[bool, str]]
@@ -132,6 +133,7 @@ def gpu_architectures() -> list[str]:
 def build_steps(build: Path, jobs: int, architectures: list[str]) -> list[Step]:
     configure = ["cmake", "-S", ROOT, "-B", build, "-DEMFIT_TESTS=ON", "-DEMFIT_CUDA_SIM=OFF"]
     targets = ";".join(f"{number}-real" for number in architectures or ["90"])
+    configure += ["-DEMFIT_FORTRAN=OFF", "-DEMFIT_INSTRUCTION_SETS=runnable"]
     configure += [f"-DCMAKE_CUDA_ARCHITECTURES={targets}"]
     if architectures:
         configure += ["-DEMFIT_CUDA=ON"]
@@ -141,6 +143,7 @@ def build_steps(build: Path, jobs: int, architectures: list[str]) -> list[Step]:
         configure += [f"-DCMAKE_PREFIX_PATH={STAGED}", f"-DEMFIT_GTEST_SOURCE={STAGED}/googletest"]
     source = "from .offline" if STAGED.exists() else "from the system (there is no .offline)"
     compile_all = ["cmake", "--build", build, "--parallel", jobs]
+    compile_all += ["--target", "emfit", "emfit_shared", "library_tests"]
     return [
         Step("Configure", configure, 45, lambda _: (True, f"packages {source}")),
         Step("Build", compile_all, 240, lambda _: (True, f"CUDA architecture {targets}")),
@@ -149,8 +152,9 @@ def build_steps(build: Path, jobs: int, architectures: list[str]) -> list[Step]:
 
 def staging_step(build: Path) -> Step:
     records = [f"--include={name}" for name in ("*.d", "link.txt", "build.ninja", ".ninja_deps")]
-    search = ["grep", "-rlaE", SYSTEM_COPY, *records, build]
-    return Step("System packages unused", ["sh", "-c", '"$@"; test $? = 1', "sh", *search], 10)
+    search = ["grep", "-rlaE", SYSTEM_COPY, "--include=loaded.txt", *records, build]
+    script = 'ldd "$0/libemfit.so" >"$0/loaded.txt" && { "$@"; test $? = 1; }'
+    return Step("System packages unused", ["sh", "-c", script, build, *search], 10)
 
 
 def test_step(name: str, build: Path, pattern: str, wrapper: Sequence[str] = ()) -> Step:
@@ -199,6 +203,9 @@ def main() -> None:
     shutil.rmtree(build, ignore_errors=True)  # it may have come from another machine
     options.logs.mkdir(parents=True, exist_ok=True)
     os.environ["PATH"] += ":/usr/local/cuda/bin"
+    if STAGED.exists():  # for the linker too; a program's own search path does not serve LAPACKE
+        folders = [str(STAGED / "lib"), os.environ.get("LD_LIBRARY_PATH")]
+        os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that running steps are ended too
 
     architectures = gpu_architectures()

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(emfit_example C)
+
+find_package(emfit REQUIRED)
+add_executable(fit fit.c)
+target_link_libraries(fit PRIVATE emfit::emfit)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(emfit_example Fortran)
+
+find_package(emfit REQUIRED COMPONENTS Fortran)
+add_executable(fit fit.f90)
+target_link_libraries(fit PRIVATE emfit::fortran)
