@@ -32,6 +32,13 @@ def key_of(key: Any) -> Any:
     return None if isinstance(key, float) and np.isnan(key) else key
 
 
+def id_text(key: Any) -> str:
+    """As the command writes it."""
+    if not isinstance(key, tuple):
+        return str(key)
+    return "/".join(str(part).replace("\\", "\\\\").replace("/", "\\/") for part in key)
+
+
 @dataclass(repr=False, eq=False)
 class Fits:
     """A batch of fits. The first axis of every array is the problem, even if there is only one.
@@ -90,9 +97,10 @@ class Fits:
     def _position(self, argument: str, key: Any) -> int:
         if len(self._positions) < len(self):
             raise ValueError(f"{argument}: the fits cannot be found by id, as some share one")
-        if key_of(key) not in self._positions:
-            raise ValueError(f"{argument}: there is no fit with the id {key!r}")
-        return self._positions[key_of(key)]
+        for form in (key_of(key), id_text(key)):
+            if form in self._positions:
+                return self._positions[form]
+        raise ValueError(f"{argument}: there is no fit with the id {key!r}")
 
     def __len__(self) -> int:
         return len(self._codes)
@@ -161,7 +169,7 @@ class Fits:
 
     def predict(self, values: Any, **keywords: Any) -> "Prediction":
         """As `emfit.predict(self, values, ...)`."""
-        from ._calls import predict
+        from ._predicting import predict
 
         return predict(self, values, **keywords)
 
