@@ -17,6 +17,7 @@ LOGS = $(BUILD)/gpu-check-logs
 ARGS =
 
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
+WITH_PYTHON = -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 
 MAKEFLAGS += --no-print-directory
@@ -32,7 +33,7 @@ demo: install-build all
 	scripts/demo.sh "$(BUILD)"
 
 test: install-test
-	$(CONFIGURE) -DEMFIT_TESTS=ON -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
+	$(CONFIGURE) -DEMFIT_TESTS=ON $(WITH_PYTHON)
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
@@ -46,7 +47,9 @@ lint: install-lint
 format: install-lint
 	scripts/lint.sh fix
 
-bench: install-bench all
+bench: install-bench
+	$(CONFIGURE) -DEMFIT_TESTS=OFF $(WITH_PYTHON)
+	$(COMPILE)
 	.venv/bin/python tests/bench/bench.py --build "$(BUILD)" $(ARGS)
 
 gpu-stage: install-test

@@ -14,18 +14,18 @@ for job in "$@"; do
     build) ;;
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev)
-        debian+=(gfortran git groff-base pkg-config python3-venv)
-        python+=(numpy pytest)
+        debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
+        python+=(matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
         ;;&
     lint)
         debian+=(clang-format clang-tidy libomp-dev)
-        python+=(ruff mypy)
+        python+=(ruff mypy pandas-stubs types-tqdm)
         ;;
     test) ;;
     ci) debian+=(ninja-build) ;;
     bench)
-        debian+=(r-cran-mclust python3-venv)
-        python+=(numpy jax scikit-learn scipy hmmlearn)
+        debian+=(r-cran-mclust python3-dev python3-venv)
+        python+=(numpy jax scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
         echo "usage: $0 build|test|lint|bench|ci..." >&2
