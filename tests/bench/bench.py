@@ -14,6 +14,7 @@ import gpu
 import hmm
 import kmeans
 import per_iteration
+import python
 import study
 import tomography
 from baseline import WORKLOADS
@@ -38,6 +39,7 @@ CPU_SECTIONS = {
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
+    "python": Section(python.from_python, 1),
     "study": Section(study.beside_fitting, 1),
     "tomography": Section(tomography.beside_scipy, 1),
 }

@@ -18,6 +18,8 @@ TITLES = {
     "saving": "saving in iterations to stop",
     "reach_saving": "saving in iterations to reach the maximum",
 }
+ALGORITHMS = {"em": "EM", "em_best": "EM, best split", "sage": "SAGE"}
+RATE_TITLE = "root-convergence factor"
 LOGARITHMIC_SPAN = 30  # the ratio of the largest value to the least
 
 
@@ -118,4 +120,27 @@ def plot_study(study: Study, y: str | None, x: str | None, ax: Axes | None) -> F
 
 
 def plot_rates(rates: Rates, ax: Axes | None) -> Figure:
-    raise NotImplementedError
+    ax, algorithms = own_or_new(ax), rates["algorithm"]
+    names = list(dict.fromkeys(algorithms))
+    labels = [ALGORITHMS.get(name, short(name)) for name in names]
+    if len(names) == len(algorithms):
+        bars = ax.barh(range(len(names)), rates["rate"], color=[*map(colour, range(len(names)))])
+        texts = [
+            f"{rate:.4g}" + f", {updates:,.0f} updates" * bool(np.isfinite(updates))
+            for rate, updates in zip(rates["rate"], rates["iterations"], strict=True)
+        ]
+        ax.bar_label(bars, texts, padding=4, fontsize="small")
+        ax.set_yticks(range(len(names)), labels, **AS_TEXT)
+        ax.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
+        name_axes(ax, RATE_TITLE, "")
+        return figure_of(ax)
+    lines = []
+    for index, name in enumerate(names):
+        angles, own = rates["angle"][algorithms == name], rates["rate"][algorithms == name]
+        order, marker = np.argsort(angles), "o" * (len(angles) < 12)
+        lines += ax.plot(angles[order], own[order], color=colour(index), marker=marker)
+    add_legend(ax, lines, labels)
+    ax.set(xlim=(0, 90), xticks=range(0, 91, 15), ylim=(0, 1.02))
+    ax.grid(color="0.92")
+    name_axes(ax, "angle between the blocks (degrees)", RATE_TITLE)
+    return figure_of(ax)
