@@ -15,6 +15,7 @@ CMAKE_FLAGS =
 JOBS = $(shell nproc)
 LOGS = $(BUILD)/gpu-check-logs
 ARGS =
+WITH_PYTHON = ON
 
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
@@ -32,13 +33,15 @@ demo: install-build all
 	scripts/demo.sh "$(BUILD)"
 
 test: install-test
-	$(CONFIGURE) -DEMFIT_TESTS=ON -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
+	$(CONFIGURE) -DEMFIT_TESTS=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" \
+		-DEMFIT_PYTHON=$(WITH_PYTHON)
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
+# Python cannot load a module that was built with the sanitizers.
 sanitize:
-	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
-		-DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
+	$(MAKE) test BUILD="$(BUILD)/sanitize" WITH_PYTHON=OFF CMAKE_FLAGS="-DEMFIT_SANITIZE=ON \
+		-DEMFIT_CUDA=OFF -DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"

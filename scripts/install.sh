@@ -14,12 +14,12 @@ for job in "$@"; do
     build) ;;
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev)
-        debian+=(gfortran git groff-base pkg-config python3-venv)
-        python+=(numpy pytest)
+        debian+=(gfortran git groff-base pkg-config python3-dev python3-venv)
+        python+=(build matplotlib numpy pandas pytest scikit-build-core scikit-learn tqdm)
         ;;&
     lint)
         debian+=(clang-format clang-tidy libomp-dev)
-        python+=(ruff mypy)
+        python+=(mypy pandas-stubs ruff types-tqdm)
         ;;
     test) ;;
     ci) debian+=(ninja-build) ;;

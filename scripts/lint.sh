@@ -25,7 +25,8 @@ ruff check || failed+=("ruff check")
 ruff format --check || failed+=("ruff format")
 mypy || failed+=(mypy)
 # Without nvcc, the only commands for .cu files compile them as C++ against the test double.
-scripts/configure.sh "$2" -DEMFIT_TESTS=ON -DEMFIT_MERGE_TESTS=ON -DEMFIT_CUDA=OFF >/dev/null &&
+scripts/configure.sh "$2" -DEMFIT_TESTS=ON -DEMFIT_MERGE_TESTS=ON -DEMFIT_CUDA=OFF \
+    -DEMFIT_FORTRAN=ON -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python" >/dev/null &&
     python scripts/tidy.py "$2" "${sources[@]}" || failed+=(clang-tidy)
 
 if ((${#failed[@]})); then

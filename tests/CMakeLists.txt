@@ -3,7 +3,6 @@ if(EMFIT_GTEST_SOURCE)
   add_subdirectory(${EMFIT_GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
 endif()
 include(GoogleTest)
-include(${PROJECT_SOURCE_DIR}/cmake/pytest.cmake)
 
 add_library(emfit_test_support INTERFACE)
 target_link_libraries(emfit_test_support INTERFACE GTest::gtest_main GTest::gmock emfit_warnings)

@@ -1,4 +1,5 @@
-/* Fits two Gaussians to each of three samples of different lengths. One of them cannot be fitted. */
+/* Fits two Gaussians to each of three samples of different lengths. One of them cannot be fitted.
+ */
 #include <emfit.h>
 #include <stdio.h>
 

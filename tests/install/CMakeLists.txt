@@ -27,14 +27,25 @@ if(NOT EMFIT_INSTALL OR NOT EMFIT_CLI)
   return()
 endif()
 
+if(NOT EMFIT_PYTHON)
+  find_package(Python QUIET COMPONENTS Interpreter)
+endif()
+execute_process(COMMAND "${Python_EXECUTABLE}" -c "import numpy, pytest"
+  RESULT_VARIABLE pytest_is_missing OUTPUT_QUIET ERROR_QUIET)
+
 set(environment EMFIT_BUILD=${PROJECT_BINARY_DIR})
+set(names source_tree docs consumers fortran files)
 if(EMFIT_SANITIZE)
   # Of these tests, only the manual's compiled programs have more to show under a sanitizer.
+  set(names docs)
   list(JOIN sanitize " " flags)
   list(APPEND environment "EMFIT_SANITIZE_FLAGS=${flags}")
-else()
-  foreach(name files consumers fortran source_tree)
-    emfit_add_pytest(install.${name} test_${name}.py ${environment})
-  endforeach()
 endif()
-emfit_add_pytest(docs test_docs.py ${environment})
+foreach(name ${names})
+  add_test(NAME install.${name} COMMAND "${Python_EXECUTABLE}" -B -m pytest -q -rs
+    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(install.${name} PROPERTIES ENVIRONMENT "${environment}")
+  if(pytest_is_missing) # which `make test` installs
+    set_tests_properties(install.${name} PROPERTIES DISABLED ON)
+  endif()
+endforeach()

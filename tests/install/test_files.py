@@ -35,7 +35,9 @@ def test_the_shared_library_finds_all_that_it_needs(package):
 
 
 def test_nothing_points_back_to_the_sources_or_the_prefix(package):
-    texts = [path.read_text() for kind in ("pc", "cmake") for path in package.lib.rglob(f"*.{kind}")]
+    texts = [
+        path.read_text() for kind in ("pc", "cmake") for path in package.lib.rglob(f"*.{kind}")
+    ]
     for program in (package.lib / "libemfit.so", package.prefix / "bin/emfit"):
         texts.append(run("readelf", "-d", program))
     # A staged copy of the BLAS lies among the sources.
@@ -58,5 +60,7 @@ def test_the_man_page_has_all_of_the_help(user):
     assert "fit" in commands
     for text in [overview.partition("\n")[2], *(run("emfit", "help", name) for name in commands)]:
         for line in text.splitlines():
-            if not line.endswith(":") and not line.startswith("emfit fits"):  # these become headings
+            if not line.endswith(":") and not line.startswith(
+                "emfit fits"
+            ):  # these become headings
                 assert " ".join(line.removeprefix("Usage:").split()) in shown

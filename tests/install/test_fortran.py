@@ -53,7 +53,9 @@ def test_every_field_lies_where_c_puts_it():
 def test_every_function_is_declared_with_its_parameters_and_used():
     declarations = (SOURCES / "interfaces.f90").read_text()
     pattern = r'c_\w+\(([^()]*)\)[\s&]+bind\(c, name="(\w+)"\)'
-    declared = {name: re.findall(r"\w+", names) for names, name in re.findall(pattern, declarations)}
+    declared = {
+        name: re.findall(r"\w+", names) for names, name in re.findall(pattern, declarations)
+    }
     in_header = {name: re.findall(r"[ *](\w+)(?:,|$)", text) for name, text in FUNCTIONS.items()}
     assert declared == in_header
 

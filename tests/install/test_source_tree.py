@@ -31,7 +31,9 @@ FOUND = [
 def parent(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     languages = "C Fortran" if is_on("EMFIT_FORTRAN") else "C"
-    Path("CMakeLists.txt").write_text(PARENT.format(languages=languages, examples=EXAMPLES, root=ROOT))
+    Path("CMakeLists.txt").write_text(
+        PARENT.format(languages=languages, examples=EXAMPLES, root=ROOT)
+    )
     return tmp_path
 
 
@@ -55,7 +57,11 @@ def test_add_subdirectory_keeps_each_side_s_settings(parent):
     assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("build/CMakeCache.txt").read_text()
 
     entries = json.loads(Path("build/compile_commands.json").read_text())
-    commands = {Path(entry["file"]).relative_to(ROOT).as_posix(): entry["command"] for entry in entries if entry["file"].startswith(f"{ROOT}/")}
+    commands = {
+        Path(entry["file"]).relative_to(ROOT).as_posix(): entry["command"]
+        for entry in entries
+        if entry["file"].startswith(f"{ROOT}/")
+    }
     own = re.findall(r" (-\S+)", commands["examples/c/fit.c"])
     assert set(own) == {f"-I{ROOT}/include", "-ffast-math", "-std=gnu99", "-o", "-c"}
     assert re.search("-ffast-math.* -O3.* -fno-fast-math", commands["kernels/cpu/entry.c"])
@@ -70,4 +76,7 @@ def test_all_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
     done = configure(ROOT, *hide, "-DEMFIT_CUDA=OFF", "-DEMFIT_FORTRAN=OFF")
     assert done.returncode != 0
     assert done.stderr.count("CMake Error") == 1, done.stderr
-    assert "apt-get install libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev\n" in done.stderr
+    assert (
+        "apt-get install libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev\n"
+        in done.stderr
+    )
