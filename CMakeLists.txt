@@ -20,10 +20,6 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
-  # What is installed loads the BLAS that it was built with, wherever that lies.
-  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-endif()
 
 include(cmake/compiler_flags.cmake)
 include(cmake/instruction_sets.cmake)

@@ -11,6 +11,9 @@ install(FILES include/emfit.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS emfit_shared emfit_static EXPORT emfit
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
+# To leave room for editing a search path, CMake would pad it with the current folder.
+set_target_properties(emfit_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+
 # ---- CMake ----
 
 install(EXPORT emfit NAMESPACE emfit:: FILE emfit-targets.cmake DESTINATION ${config_folder})
@@ -62,6 +65,7 @@ endif()
 # ---- The command ----
 
 if(EMFIT_CLI)
+  set_target_properties(emfit PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS emfit)
 endif()
 if(EMFIT_CLI AND NOT CMAKE_CROSSCOMPILING)

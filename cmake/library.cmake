@@ -4,6 +4,14 @@
 set(EMFIT_DEPENDENCIES
   ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${OpenMP_C_LIBRARIES} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
 
+# What is installed loads the libraries that it was built with, wherever they lie.
+foreach(library ${EMFIT_DEPENDENCIES})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(library MATCHES "\\.so" AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND CMAKE_INSTALL_RPATH ${folder})
+  endif()
+endforeach()
+
 set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
 file(READ ${model_list} model_list_text)
@@ -91,10 +99,13 @@ if(EMFIT_CUDA)
     target_compile_options(emfit_internal INTERFACE
       "$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_80;-code=sm_80$<COMMA>sm_90$<COMMA>compute_80>")
   endif()
+  # nvcc's stubs for <<<...>>>, which are never called, would otherwise need the C++ runtime.
+  target_compile_options(emfit_internal INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-exceptions;-Xcompiler=-fno-threadsafe-statics>")
   add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu)
   # The static runtime looks for the driver only when it is first called.
   set(cuda_runtime CUDA::cudart_static)
-  list(PREPEND EMFIT_DEPENDENCIES ${CUDA_cudart_static_LIBRARY} stdc++ rt)
+  list(PREPEND EMFIT_DEPENDENCIES ${CUDA_cudart_static_LIBRARY} rt)
   emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
     OPTIONS -Xptxas=-warn-spills,-warn-lmem-usage)
 else()
@@ -111,7 +122,8 @@ set_target_properties(emfit_static PROPERTIES OUTPUT_NAME emfit EXPORT_NAME stat
 set_target_properties(emfit_shared PROPERTIES OUTPUT_NAME emfit EXPORT_NAME emfit
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
-target_link_options(emfit_shared PRIVATE
+set_target_properties(emfit_shared PROPERTIES LINKER_LANGUAGE C)
+target_link_options(emfit_shared PRIVATE LINKER:--as-needed
   LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 add_library(emfit::emfit ALIAS emfit_shared)
 add_library(emfit::static ALIAS emfit_static)

@@ -45,6 +45,13 @@ def test_nothing_points_back_to_the_sources_or_the_prefix(package):
     assert [text for text in texts if re.search(pattern, text)] == []
 
 
+def test_nothing_loads_the_cxx_runtime_or_searches_the_current_folder(package):
+    for program in (package.lib / "libemfit.so", package.prefix / "bin/emfit", BUILD / "emfit"):
+        needs = run("readelf", "-d", program)
+        assert "libstdc++" not in needs
+        assert not re.search(r"path: \[(:|.*:[:\]])", needs)
+
+
 def test_the_command_runs(package):
     assert run(package.prefix / "bin/emfit", "--version") == f"emfit {VERSION}\n"
 
