@@ -15,9 +15,9 @@ CMAKE_FLAGS =
 JOBS = $(shell nproc)
 LOGS = $(BUILD)/gpu-check-logs
 ARGS =
+WITH_PYTHON = ON
 
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
-WITH_PYTHON = -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 
 MAKEFLAGS += --no-print-directory
@@ -33,13 +33,15 @@ demo: install-build all
 	scripts/demo.sh "$(BUILD)"
 
 test: install-test
-	$(CONFIGURE) -DEMFIT_TESTS=ON $(WITH_PYTHON)
+	$(CONFIGURE) -DEMFIT_TESTS=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" \
+		-DEMFIT_PYTHON=$(WITH_PYTHON)
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
+# Python cannot load a module that was built with the sanitizers.
 sanitize:
-	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
-		-DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
+	$(MAKE) test BUILD="$(BUILD)/sanitize" WITH_PYTHON=OFF CMAKE_FLAGS="-DEMFIT_SANITIZE=ON \
+		-DEMFIT_CUDA=OFF -DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"
@@ -47,9 +49,7 @@ lint: install-lint
 format: install-lint
 	scripts/lint.sh fix
 
-bench: install-bench
-	$(CONFIGURE) -DEMFIT_TESTS=OFF $(WITH_PYTHON)
-	$(COMPILE)
+bench: install-bench all
 	.venv/bin/python tests/bench/bench.py --build "$(BUILD)" $(ARGS)
 
 gpu-stage: install-test

@@ -35,12 +35,21 @@ def test_the_shared_library_finds_all_that_it_needs(package):
 
 
 def test_nothing_points_back_to_the_sources_or_the_prefix(package):
-    texts = [path.read_text() for kind in ("pc", "cmake") for path in package.lib.rglob(f"*.{kind}")]
+    texts = [
+        path.read_text() for kind in ("pc", "cmake") for path in package.lib.rglob(f"*.{kind}")
+    ]
     for program in (package.lib / "libemfit.so", package.prefix / "bin/emfit"):
         texts.append(run("readelf", "-d", program))
     # A staged copy of the BLAS lies among the sources.
     pattern = rf"{re.escape(str(BUILD))}|{re.escape(str(ROOT))}(?!/\.offline)|/opt/emfit"
     assert [text for text in texts if re.search(pattern, text)] == []
+
+
+def test_nothing_loads_the_cxx_runtime_or_searches_the_current_folder(package):
+    for program in (package.lib / "libemfit.so", package.prefix / "bin/emfit", BUILD / "emfit"):
+        needs = run("readelf", "-d", program)
+        assert "libstdc++" not in needs
+        assert not re.search(r"path: \[(:|.*:[:\]])", needs)
 
 
 def test_the_command_runs(package):
@@ -58,5 +67,7 @@ def test_the_man_page_has_all_of_the_help(user):
     assert "fit" in commands
     for text in [overview.partition("\n")[2], *(run("emfit", "help", name) for name in commands)]:
         for line in text.splitlines():
-            if not line.endswith(":") and not line.startswith("emfit fits"):  # these become headings
+            if not line.endswith(":") and not line.startswith(
+                "emfit fits"
+            ):  # these become headings
                 assert " ".join(line.removeprefix("Usage:").split()) in shown
