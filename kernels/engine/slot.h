@@ -21,6 +21,9 @@
 #ifndef MODEL_IS_PENALISED /* its objective is the log-likelihood less model_penalty */
 #define MODEL_IS_PENALISED 0
 #endif
+#ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
+#define MODEL_KNOWS_GAIN 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif
