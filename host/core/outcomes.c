@@ -40,7 +40,7 @@ static const char *const reasons[] = {
         "the design has a value that is missing, infinite or too large to square",
     [EMFIT_REASON_RANK_DEFICIENT] = "the design's columns are linearly dependent",
     [EMFIT_REASON_INADMISSIBLE] = "the complete-data space has less information than the data",
-    [EMFIT_REASON_COINCIDENT] = "two sources coincide",
+    [EMFIT_REASON_COINCIDENT] = "two sources coincide, or a real tone and its mirror image do",
     [EMFIT_REASON_NO_SIGNAL] = "a source has no amplitude, so it has no place",
     [EMFIT_REASON_NEGATIVE] = "a count or a background is negative, missing or infinite",
     [EMFIT_REASON_UNEXPLAINED_COUNTS] =
