@@ -49,7 +49,9 @@ lint: install-lint
 format: install-lint
 	scripts/lint.sh fix
 
-bench: install-bench all
+bench: install-bench
+	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
+	$(COMPILE)
 	.venv/bin/python tests/bench/bench.py --build "$(BUILD)" $(ARGS)
 
 gpu-stage: install-test

@@ -14,7 +14,7 @@ for job in "$@"; do
     build) ;;
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev)
-        debian+=(gfortran git groff-base pkg-config python3-dev python3-venv)
+        debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
         python+=(build matplotlib numpy pandas pytest scikit-build-core scikit-learn tqdm)
         ;;&
     lint)
@@ -24,8 +24,8 @@ for job in "$@"; do
     test) ;;
     ci) debian+=(ninja-build) ;;
     bench)
-        debian+=(r-cran-mclust python3-venv)
-        python+=(numpy jax scikit-learn scipy hmmlearn)
+        debian+=(r-cran-mclust python3-dev python3-venv)
+        python+=(numpy jax scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
         echo "usage: $0 build|test|lint|bench|ci..." >&2
