@@ -47,6 +47,8 @@ static const option own_options[OWN_OPTION_COUNT] = {
                              "shrank"},
     [OPTION_TRACE] = {"trace", FIT, ABOUT_OUTPUT, "FILE",
                       .help = "write each iteration's log-likelihood and parameters to FILE"},
+    [OPTION_WITH_DATA] = {"with_data", PREDICT, ABOUT_OUTPUT,
+                          .help = "add each row's values, weight and censoring, as they were read"},
     [OPTION_SAVE_REPLICATES] = {"save_replicates", STUDY, ABOUT_OUTPUT, "FILE",
                                 .help = "write a row for each replicate at each point to FILE"},
     [OPTION_STRICT] = {"strict", FIT | STUDY, ABOUT_OUTPUT,

@@ -32,19 +32,57 @@ static const char *column_name(const prediction_writer *writer, int output, size
                                        : lasting_text("%s_%s", name, writer->features.items[index]);
 }
 
+static bool shows_data(const prediction_writer *writer) {
+    return writer->job->run->given.own[OPTION_WITH_DATA] != NULL;
+}
+
+/* Labels are left out, since only numbers for them are kept. */
+static bool is_shown(const row_input *input) {
+    return input->info->kind == EMFIT_INPUT_ROW && !input->info->is_label;
+}
+
+static void write_data_names(prediction_writer *writer) {
+    const column_request *request = &writer->job->problems.request;
+    for (size_t j = 0; j < writer->features.count; j++)
+        write_text(&writer->csv, lasting_text("value_%s", writer->features.items[j]));
+    for (size_t i = 0; i < request->input_count; i++)
+        if (is_shown(&request->inputs[i]))
+            write_text(&writer->csv, request->inputs[i].info->name);
+}
+
+static void write_data(prediction_writer *writer, size_t problem, size_t number, size_t row) {
+    const batch *problems = &writer->job->problems;
+    const emfit_array gathered = emfit_dense_1d(
+        problems->values, problems->is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64, 0);
+    const emfit_array *mapped = &problems->array.view;
+    for (size_t j = 0; j < problems->feature_count; j++) {
+        if (problems->ids)
+            write_element(&writer->csv, &gathered, row * problems->feature_count + j);
+        else
+            write_element(&writer->csv, mapped,
+                          problem * mapped->strides[0] + (number - 1) * mapped->strides[1] +
+                              j * mapped->strides[2]);
+    }
+    for (size_t i = 0; i < problems->request.input_count; i++)
+        if (is_shown(&problems->request.inputs[i]))
+            write_number(&writer->csv, problems->inputs[i].values[row]);
+}
+
 static void write_header(prediction_writer *writer) {
     write_text(&writer->csv, "id");
     write_text(&writer->csv, "row");
     for (int output = 0; output < writer->count; output++)
         for (size_t i = 0; i < array_count(&writer->arrays[output], ROW_AXES); i++)
             write_text(&writer->csv, column_name(writer, output, i));
+    if (shows_data(writer))
+        write_data_names(writer);
     write_row_end(&writer->csv);
     writer->has_header = true;
 }
 
 /* `number` counts the problem's rows from 1, and `row` the outputs' from 0. */
-static void write_row(prediction_writer *writer, const char *id, int status, size_t number,
-                      size_t row) {
+static void write_row(prediction_writer *writer, const char *id, int status, size_t problem,
+                      size_t number, size_t row) {
     csv_writer *csv = &writer->csv;
     write_text(csv, id);
     write_number(csv, (double)number);
@@ -60,6 +98,8 @@ static void write_row(prediction_writer *writer, const char *id, int status, siz
                 write_element(csv, array, i);
         }
     }
+    if (shows_data(writer))
+        write_data(writer, problem, number, row);
     write_row_end(csv);
 }
 
@@ -70,7 +110,7 @@ static void write_in_place(prediction_writer *writer, const fit_results *outcome
         char room[NUMBER_TEXT_SIZE];
         const char *id = batch_id(problems, problem, room);
         for (size_t number = 1; number <= batch_rows(problems, problem); number++)
-            write_row(writer, id, outcomes->status[problem], number, row++);
+            write_row(writer, id, outcomes->status[problem], problem, number, row++);
     }
 }
 
@@ -80,7 +120,7 @@ static void write_gathered(prediction_writer *writer, const fit_results *outcome
     for (int64_t row = 0; row < problems->offsets[problems->problem_count]; row++) {
         const row_place place = problems->places[row];
         write_row(writer, problems->ids[place.problem], outcomes->status[place.problem],
-                  ++written[place.problem], place.row);
+                  place.problem, ++written[place.problem], place.row);
     }
     free(written);
 }
