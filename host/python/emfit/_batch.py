@@ -37,6 +37,10 @@ class Batch:
     def feature_count(self) -> int:
         return int(self.values.shape[-1]) if self.values.ndim > 1 else 1
 
+    @property
+    def sampling(self) -> str:
+        return "complex" if "complex" in str(self.values.dtype) else "real"
+
     def bind(self, plan: _native.Plan) -> None:
         bind_input(plan, "values", self.values)
         if self.offsets is not None:
@@ -145,5 +149,10 @@ def batch_of_array(values: Any, inputs: dict[Input, Any], rows: bool, offsets: A
             raise TypeError(f"offsets: they must be integers, not {offsets.dtype}")
         batch.offsets = offsets.astype(np.int64)
     for info, given in inputs.items():
-        batch.inputs[info.name] = row_array(info, given)
+        entries = row_array(info, given)
+        if array.ndim < 3 and info.kind != _native.INPUT_ROW:
+            if len(entries) != 1:
+                raise ValueError(f"{info.name}: it is for {len(entries)} problems, unlike values")
+            entries = entries[0]
+        batch.inputs[info.name] = entries
     return batch

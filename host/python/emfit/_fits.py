@@ -1,6 +1,6 @@
 """The result of `fit`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -64,6 +64,7 @@ class Fits:
     _columns: list[Column]
     _feature_count: int
     _shared: dict[str, Any]
+    _lacking: Sequence[str] = ()  # arrays that the model had, and that are not in `_shared`
     _ids: Array | None = None
     _by: tuple[Hashable, ...] = ()
     _is_keyed: bool = False  # the ids are the user's, not positions

@@ -9,6 +9,7 @@ import numpy as np
 from . import _native
 from ._arrays import bind_outputs
 from ._batch import Batch, Columns
+from ._catalogue import keywords_of
 from ._fits import Fits
 from ._outcomes import OUTCOMES, ConvergenceWarning, describe_failures, reasons_in_words
 from ._parameters import Parameters, adopt_form, set_start
@@ -41,9 +42,12 @@ def fit_batch(
         extra[name] = bound[name] if name in bound else bind_outputs(plan, name)[name]
     with Progress("fit", progress) as report:
         plan.fit(report, first)
+    description = plan.model()
+    if "sampling" in keywords_of(request.model):  # as the command records it
+        description += f" sampling={batch.sampling}"
     return Fits(
         model=request.model,
-        description=plan.model(),
+        description=description,
         options=dict(request.options),
         device=plan.device(),
         features=batch.features,
@@ -59,6 +63,7 @@ def fit_batch(
         _columns=columns,
         _feature_count=batch.feature_count,
         _shared=request.shared,
+        _lacking=[info.name for info in request.row_inputs if info.kind != _native.INPUT_ROW],
         _ids=batch.ids,
         _by=batch.by,
         _is_keyed=batch.ids is not None,

@@ -62,12 +62,19 @@ def adopt_form(request: Request, argument: str, fits: Fits) -> None:
     request.set_defaults(form if argument == "start" else form | fits._shared)
 
 
+def check_arrays_are_given(request: Request, fits: Fits) -> None:
+    for name in fits._lacking:
+        if not request.has(name) and request.takes(name):
+            raise ValueError(f"{name}: the fit had one, which is not kept with it; give it again")
+
+
 def set_truth(request: Request, truth: Parameters | None) -> None:
     if truth is None:
         return
     request.set("truth", parameter_text("truth", truth))
     if isinstance(truth, Fits):
         adopt_form(request, "truth", truth)
+        check_arrays_are_given(request, truth)
         request.set_defaults({"features": truth._feature_count})
     elif isinstance(truth, Mapping):
         for name in LOCATIONS:
@@ -113,6 +120,8 @@ def bind_fits(request: Request, argument: str, fits: Fits, batch: Batch) -> None
             f"values: they have {batch.feature_count} features, "
             f"but {argument} has {fits._feature_count}"
         )
+    if fits._form.get("sampling", batch.sampling) != batch.sampling:
+        raise ValueError(f"values: they are {batch.sampling}, but those of {argument} were not")
     if batch.features != fits.features and set(batch.features) == set(fits.features):
         raise ValueError(f"columns: {argument} has them in the order {', '.join(fits.features)}")
     rows = matching_rows(argument, fits, batch)

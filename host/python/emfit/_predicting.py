@@ -11,7 +11,7 @@ from ._arrays import bind_outputs
 from ._batch import Batch, Columns
 from ._fits import Fits
 from ._outcomes import OUTCOMES, ConvergenceWarning, describe_failures, reasons_in_words
-from ._parameters import Parameters, adopt_form, set_start
+from ._parameters import Parameters, adopt_form, check_arrays_are_given, set_start
 from ._prediction import Prediction, shaped_as_given
 from ._progress import Progress
 from ._request import Request, is_pandas
@@ -86,6 +86,7 @@ def predict(
         adopt_form(request, "fits", fits)
         if is_pandas(values):
             by, columns, rows = cut_as_before(request, fits, values, by, columns, rows)
+        check_arrays_are_given(request, fits)
     batch = request.bind_values(values, by, columns, rows, offsets)
     assert params is not None
     set_start(request, "fits", params, batch)

@@ -50,12 +50,16 @@ class Request:
         for name, value in keywords.items():
             self.set(name, value)
 
-    def find(self, name: str) -> Option | Input:
+    def find_any(self, name: str) -> Option | Input:
         offered = keywords_of(self.model)
         found = offered.get(name)
         if found is None:
             advice = suggestion(name, list(offered))
             raise ValueError(f"{self.model} has no option or input {name!r}{advice}")
+        return found
+
+    def find(self, name: str) -> Option | Input:
+        found = self.find_any(name)
         if not found.calls & self.call:
             raise ValueError(f"{name}: this call has no use for it")
         return found
@@ -79,11 +83,16 @@ class Request:
             self.shared[name] = value
             bind_input(self.plan, name, value)
 
+    def has(self, name: str) -> bool:
+        return name in (*self.options, *self.shared, *(info.name for info in self.row_inputs))
+
+    def takes(self, name: str) -> bool:
+        return bool(self.find_any(name).calls & self.call)
+
     def set_defaults(self, keywords: Mapping[str, Any]) -> None:
         """Sets those of `keywords` that the call takes, and that were not given."""
-        given = {*self.options, *self.shared, *(info.name for info in self.row_inputs)}
         for name, value in keywords.items():
-            if name not in given and keywords_of(self.model)[name].calls & self.call:
+            if not self.has(name) and self.takes(name):
                 self.set(name, value)
 
     def bind_values(

@@ -97,7 +97,7 @@ def rate(
 
     Args:
         outputs: Arrays to keep in `Rates.outputs`, as docs/rates.md lists them.
-        **keywords: `design` and `blocks`, or `angles`, and the model's other options and inputs.
+        **keywords: `design` and `blocks`, or `angle`, and the model's other options and inputs.
     """
     request = Request(model, _native.FOR_RATE, keywords)
     arrays = bind_outputs(request.plan, outputs)

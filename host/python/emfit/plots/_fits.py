@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from .._arrays import Array
 from .._fits import Fits
 from ._axes import (
     AS_TEXT,
@@ -26,6 +27,9 @@ from ._mixtures import draw_gmm, draw_hmm, draw_kmeans, draw_poisson
 from ._noise import draw_noise
 from ._systems import draw_fitted, draw_image, draw_signals
 from ._view import View, view_of
+
+Features = tuple[int | str, ...]
+DataSource = Callable[[Fits], list[dict[str, Array]]]  # for each fit, as View.take_columns has them
 
 KINDS = ("fit", "worst", "trace", "noise")
 GRID_COLUMNS, MOST_IN_A_GRID = 4, 100
@@ -69,8 +73,14 @@ def worst_first(fits: Fits, count: int) -> Any:
         return np.lexsort([fits.loglik / fits.n, fits.converged])[:count]
 
 
-def plot_worst(fits: Fits, features: tuple[int | str, ...], count: int) -> Figure:
-    views = [view_of(fits[row], None, features) for row in worst_first(fits, count)]
+def views_of(fits: Fits, values: Any, features: Features, data_of: DataSource | None) -> list[View]:
+    views = [view_of(fit, values, features) for fit in fits]
+    for view, columns in zip(views, data_of(fits) if data_of else [], strict=False):
+        view.take_columns(columns)
+    return views
+
+
+def plot_grid(views: list[View], title: str) -> Figure:
     columns = min(len(views), GRID_COLUMNS)
     grid = new_grid(len(views), columns, (2.8, 2.2))
     for place, (ax, view) in enumerate(zip(grid, views, strict=True)):
@@ -79,15 +89,22 @@ def plot_worst(fits: Fits, features: tuple[int | str, ...], count: int) -> Figur
         ax.tick_params(labelsize="small")
         ax.xaxis.label.set_visible(place + columns >= len(views))
         ax.yaxis.label.set_visible(place % columns == 0)
-    title = f"The worst {len(views)} of {len(fits):,} fits of {short(fits.description)}"
     figure_of(grid[0]).suptitle(title, fontsize="medium", wrap=True, **AS_TEXT)
     return figure_of(grid[0])
 
 
-def draw_traces(ax: Axes, ids: Any, traces: Any, name: str) -> None:
+def check_count(count: int) -> None:
+    if not 1 <= count <= MOST_IN_A_GRID:
+        raise ValueError(f"count: it must be from 1 to {MOST_IN_A_GRID}")
+
+
+def plot_traces(ids: Any, traces: Any, name: str, title: str, count: int, ax: Axes | None) -> Figure:
     """Each objective's distance from its last value, so that the slope is the rate."""
-    lines = []
-    for index, trace in enumerate(traces):
+    check_count(count)
+    lengths = np.array([np.isfinite(trace).sum() for trace in traces])
+    slowest = np.sort(np.argsort(-lengths, kind="stable")[:count])
+    ax, lines = own_or_new(ax), []
+    for index, trace in enumerate(traces[place] for place in slowest):
         reached = trace[np.isfinite(trace)]
         gaps = abs(reached[-1:] - reached[:-1])
         style: dict[str, Any] = {"marker": "." if len(gaps) < 40 else "", "lw": 1.2}
@@ -97,19 +114,10 @@ def draw_traces(ax: Axes, ids: Any, traces: Any, name: str) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     ax.grid(axis="y", color="0.92")
     if 1 < len(lines) <= 10:
-        add_legend(ax, lines, [short(each, 24) for each in ids], loc="upper right")
+        add_legend(ax, lines, [short(each, 24) for each in ids[slowest]], loc="upper right")
     name_axes(ax, "iteration", f"{name} still to gain")
-
-
-def plot_traces(fits: Fits, count: int, ax: Axes | None) -> Figure:
-    if not fits.trace:
-        raise ValueError("kind: these fits have no trace; fit them with trace=True")
-    slowest = np.sort(np.argsort(-fits.iterations, kind="stable")[:count])
-    name = "objective" if "objective" in fits.trace else "loglik"
-    ax = own_or_new(ax)
-    draw_traces(ax, fits.ids[slowest], fits.trace[name][slowest], name)
-    some = f", the slowest {len(slowest)} of {len(fits):,} fits" * (len(slowest) < len(fits))
-    set_title(ax, short(fits.description) + some)
+    some = f"the slowest {len(slowest)} of {len(traces):,} fits" * (len(slowest) < len(traces))
+    set_title(ax, ", ".join(filter(None, [short(title), some])))
     return figure_of(ax)
 
 
@@ -117,27 +125,33 @@ def plot_fits(
     fits: Fits,
     kind: str | None,
     values: Any,
-    features: tuple[int | str, ...],
+    features: Features,
     count: int,
     points: Any,
     ax: Axes | None,
+    data_of: DataSource | None = None,
 ) -> Figure:
     kind = kind or ("fit" if len(fits) == 1 or values is not None else "worst")
     if kind not in KINDS:
         raise ValueError(f"kind: {kind!r} is not one of {', '.join(KINDS)}")
-    if not 1 <= count <= MOST_IN_A_GRID:
-        raise ValueError(f"count: it must be from 1 to {MOST_IN_A_GRID}")
+    check_count(count)
     if not len(fits):
         raise ValueError("there are no fits to draw")
     if kind == "trace":
-        return plot_traces(fits, count, ax)
+        if not fits.trace:
+            raise ValueError("kind: these fits have no trace; fit them with trace=True")
+        name = "objective" if "objective" in fits.trace else "loglik"
+        return plot_traces(fits.ids, fits.trace[name], name, fits.description, count, ax)
     if kind == "worst":
         if ax is not None or values is not None:
             raise ValueError("problem: choose one of the fits, to draw it with ax or values")
-        return plot_worst(fits, features, count)
+        views = views_of(fits[worst_first(fits, count)], None, features, data_of)
+        title = f"The worst {len(views)} of {len(fits):,} fits of {short(fits.description)}"
+        return plot_grid(views, title)
     if len(fits) != 1:
         raise ValueError(f"problem: choose one of the {len(fits):,} fits")
-    view, ax = view_of(fits, values, features), own_or_new(ax)
+    (view,) = views_of(fits, values, features, data_of)
+    ax = own_or_new(ax)
     if kind == "noise":
         draw_noise(ax, view, points)
         set_title(ax, f"Noisy EM's condition for {short(fits.description)}")

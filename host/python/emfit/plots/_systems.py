@@ -83,7 +83,7 @@ def decibels(power: Array) -> Array:
 def draw_signals(ax: Axes, view: View) -> None:
     (name, places), *_ = view.params.items()
     amplitudes = view.params["amplitude_re"] + 1j * view.params["amplitude_im"]
-    if not len(view.values):
+    if not len(view.values) or view.fit._lacking:
         colours, sizes = [*map(colour, range(len(places)))], abs(amplitudes).mean(axis=1)
         ax.vlines(places, 0, sizes, colours)
         ax.scatter(places, sizes, 25, colours)

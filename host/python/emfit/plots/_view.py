@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from .. import _native
 from .._arrays import Array, host_array, to_host
 from .._batch import Batch
+from .._catalogue import keywords_of
 from .._fits import Fits
 from .._parameters import Parameters, adopt_form, set_start
 from .._predicting import predict_batch
@@ -36,6 +37,7 @@ class View:
     inputs: dict[str, Array]
     shown: list[int]  # one or two features
     is_alone: bool = True  # in its figure, so there is room for a legend
+    predicted: dict[str, Array] | None = None
 
     @property
     def params(self) -> dict[str, Array]:
@@ -54,7 +56,23 @@ class View:
         """The rows that can be drawn."""
         return np.flatnonzero(np.isfinite(self.values).all(axis=1) & (self.weights > 0))
 
+    def take_columns(self, columns: dict[str, Array]) -> None:
+        """Takes the data and the predictions from the output of `emfit predict --with-data`."""
+
+        def stacked(prefix: str) -> Array:
+            parts = [column for name, column in columns.items() if name.startswith(prefix)]
+            return np.stack(parts, axis=1) if parts else self.values
+
+        self.values, self.predicted = stacked("value_"), {"fitted": stacked("fitted")}
+        if "label" in columns:
+            self.predicted["label"] = np.nan_to_num(columns["label"]).astype(int) - 1
+        self.inputs = {name: columns[name] for name in keywords_of(self.fit.model).keys() & columns.keys()}
+
     def predictions(self) -> dict[str, Array]:
+        if self.predicted:
+            return self.predicted
+        if any(name not in self.inputs for name in self.fit._lacking):
+            raise ValueError(f"values: a plot of other data lacks their {self.fit._lacking[0]}")
         inputs = {name: array[None] for name, array in self.inputs.items()}
         return evaluate(self.fit.model, self.fit, self.values, **inputs)
 
