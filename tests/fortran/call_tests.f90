@@ -57,7 +57,7 @@ contains
         integer :: stat
 
         call plan%create(context, "gnm", stat)
-        call check_refused(stat, "'gmm'")
+        call check_refused(stat, "did you mean gmm")
         call plan%create(context, "gmm", stat)
         call check(stat == EMFIT_OK, "success sets stat")
         call plan%set("max_itre", 5, stat)
@@ -264,7 +264,7 @@ contains
         call check(index(devices(1)%name, "cpu:") == 1 .and. len(devices(1)%description) > 0, "the devices")
         call check((emfit_cuda_obstacle() == "") .eqv. index(devices(size(devices))%name, "cuda") == 1, &
                    "an obstacle, unless there is a GPU")
-        call check(verify(emfit_version(), "0123456789.") == 0 .and. len(emfit_version()) > 4, "the version")
+        call check(verify(emfit_version() // "!", "0123456789.") > 5, "the version")
         call check(emfit_status_name(EMFIT_MAX_ITER) == "max_iter", "a status's name")
         call check(emfit_nearest_name("maen", [character(9) :: "weight", "mean"]) == "mean", "a typo")
     end subroutine

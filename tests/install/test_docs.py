@@ -49,8 +49,8 @@ class Reader:
         self.shell_state.touch()
 
     def sh(self, block):
-        script = f'source "$0"\n{block.code}\n{{ declare -f; export -p; }} >"$0"'
-        return run("bash", "-aeuo", "pipefail", "-c", script, self.shell_state)
+        script = f'source "$0"; set -a\n{block.code}\n{{ declare -f; export -p; }} >"$0"'
+        return run("bash", "-euo", "pipefail", "-c", script, self.shell_state)
 
     def python(self, block):
         self.capsys.readouterr()
@@ -123,6 +123,14 @@ def test_page(page, reader, capsys):
     blocks = [block for block in blocks if block.language in languages and not block.marks]
     if part := lacking_for(blocks):
         pytest.skip(f"built without {part}")
+    reader.follow(blocks)
+
+
+def test_blocks_share_their_names(reader):
+    shell = "```sh\nx=1; f() { echo $x; }\n```\n```sh\nf  # prints: 1\n```\n"
+    python = "```python\nx = 2\n```\n```python\nprint(x)  # prints: 2\n```\n"
+    blocks = blocks_of("page", shell + python)
+    assert len(blocks) == 4
     reader.follow(blocks)
 
 

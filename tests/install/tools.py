@@ -72,7 +72,7 @@ def configure(source, *options):
 def build(source, *options):
     done = configure(source, *options)
     assert done.returncode == 0, done.stdout + done.stderr
-    return run(cached("CMAKE_COMMAND"), "--build", "build", "--verbose")
+    return run(cached("CMAKE_COMMAND"), "--build", "build")
 
 
 def check_prints(code, output):
