@@ -27,4 +27,5 @@ endif()
 if(NOT is_top_level OR CMAKE_C_FLAGS MATCHES "fast|-math")
   # Fast-math would remove the checks for NaN and infinity.
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fno-fast-math>")
+  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fno-fast-math>")
 endif()

@@ -13,14 +13,6 @@ function(emfit_need what debian fedora)
   endif()
 endfunction()
 
-macro(emfit_need_language language)
-  check_language(${language})
-  emfit_need(${ARGN} CMAKE_${language}_COMPILER)
-  if(CMAKE_${language}_COMPILER)
-    enable_language(${language})
-  endif()
-endmacro()
-
 find_package(OpenMP QUIET COMPONENTS C)
 emfit_need("OpenMP for ${CMAKE_C_COMPILER}" libomp-dev libomp-devel OpenMP_C_FOUND)
 
@@ -44,7 +36,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 if(EMFIT_CLI OR EMFIT_TESTS)
-  emfit_need_language(CXX "a C++ compiler, for the command and the tests" g++ gcc-c++)
+  emfit_try_language(CXX)
+  emfit_need("a C++ compiler, for the command (EMFIT_CLI) and the tests" g++ gcc-c++
+    CMAKE_CXX_COMPILER)
 endif()
 
 if(EMFIT_CLI)
@@ -60,9 +54,8 @@ if(EMFIT_CLI)
 endif()
 
 if(EMFIT_CUDA)
-  check_language(CUDA)
+  emfit_try_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    enable_language(CUDA)
     find_package(CUDAToolkit 11.7 QUIET)
   endif()
   emfit_need("NVIDIA's CUDA Toolkit 11.7 or later, with nvcc on the PATH (EMFIT_CUDA)" "" ""
@@ -70,7 +63,8 @@ if(EMFIT_CUDA)
 endif()
 
 if(EMFIT_FORTRAN)
-  emfit_need_language(Fortran "a Fortran compiler (EMFIT_FORTRAN)" gfortran gcc-gfortran)
+  emfit_try_language(Fortran)
+  emfit_need("a Fortran compiler (EMFIT_FORTRAN)" gfortran gcc-gfortran CMAKE_Fortran_COMPILER)
   if(CMAKE_Fortran_COMPILER)
     find_file(EMFIT_FORTRAN_BINDING ISO_Fortran_binding.h
       HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_Fortran_IMPLICIT_LINK_DIRECTORIES}

@@ -38,3 +38,6 @@ endif()
 foreach(name ${names})
   emfit_add_pytest(install.${name} test_${name}.py ${environment})
 endforeach()
+if(NOT EMFIT_SANITIZE) # ctest begins the long ones first
+  set_tests_properties(install.source_tree install.docs PROPERTIES COST 50)
+endif()

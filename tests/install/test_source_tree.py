@@ -73,10 +73,13 @@ def test_add_subdirectory_keeps_each_side_s_settings(parent):
 def test_all_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     hide = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"]
+    hide += ["-DCMAKE_CXX_COMPILER=NOTFOUND"]
     done = configure(ROOT, *hide, "-DEMFIT_CUDA=OFF", "-DEMFIT_FORTRAN=OFF")
     assert done.returncode != 0
     assert done.stderr.count("CMake Error") == 1, done.stderr
-    assert (
-        "apt-get install libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev\n"
-        in done.stderr
-    )
+    packages = "libblis-serial-dev liblapacke-dev g++ libcsv-dev libjansson-dev"
+    assert f"apt-get install {packages}\n" in done.stderr
+
+    # As after installing them, in the same build folder.
+    done = configure(ROOT, "-UCMAKE_FIND_ROOT_PATH*", *FOUND)
+    assert done.returncode == 0, done.stderr
