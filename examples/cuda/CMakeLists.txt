@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The GPUs to compile for")
 project(emfit_example CUDA)
 

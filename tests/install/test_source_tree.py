@@ -8,7 +8,7 @@ import pytest
 from tools import EXAMPLES, ROOT, build, cached, check_prints, configure, is_on, run
 
 PARENT = """
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(parent {languages})
 set(CMAKE_C_STANDARD 99)
 add_executable(emfit {examples}/c/fit.c) # emfit's command must not claim this name
