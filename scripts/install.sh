@@ -15,11 +15,11 @@ for job in "$@"; do
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev)
         debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
-        python+=(build matplotlib numpy pandas pytest scikit-build-core scikit-learn tqdm)
+        python+=(matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
         ;;&
     lint)
         debian+=(clang-format clang-tidy libomp-dev)
-        python+=(mypy pandas-stubs ruff types-tqdm)
+        python+=(ruff mypy pandas-stubs types-tqdm)
         ;;
     test) ;;
     ci) debian+=(ninja-build) ;;

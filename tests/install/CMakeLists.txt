@@ -27,12 +27,6 @@ if(NOT EMFIT_INSTALL OR NOT EMFIT_CLI)
   return()
 endif()
 
-if(NOT EMFIT_PYTHON)
-  find_package(Python QUIET COMPONENTS Interpreter)
-endif()
-execute_process(COMMAND "${Python_EXECUTABLE}" -c "import numpy, pytest"
-  RESULT_VARIABLE pytest_is_missing OUTPUT_QUIET ERROR_QUIET)
-
 set(environment EMFIT_BUILD=${PROJECT_BINARY_DIR})
 set(names source_tree docs consumers fortran files)
 if(EMFIT_SANITIZE)
@@ -42,10 +36,8 @@ if(EMFIT_SANITIZE)
   list(APPEND environment "EMFIT_SANITIZE_FLAGS=${flags}")
 endif()
 foreach(name ${names})
-  add_test(NAME install.${name} COMMAND "${Python_EXECUTABLE}" -B -m pytest -q -rs
-    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(install.${name} PROPERTIES ENVIRONMENT "${environment}")
-  if(pytest_is_missing) # which `make test` installs
-    set_tests_properties(install.${name} PROPERTIES DISABLED ON)
-  endif()
+  emfit_add_pytest(install.${name} test_${name}.py ${environment})
 endforeach()
+if(NOT EMFIT_SANITIZE) # ctest begins the long ones first
+  set_tests_properties(install.source_tree install.docs PROPERTIES COST 50)
+endif()
