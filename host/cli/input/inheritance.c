@@ -46,7 +46,8 @@ static bool lists(name_list names, const char *name) {
 }
 
 static bool may_inherit(const invocation *run, const emfit_input_info *info) {
-    return info->calls & EMFIT_FOR_PREDICT && !given_setting(&run->given, info->name);
+    const bool is_shown = run->given.own[OPTION_WITH_DATA] && info->kind == EMFIT_INPUT_ROW;
+    return (info->calls & EMFIT_FOR_PREDICT || is_shown) && !given_setting(&run->given, info->name);
 }
 
 static const char *inherited_file(const invocation *run, const parameter_file *result,
