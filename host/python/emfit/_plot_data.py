@@ -73,11 +73,12 @@ def rows_by_id(command: list[str], folder: Path, ids: Iterable[str] | None) -> d
 
 
 def check_unchanged(fit: Fits, columns: dict[str, Array], files: list[str]) -> None:
+    """The tolerance allows for a fit in float32."""
     weights = columns.get("sample_weight", np.ones(len(next(iter(columns.values())))))
     found, expected = [weights.sum()], [fit.n[0]]
-    if "log_density" in columns and "sample_weight" not in columns:
-        found, expected = [*found, columns["log_density"].sum()], [*expected, fit.loglik[0]]
-    if fit.converged[0] and not np.allclose(found, expected, 1e-3, 1e-3 * fit.n[0]):
+    if "log_density" in columns and np.isfinite(columns["log_density"]).all():
+        found, expected = [*found, weights @ columns["log_density"]], [*expected, fit.loglik[0]]
+    if fit.converged[0] and not np.allclose(found, expected, 1e-4, 1e-4 * fit.n[0]):
         raise ValueError(f"{', '.join(files)} changed after the fit of {fit.ids[0]}; {ADVICE}")
 
 

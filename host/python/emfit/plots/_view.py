@@ -21,7 +21,8 @@ MOST_BINS, MOST_POINTS = 60, 5000
 
 def evaluate(model: str, params: Parameters, values: Array, **keywords: Any) -> dict[str, Array]:
     """One problem's predictions, which are NaN, without a warning, if there can be none."""
-    request = Request(model, _native.FOR_PREDICT, keywords | {"device": "cpu"})
+    request = Request(model, _native.FOR_PREDICT, {"device": "cpu"})
+    request.set_defaults(keywords)
     if isinstance(params, Fits):
         adopt_form(request, "fits", params)
     batch = request.bind_values(values[None], None, None, False, None)
