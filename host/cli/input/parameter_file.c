@@ -40,6 +40,19 @@ const char *model_setting(const parameter_file *file, const char *name) {
     return NULL;
 }
 
+bool fitted_with_file(const parameter_file *file, const char *input) {
+    const name_list inputs = split_joined(model_setting(file, "files"));
+    for (size_t i = 0; i < inputs.count; i++)
+        if (strcmp(inputs.items[i], input) == 0)
+            return true;
+    return false;
+}
+
+bool fitted_complex(const parameter_file *file, bool otherwise) {
+    const char *sampling = model_setting(file, "sampling");
+    return sampling ? strcmp(sampling, "complex") == 0 : otherwise;
+}
+
 /* The 2 of "mean_2", "mean_2_cd4" and "transition_2_1"; 0 for a name of another form. */
 static long component_in(const char *name) {
     const char *mark = strchr(name, '_');
