@@ -10,6 +10,7 @@ target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads
 add_library(library_test_reference STATIC
   support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
   support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
+target_sources(library_test_reference PRIVATE support/linear_reference.cpp)
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
@@ -21,6 +22,9 @@ add_library(library_model_tests OBJECT
   observed_rate_test.cpp predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
   simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
   updates_test.cpp)
+target_sources(library_model_tests PRIVATE
+  support/linear_plan.cpp linear_draws_test.cpp linear_inputs_test.cpp linear_test.cpp rate_test.cpp
+  rate_theorems_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
@@ -46,6 +50,7 @@ endif()
 if(TARGET emfit_on_cudasim)
   emfit_add_library_tests(library_tests_cudasim emfit_on_cudasim
     support/devices_cudasim.cpp cudasim_test.cpp gpu_memory_test.cpp)
+  target_sources(library_tests_cudasim PRIVATE linear_cudasim_test.cpp)
   target_link_libraries(library_tests_cudasim PRIVATE cuda_sim)
 endif()
 

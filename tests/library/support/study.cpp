@@ -33,12 +33,16 @@ Batch simulate(Plan &plan, int64_t first_replicate) {
     return batch;
 }
 
+Rows rows_of(const emfit_table *table) {
+    Rows rows;
+    append_rows(&rows, table);
+    return rows;
+}
+
 Rows study(Plan &plan, Rows *replicates) {
     const emfit_table *table = nullptr;
     plan.require(emfit_study(plan.get(), replicates ? append_rows : nullptr, replicates, &table));
-    Rows summary;
-    append_rows(&summary, table);
-    return summary;
+    return rows_of(table);
 }
 
 Numbers column(const Rows &rows, const std::string &name) {

@@ -16,6 +16,7 @@ using Rows = std::vector<Row>;
 
 Batch simulate(Plan &plan, int64_t first_replicate = 0);
 
+Rows rows_of(const emfit_table *table);
 // The summary. The rows for each replicate are added to `replicates`.
 Rows study(Plan &plan, Rows *replicates = nullptr);
 Numbers column(const Rows &rows, const std::string &name);
