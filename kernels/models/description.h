@@ -15,6 +15,7 @@ typedef struct {
     int scratch_columns;
     int data_columns;       /* of the model's own, in each tile of data */
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
+    int row_reals;          /* for each row, in one piece: see row_memory */
     double flops_per_point; /* in one pass, roughly */
 } model_sizes;
 
@@ -80,6 +81,8 @@ typedef struct {
                                    double *variances);
     /* A dense array for one of the `rate_outputs`. The setup has no shape yet. */
     emfit_error (*describe_rate_output)(model_setup *setup, const char *name, emfit_array *array);
+    /* Values of the block that differ by this much are the same parameter; 0 if none are. */
+    double (*period)(model_shape shape, int64_t rows, int block);
 } model_description;
 
 #endif

@@ -16,7 +16,8 @@ typedef struct {
     const slot_layout *layout;
     const unsigned char *held; /* a flag per parameter; NULL when none is held */
     panel_plan panel;
-    /* For `prepare_draws` and `bound_variances`: the parameter vector. */
+    /* For `prepare_draws` and `bound_variances`: the parameter vector. `supply_truth` finds the
+     * earlier blocks there. */
     const double *truth;
     bool draws_in_turn; /* one task must draw all of a problem's rows */
 
