@@ -25,6 +25,8 @@ void emfit_size_panels(const fit_batch *batch, tile_format tiles, int widest, si
     const int64_t panels = min_int64((wanted + width - 1) / width, most_slots / width);
     pool->width = width;
     pool->slots = (panels > 1 ? (int)panels : 1) * width;
+    const int64_t reached = batch->problems + batch->job.first_problem % width;
+    pool->most_loaded = (reached + narrowest - 1) / narrowest * narrowest;
     pool->lane_bytes = batch->panel->lane_doubles * sizeof(double);
 }
 

@@ -47,6 +47,7 @@ slot_pool emfit_pool_for(const fit_batch *batch, int driver, census problems, ti
     slot_pool pool = {
         .driver = driver, .width = 1, .slices = count_slices(job->slicing, problems.longest)};
     pool.slots = (int)min_int64(most_slots, min_int64(problems.problems, batch->chunk));
+    pool.most_loaded = pool.slots;
     pool.real_size = tiles.real_size;
     const size_t column_bytes = tiles.stride * pool.real_size;
     pool.work_bytes = job->layout.work_size * sizeof(double);
@@ -71,7 +72,7 @@ static size_t offset_of_part(const slot_pool *pool, int part) {
                                       pool->slots * pool->work_bytes,
                                       pool->slots * pool->statistics_bytes,
                                       pool->slots * pool->lane_bytes,
-                                      pool->slots * pool->data_bytes,
+                                      min_int64(pool->slots, pool->most_loaded) * pool->data_bytes,
                                       pool->tiles * pool->tile_bytes};
     size_t offset = 0;
     for (int before = 0; before < part; before++)

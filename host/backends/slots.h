@@ -22,7 +22,8 @@ census emfit_take_census(const fit_batch *batch, problem_range range, int driver
 /* One driver's share of a back end's memory. */
 typedef struct {
     int driver, slots, slices;
-    int width; /* `slots` is a multiple of it: those of a panel, or else 1 */
+    int width;           /* `slots` is a multiple of it: those of a panel, or else 1 */
+    int64_t most_loaded; /* the slots from here up never get a problem, so they need no data */
     size_t real_size, work_bytes, statistics_bytes, lane_bytes, data_bytes; /* per slot */
     int tiles;                                                              /* scratch tiles */
     size_t tile_bytes;

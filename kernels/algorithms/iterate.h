@@ -83,8 +83,10 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
         return false;
     const double tolerance = settings->tolerance * state->observations;
 #if MODEL_KNOWS_GAIN
-    /* A leap may have been rejected, so the test waits for the point after it. */
-    return run->updates > 0 && !is_leaping(run) && model_gain_left(slot) < tolerance;
+    /* A rate takes two updates to show. A leap may have been rejected, so the test waits for the
+     * point after it. */
+    const int fewest = run->kind == RUN_TO_TRACE && slot->job->measures_rate ? 2 : 1;
+    return run->updates >= fewest && !is_leaping(run) && model_gain_left(slot) < tolerance;
 #else
     const double objective = run->outcome.objective;
     if (run->squarem.phase != SQUAREM_BASE)
