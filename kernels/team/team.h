@@ -6,7 +6,7 @@
  *   lanes_sqrt
  *   lanes_get(value, lane)                one lane's number, within TEAM_FOR (lane, TEAM_LANES)
  *   lanes_any(mask)                       whether it holds in a lane of this thread
- *   lanes_sum(value)                      the sum over the team's lanes; all threads get it
+ *   lanes_sum(value)                      the sum over the team's lanes; all get the same result
  *   team_add_each(totals, values, count)  totals[i] += the sum over lanes of values[i]; count <= 4
  *
  * Other work is shared among the team's TEAM_THREADS threads with TEAM_FOR. Outside such a loop all
