@@ -17,6 +17,7 @@ typedef struct {
     int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
     int row_reals;          /* for each row, in one piece: see row_memory */
     double flops_per_point; /* in one pass, roughly */
+    bool lane_per_problem;  /* so a whole warp has work only from 32 problems */
 } model_sizes;
 
 typedef struct {
@@ -80,10 +81,10 @@ typedef struct {
      * `held` (which may be NULL). The variances come filled with NaN, which means none. */
     emfit_error (*bound_variances)(model_setup *setup, const unsigned char *held,
                                    double *variances);
-    /* Values of the block that differ by this much are the same parameter; 0 if none are. */
-    double (*period)(model_shape shape, int64_t rows, int block);
     /* A dense array for one of the `rate_outputs`. The setup has no shape yet. */
     emfit_error (*describe_rate_output)(model_setup *setup, const char *name, emfit_array *array);
+    /* Values of the block that differ by this much are the same parameter; 0 if none are. */
+    double (*period)(model_shape shape, int64_t rows, int block);
 } model_description;
 
 #endif

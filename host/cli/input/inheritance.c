@@ -39,7 +39,8 @@ parameter_file result_read(const char *path) {
 }
 
 static bool may_inherit(const invocation *run, const emfit_input_info *info) {
-    return info->calls & EMFIT_FOR_PREDICT && !given_setting(&run->given, info->name);
+    const bool is_shown = run->given.own[OPTION_WITH_DATA] && info->kind == EMFIT_INPUT_ROW;
+    return (info->calls & EMFIT_FOR_PREDICT || is_shown) && !given_setting(&run->given, info->name);
 }
 
 /* How the fit read its files says nothing about other files. */
