@@ -20,6 +20,16 @@ static void require_one_each(const batch *problems, const model_array *array) {
              "%zu of %zu",
              name, array_shape_text(&array->view), shape[0], shape[1], problems->problem_count,
              problems->common_rows);
+    for (size_t problem = 0; array->rows_by_name.entries && problem < problems->problem_count;
+         problem++) {
+        char room[NUMBER_TEXT_SIZE];
+        const char *id = batch_id(problems, problem, room);
+        const int64_t row = name_index_find(&array->rows_by_name, id);
+        if (row >= 0 && (size_t)row != problem)
+            fail(EXIT_USAGE,
+                 "%s: '%s' is its row %" PRId64 ", but problem %zu of the data; sort both alike",
+                 name, excerpt(id), row + 1, problem + 1);
+    }
 }
 
 void job_read(fit_job *job, column_request request) {

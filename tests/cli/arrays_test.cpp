@@ -123,6 +123,12 @@ TEST_F(Arrays, TableOptionsSettleAnArrayOnlyWhereItIsInDoubt) {
     EXPECT_EQ(table_of("fit linear commas.csv --design plain.csv --header --decimal comma").fit(),
               expected);
     EXPECT_EQ(run("rate --design numbered.csv --header").out, run("rate --design plain.csv").out);
+    write("whole.csv", "0,1\n1,1\n");
+    write("floats.csv", "0.0 1.0\n0.5 1.0\n");
+    expect_usage_error("rate --design whole.csv", {"--design whole.csv", "--no-header"});
+    EXPECT_EQ(table_of("rate --design whole.csv --no-header").rows,
+              table_of("rate --design '0,1;1,1'").rows);
+    EXPECT_EQ(table_of("rate --design floats.csv").rows, table_of("rate --design '0,1;.5,1'").rows);
 }
 
 TEST_F(Arrays, AreRecordedAndNeverOverwritten) {
@@ -171,6 +177,9 @@ TEST_F(Arrays, ABackgroundIsSharedOrGivenForEachProblem) {
     const std::string command = "fit tomography --system " + matrix;
     const Csv each = table_of(command + " frames.csv --rows --background each.csv");
     EXPECT_NEAR(each.number("intensity_1"), 5.234119, 1e-4);
+    write("swapped.csv", "frame,a,b,c\nv,2,1,0.5\nu,1,1,1\n");
+    expect_usage_error(command + " frames.csv --rows --background swapped.csv",
+                       {"'u' is its row 2"});
     for (const char *rest : {"y.csv --background 2,1,0.5", "frames.csv --rows --background one.csv",
                              "long.csv --background r"})
         EXPECT_NEAR(table_of(joined({command, rest})).number("loglik"), each.number("loglik", 1),

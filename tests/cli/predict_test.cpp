@@ -80,6 +80,18 @@ TEST_F(Predict, TakesTheFormAndTheRolesFromTheResult) {
     expect_round_trip("linear", "trial.csv", "--design intercept,dose --noise-covariance 4");
 }
 
+TEST_F(Predict, AddsTheDataAsTheyWereRead) {
+    write("lives.csv", "weeks,relapsed,cases\n1,yes,2\n2,no,1\n4,yes,3\n");
+    table_of("fit gamma lives.csv --event relapsed --sample-weight cases -o fits.csv");
+    const Csv rows = table_of("predict fits.csv lives.csv --with-data");
+    EXPECT_THAT(rows.column("value_weeks"), ElementsAre("1", "2", "4"));
+    EXPECT_THAT(rows.column("event"), ElementsAre("1", "0", "1"));
+    EXPECT_THAT(rows.column("sample_weight"), ElementsAre("2", "1", "3"));
+    write("a.npy", replaced(npy_of("2, 2, 1", {1, 2, 3, 4}), "False", "True "));
+    EXPECT_THAT(table_of("predict unit.csv a.npy --with-data").column("value_x"),
+                ElementsAre("1", "3", "2", "4"));
+}
+
 TEST_F(Predict, LabelsInterleavedSequencesInPlace) {
     write("chain.csv", "initial_1,initial_2,transition_1_1,transition_1_2,transition_2_1,"
                        "transition_2_2,rate_1,rate_2,model\n.5,.5,.99,.01,.01,.99,2,6,"
@@ -133,6 +145,7 @@ TEST_F(Predict, FindsTheFitsArraysFromAnyFolder) {
 
 TEST_F(Predict, RefusesWhatItCannotMatch) {
     write("other.csv", wells_table({"C3"}, 2));
+    write("bare.csv", "x,y\n1,2\n");
     write("part.csv", "mean_1,mean_2,model\n0,2,gmm k=2 columns=x\n");
     write("mixed.csv", "id,mean_1,model\na,0,kmeans k=1 columns=x\nb,0,kmeans k=1 columns=y\n");
     write("unknown.csv", "mean_1,model\n0,wishart\n");
@@ -145,6 +158,7 @@ TEST_F(Predict, RefusesWhatItCannotMatch) {
         {"mixed.csv wells.csv", "line 3, column model"},
         {"part.csv wells.csv", "lacks the column 'weight_1'"},
         {stored + " other.csv", "no row with the id 'C3'"},
+        {stored + " bare.csv", "the data lack well (--by)"},
         {"unit.csv wells.csv --start mean=1,2", "not for emfit predict"},
         {"unit.csv wells.csv --event y", "gmm has no option --event"}};
     for (const auto &[arguments, cause] : cases)

@@ -130,17 +130,14 @@ static number_run numbers_of(const grid *cells, size_t row) {
 }
 
 /* pandas numbers its columns from 0, and people name them by year or by dose. */
-static bool is_numeric_header(const grid *cells, size_t row, const char *file,
-                              header_presence in_doubt) {
+static bool is_numeric_header(const grid *cells, size_t row, const char *file, bool is_matrix) {
     if (row + 1 >= cells->row_count)
         return false;
     const number_run run = numbers_of(cells, row);
     if (run.count > 0 && run.counts_from_zero && !*first_cell(cells, row))
         return true;
     const bool like_names = run.counts_from_zero ? run.count > 1 : run.count > 2 && run.rising;
-    if (like_names && run.whole && in_doubt != HEADER_UNKNOWN)
-        return in_doubt == HEADER_PRESENT;
-    if (like_names && run.whole && !numbers_of(cells, row + 1).whole)
+    if (!is_matrix && like_names && run.whole && !numbers_of(cells, row + 1).whole)
         fail(EXIT_USAGE,
              "%s, line %" PRId64 ": these rising whole numbers could be column names or data; "
              "give --header or --no-header",
@@ -178,7 +175,7 @@ static bool has_row_names(const grid *cells, size_t header) {
 }
 
 /* Sets `*start` to the header's row and returns true, or to the first data row. */
-static bool find_header(grid *cells, const char *file, header_presence in_doubt, size_t *start) {
+static bool find_header(grid *cells, const char *file, bool is_matrix, size_t *start) {
     const size_t data = first_data_row(cells);
     const size_t header = *start = best_header(cells, data, file);
     if (data == cells->row_count)
@@ -203,14 +200,13 @@ static bool find_header(grid *cells, const char *file, header_presence in_doubt,
             return true;
     }
     *start = data;
-    return is_numeric_header(cells, data, file, in_doubt);
+    return is_numeric_header(cells, data, file, is_matrix);
 }
 
-layout take_layout(grid *cells, const char *file, header_presence presence,
-                   header_presence in_doubt) {
+layout take_layout(grid *cells, const char *file, header_presence presence) {
     size_t start = 0;
-    const bool has_header = presence == HEADER_UNKNOWN
-                                ? find_header(cells, file, in_doubt, &start)
+    const bool has_header = presence == HEADER_UNKNOWN || presence == HEADER_OF_MATRIX
+                                ? find_header(cells, file, presence == HEADER_OF_MATRIX, &start)
                                 : presence == HEADER_PRESENT && cells->row_count > 0;
     layout found = {.title_lines = start > 0 ? cells->rows[start - 1].line : 0};
     if (has_header) {

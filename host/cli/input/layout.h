@@ -4,7 +4,13 @@
 
 #include "grid.h"
 
-typedef enum { HEADER_UNKNOWN, HEADER_PRESENT, HEADER_ABSENT } header_presence;
+typedef enum {
+    HEADER_UNKNOWN,
+    HEADER_PRESENT,
+    HEADER_ABSENT,
+    HEADER_OF_MATRIX /* unknown, but a row such as 0,1,2 stays among the data for the caller to
+                        judge */
+} header_presence;
 
 typedef struct {
     grid_row header;     /* of width 0 when there is none */
@@ -12,9 +18,7 @@ typedef struct {
     int64_t title_lines; /* the last line of the titles, or 0 */
 } layout;
 
-/* Leaves only the data among the grid's rows. Fails when the header could be read in two ways,
- * unless `in_doubt` says what a first row such as 0,1,2 is. */
-layout take_layout(grid *cells, const char *file, header_presence presence,
-                   header_presence in_doubt);
+/* Leaves only the data among the grid's rows. Fails when the header could be read in two ways. */
+layout take_layout(grid *cells, const char *file, header_presence presence);
 
 #endif

@@ -61,20 +61,38 @@ static void read_inline(model_array *array) {
 }
 
 /* The options are chiefly about the data, whose table may have another form than this one. */
-static table_format where_in_doubt(table_format said, const source *file) {
+static table_format format_of_matrix(table_format said, const source *file) {
     const bool has_point = memchr(file->bytes, '.', file->size) != NULL;
     return (table_format){.decimal = has_point ? DECIMAL_UNKNOWN : said.decimal,
-                          .header_in_doubt = said.header,
+                          .header = HEADER_OF_MATRIX,
                           .reads_complex = said.reads_complex};
 }
 
-static void read_table(model_array *array, table_format format) {
-    table data = table_from_text(&array->file, where_in_doubt(format, &array->file));
+/* pandas calls its columns 0,1,2, and no count of rows may be at hand to show that. */
+static bool opens_with_numbering(const model_array *array, const table *data,
+                                 header_presence said) {
+    bool counts = !data->layout.header.width && data->row_count > 1 && data->column_count > 1;
+    for (size_t column = 0; counts && column < data->column_count; column++) {
+        char room[NUMBER_TEXT_SIZE], number[NUMBER_TEXT_SIZE];
+        number_format((double)column, number);
+        counts = strcmp(table_text(data, 0, column, room), number) == 0;
+    }
+    if (counts && said == HEADER_UNKNOWN)
+        fail(EXIT_USAGE,
+             "%s: its first row counts 0, 1 and on, so it could be column names or values. Give "
+             "--header or --no-header, or a header of words",
+             model_array_name(array));
+    return counts && said == HEADER_PRESENT;
+}
+
+static void read_table(model_array *array, table_format said) {
+    table data = table_from_text(&array->file, format_of_matrix(said, &array->file));
     const column_list columns = matrix_columns(&data);
+    const size_t first = opens_with_numbering(array, &data, said.header);
     const size_t parts = 1 + has_complex_cells(&data, columns);
-    make_dense(array, data.row_count, columns.count, parts);
+    make_dense(array, data.row_count - first, columns.count, parts);
     double *next = array->converted;
-    for (size_t row = 0; row < data.row_count; row++)
+    for (size_t row = first; row < data.row_count; row++)
         for (size_t i = 0; i < columns.count; i++) {
             *next = table_number(&data, row, columns.at[i]);
             /* One problem's gap is that problem's own affair. */
@@ -84,6 +102,11 @@ static void read_table(model_array *array, table_format format) {
             if (parts == 2)
                 *next++ = table_imaginary(&data, row, columns.at[i]);
         }
+    const bool has_names = columns.count && columns.at[0] > 0 && is_per_problem(array);
+    for (size_t row = first; has_names && data.columns[0].texts && row < data.row_count; row++) {
+        char room[NUMBER_TEXT_SIZE];
+        name_index_add(&array->rows_by_name, table_text(&data, row, 0, room), row - first);
+    }
     free(columns.at);
     table_free(&data);
 }
@@ -127,6 +150,7 @@ void model_array_free(model_array *array) {
     sparse_free(&array->sparse);
     source_close(&array->file);
     free(array->converted);
+    name_index_free(&array->rows_by_name);
 }
 
 bool is_per_problem(const model_array *array) {

@@ -15,6 +15,7 @@ typedef struct {
     sparse_matrix sparse;
     source file;
     double *converted;
+    name_index rows_by_name; /* of a table that has a named row for each problem */
 } model_array;
 
 /* Whether the text is numbers, as "0.5" and "1,1;0,1" are. */

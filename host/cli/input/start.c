@@ -31,8 +31,11 @@ static size_t *match_rows(const batch *problems, parameter_file *file) {
             strcmp(id, id_in_row(start, problem, (size_t)column)) == 0)
             row = (int64_t)problem;
         if (row < 0)
-            fail(EXIT_USAGE, "%s: %s has %s with the id '%s'", file->flag, start->file,
-                 row == NAME_ABSENT ? "no row" : "several rows", excerpt(id));
+            fail(EXIT_USAGE, "%s: %s has %s with the id '%s'%s", file->flag, start->file,
+                 row == NAME_ABSENT ? "no row" : "several rows", excerpt(id),
+                 problems->not_found.count
+                     ? lasting_text("; the data lack %s", list_names(problems->not_found))
+                     : "");
         rows[problem] = (size_t)row;
     }
     name_index_free(&rows_by_id);

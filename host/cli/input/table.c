@@ -89,7 +89,7 @@ table table_from_text(const source *file, table_format format) {
         fail(EXIT_USAGE, "%s, line %" PRId64 ": %s", data.file, data.cells.error_line,
              data.cells.error);
     data.cells.reads_complex = format.reads_complex;
-    data.layout = take_layout(&data.cells, data.file, format.header, format.header_in_doubt);
+    data.layout = take_layout(&data.cells, data.file, format.header);
     data.row_count = data.cells.row_count;
     data.column_count = measure_rows(&data);
     convert_cells(&data);

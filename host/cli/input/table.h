@@ -16,7 +16,7 @@ typedef enum { DECIMAL_UNKNOWN = -1, DECIMAL_POINT, DECIMAL_COMMA } decimal_mark
 typedef struct {
     char separator; /* 0 when unknown */
     decimal_mark decimal;
-    header_presence header, header_in_doubt;
+    header_presence header;
     int64_t skipped_lines;
     bool ragged; /* rows may differ in length */
     bool reads_complex;
