@@ -82,9 +82,11 @@ def test_pkg_config_static():
 
 
 def test_pkg_config_wholly_static():
-    if not Path(run(CC, "-print-file-name=liblapacke.a").strip()).is_absolute():
-        pytest.skip("this system has no static LAPACKE")
-    run(CC, "-static", C, *flags_of("emfit", "--static"))
+    flags = flags_of("emfit", "--static")
+    for name in {"-llapacke", "-lgomp", "-lomp"}.intersection(flags):
+        if not Path(run(CC, f"-print-file-name=lib{name[2:]}.a").strip()).is_absolute():
+            pytest.skip(f"this system has no static library for {name}")
+    run(CC, "-static", C, *flags)
     check_program("./a.out", C, is_shared=False)
 
 

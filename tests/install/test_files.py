@@ -16,10 +16,10 @@ def test_the_shared_library_exports_the_header_and_nothing_else(package):
 
 
 def test_the_static_library_takes_no_name_from_its_user(package):
-    # Weak symbols give way, and nvcc's own names begin with two underscores.
+    # Weak symbols give way, and the compilers' own names do not begin with a letter.
     names = [name for kind, name in symbols(package.lib / "libemfit.a") if kind not in "VWu"]
     assert set(FUNCTIONS) <= set(names)
-    assert [name for name in names if "emfit" not in name and not name.startswith("__")] == []
+    assert [name for name in names if "emfit" not in name and name[0].isalpha()] == []
 
 
 def test_the_shared_library_is_versioned(package):
