@@ -26,17 +26,19 @@ install(FILES ${PROJECT_BINARY_DIR}/packaging/emfit-config.cmake
 # ---- pkg-config ----
 
 # A wholly static program also needs what LAPACKE would otherwise load.
-set(static_libraries ${EMFIT_DEPENDENCIES})
-foreach(name lapack blas gfortran quadmath)
+set(static_libraries "")
+foreach(name lapack gfortran quadmath)
   find_library(EMFIT_STATIC_${name} lib${name}.a HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
   mark_as_advanced(EMFIT_STATIC_${name})
   if(EMFIT_STATIC_${name})
     list(APPEND static_libraries ${name})
   endif()
 endforeach()
+list(TRANSFORM EMFIT_DEPENDENCIES REPLACE "^.*/liblapacke[^/]*$" "\\0;${static_libraries}"
+  OUTPUT_VARIABLE static_libraries)
 
 set(private_flags "")
-foreach(library ${static_libraries} m)
+foreach(library ${static_libraries})
   get_filename_component(folder ${library} DIRECTORY)
   if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
     string(APPEND private_flags " -L${folder}")

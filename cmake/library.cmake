@@ -2,7 +2,7 @@
 
 # What the library links, as files and names.
 set(EMFIT_DEPENDENCIES
-  ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${OpenMP_C_LIBRARIES} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
+  ${EMFIT_LAPACKE} ${EMFIT_CBLAS} ${OpenMP_C_LIBRARIES} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
 
 # What is installed loads the libraries that it was built with, wherever they lie.
 foreach(library ${EMFIT_DEPENDENCIES})
