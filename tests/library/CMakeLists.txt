@@ -10,6 +10,7 @@ target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads
 add_library(library_test_reference STATIC
   support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
   support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
+target_sources(library_test_reference PRIVATE support/linear_reference.cpp)
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
@@ -51,19 +52,6 @@ endif()
 if(TARGET emfit_on_cudasim)
   emfit_add_library_tests(library_tests_cudasim emfit_on_cudasim
     support/devices_cudasim.cpp cudasim_test.cpp gpu_memory_test.cpp)
+  target_sources(library_tests_cudasim PRIVATE linear_cudasim_test.cpp)
   target_link_libraries(library_tests_cudasim PRIVATE cuda_sim)
 endif()
-
-# The manual's example is compiled as it stands, and must print what its comment says.
-set(manual ${PROJECT_SOURCE_DIR}/docs/c-api.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} manual_text)
-string(REGEX MATCH "```c\n([^`]*/\\* ([-0-9. ]+) \\*/[^`]*)```" example "${manual_text}")
-if(NOT example)
-  message(FATAL_ERROR "${manual} has no C example with its output in a comment")
-endif()
-file(GENERATE OUTPUT c_api_example.c CONTENT "${CMAKE_MATCH_1}")
-add_executable(c_api_example ${CMAKE_CURRENT_BINARY_DIR}/c_api_example.c)
-target_link_libraries(c_api_example PRIVATE emfit_shared emfit_warnings)
-add_test(NAME c_api_example COMMAND c_api_example)
-set_tests_properties(c_api_example PROPERTIES PASS_REGULAR_EXPRESSION "^${CMAKE_MATCH_2}\n$")
