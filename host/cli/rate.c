@@ -30,10 +30,10 @@ static void write_shown(const run_outputs *outputs, const char *name, const emfi
     for (size_t i = 0; i < names.count; i++)
         write_text(&writer, names.items[i]);
     write_row_end(&writer);
-    for (size_t i = 0; i < array_count(array, 0); i++) {
-        write_element(&writer, array, i);
-        if ((i + 1) % names.count == 0)
-            write_row_end(&writer);
+    for (size_t row = 0; row < (size_t)array->shape[0]; row++) {
+        for (size_t i = 0; i < names.count; i++)
+            write_element(&writer, array, row * names.count + i);
+        write_row_end(&writer);
     }
 }
 

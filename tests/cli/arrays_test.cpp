@@ -34,8 +34,7 @@ TEST_F(Arrays, EveryFormOfAMatrixGivesTheSameFit) {
         "1,0.5,\n0.5,1,\n1,1,\n",
         "# a b\n1 0.5\n0.5\t1\n\n1  1\n",
         ",0,1\n0,1,0.5\n1,0.5,1\n2,1,1\n",
-        "\xEF\xBB\xBF"
-        "bin;left;right\r\nu;1;0,5\r\nv;0,5;1\r\nw;1;1\r\n",
+        "\uFEFFbin;left;right\r\nu;1;0,5\r\nv;0,5;1\r\nw;1;1\r\n",
         "%%MatrixMarket matrix array real general\n3 2\n1\n.5\n1\n5e-1\n1\n+1",
         ("\n%%matrixmarket MATRIX Coordinate Real GENERAL\r\n% note\r\n\r\n 3 2 7\r\n3 2 1\r\n"
          "1 1 0.25\r\n%\r\n2 1 5.0D-01\r\n\r\n1\t2\t0.5\r\n2 2 1 % why\r\n3 1 1\r\n1 1 "
@@ -184,6 +183,21 @@ TEST_F(Arrays, ABackgroundIsSharedOrGivenForEachProblem) {
                              "long.csv --background r"})
         EXPECT_NEAR(table_of(joined({command, rest})).number("loglik"), each.number("loglik", 1),
                     1e-7);
+}
+
+TEST_F(Arrays, TheSummarySaysWhatToDo) {
+    write("frames.csv", "6,3,7\n6,3\n6,-3,7\n");
+    const std::pair<std::string, Texts> cases[] = {
+        {"tomography frames.csv --rows --system " + matrix,
+         {"converged   1", "lost or repeated rows", "nothing subtracted"}},
+        {"tomography y.csv --system '1,0;0,0;1,1'", {"--background above 0"}},
+        {"linear y.csv y.csv --design each.npy", {"Leave out a column"}}};
+    write("each.npy", npy_of("2, 3, 2", {1, 0, 1, 1, 1, 2, 1, 2, 1, 2, 1, 2}));
+    for (const auto &[arguments, parts] : cases) {
+        const std::string summary = run("fit " + arguments).err;
+        for (const std::string &part : parts)
+            EXPECT_THAT(summary, HasSubstr(part));
+    }
 }
 
 TEST_F(Arrays, RateGivesThePapersFactorsAndTheArraysBehindThem) {

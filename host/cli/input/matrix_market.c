@@ -223,6 +223,8 @@ static void read_entries(market_reader *reader) {
 
 static sparse_matrix read_matrix(const source *file, bool is_for_dense) {
     market_reader reader = {file->name, find_banner(file), .end = file->bytes + file->size};
+    if (!reader.at)
+        fail(EXIT_USAGE, "%s has no Matrix Market banner", file->name);
     for (const char *at = file->bytes; at < reader.at; at++)
         reader.line += *at == '\n';
     read_banner(&reader);
