@@ -76,8 +76,10 @@ const char *advice_for(const fit_job *job, int reason) {
         return with_first_missing(problems, "Give the counts as measured, with nothing subtracted; "
                                             "--background takes what would be.");
     case EMFIT_REASON_UNEXPLAINED_COUNTS:
-        return "Give a --background above 0, and look for zeros in --start and empty rows in "
-               "--system.";
+        return job->run->given.result ? "Check that the result belongs to these data."
+                                      : "Give a --background above 0, or a --start without zeros.";
+    case EMFIT_REASON_STRAY_COUNTS:
+        return "Give a --background above 0, and check that the bins are in the system's order.";
     default:
         return NULL;
     }
