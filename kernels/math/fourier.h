@@ -54,6 +54,16 @@ TEAM_INLINE complex_number fourier_number(fourier_plan plan, unsigned g) {
                      (int)(g % TEAM_LANES));
 }
 
+/* The m whose folded input goes to that place: its bits in reverse. */
+TEAM_INLINE int input_for_place(int place, int vectors) {
+    uint32_t bits = place;
+    bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
+    bits = (bits & 0x00ff00ff) << 8 | (bits >> 8 & 0x00ff00ff);
+    return (int)((uint64_t)(bits << 16 | bits >> 16) * vectors >> 32);
+}
+
 TEAM_FUNCTION void fourier_prepare(fourier_plan plan) {
     const int vectors = plan.size / TEAM_LANES;
     TEAM_FOR (lane, TEAM_LANES)
@@ -62,8 +72,9 @@ TEAM_FUNCTION void fourier_prepare(fourier_plan plan) {
     const double step = -1.0 / plan.size;
     phasor_store(fourier_folds(plan), 0, phasor_at(lane * (step * vectors)));
     TEAM_ROLLED
-    for (int m = 0; m < vectors; m++)
-        phasor_store(column_after(fourier_twiddles(plan), m), 0, phasor_at(lane * (step * m)));
+    for (int place = 0; place < vectors; place++)
+        phasor_store(column_after(fourier_twiddles(plan), place), 0,
+                     phasor_at(lane * (step * input_for_place(place, vectors))));
     TEAM_ROLLED
     LANES_FOR (q, vectors / 2)
         phasor_store(fourier_roots(plan), q, phasor_at((lane + (real)q) * (step * TEAM_LANES)));
@@ -78,7 +89,20 @@ TEAM_INLINE void butterfly(phasor *a, phasor *b, phasor root) {
     *a = sum;
 }
 
-TEAM_INLINE phasor fold_input(fourier_plan plan, complex_column input, int count, int m) {
+TEAM_INLINE void add_and_subtract(phasor *a, phasor *b) {
+    const phasor sum = {a->re + b->re, a->im + b->im}, difference = {a->re - b->re, a->im - b->im};
+    *a = sum;
+    *b = difference;
+}
+
+/* Times -j. */
+TEAM_INLINE phasor quarter_on(phasor a) {
+    const phasor turned = {a.im, -a.re};
+    return turned;
+}
+
+TEAM_INLINE phasor fold_input(fourier_plan plan, complex_column input, int count, int m,
+                              int place) {
     const int vectors = plan.size / TEAM_LANES;
     if (m >= count)
         return phasor_of(0, 0);
@@ -88,61 +112,74 @@ TEAM_INLINE phasor fold_input(fourier_plan plan, complex_column input, int count
     TEAM_ROLLED
     for (n -= vectors; n >= 0; n -= vectors)
         sum = plus_product(phasor_spread(input, n), sum, turn);
-    return phasor_times(sum, phasor_load(column_after(fourier_twiddles(plan), m), 0));
+    return phasor_times(sum, phasor_load(column_after(fourier_twiddles(plan), place), 0));
 }
 
-/* Stores the folded input with its places' bits reversed. With `pairs`, neighbours are joined. */
-TEAM_INLINE void fold_all(fourier_plan plan, complex_column input, int count, bool pairs) {
-    const int vectors = plan.size / TEAM_LANES, highest_bit = vectors >> (pairs ? 2 : 1);
+/* Fills the places from `first` to `end` with transforms of `span` vectors, which is 1, 2 or 4. */
+TEAM_INLINE void fold_places(fourier_plan plan, complex_column input, int count, int first, int end,
+                             int span) {
+    const int vectors = plan.size / TEAM_LANES;
     TEAM_ROLLED
-    for (int place = 0, m = 0; place < vectors; place += pairs ? 2 : 1) {
-        phasor first = fold_input(plan, input, count, m);
-        if (pairs) {
-            phasor second = fold_input(plan, input, count, m + vectors / 2);
-            butterfly(&first, &second, phasor_of(1, 0));
-            phasor_store(column_after(fourier_vectors(plan), place + 1), 0, second);
+    for (int place = first; place < end; place += span) {
+        const int m = input_for_place(place, vectors);
+        phasor z[4];
+        UNROLLED_FOR (i, span)
+            z[i] = fold_input(plan, input, count, m + i % 2 * (vectors / 2) + i / 2 * (vectors / 4),
+                              place + i);
+        UNROLLED_FOR (i, span / 2)
+            add_and_subtract(&z[2 * i], &z[2 * i + 1]);
+        if (span == 4) {
+            z[3] = quarter_on(z[3]);
+            add_and_subtract(&z[0], &z[2]);
+            add_and_subtract(&z[1], &z[3]);
         }
-        phasor_store(column_after(fourier_vectors(plan), place), 0, first);
-        int bit = highest_bit;
-        for (; m & bit; bit /= 2)
-            m ^= bit;
-        m |= bit;
+        UNROLLED_FOR (i, span)
+            phasor_store(column_after(fourier_vectors(plan), place + i), 0, z[i]);
     }
 }
 
 /* Joins transforms of `span` vectors, four at a time. */
-TEAM_INLINE void join_fours(fourier_plan plan, int span) {
-    const int vectors = plan.size / TEAM_LANES, root_step = vectors / (4 * span);
+TEAM_INLINE void join_fours(fourier_plan plan, int first, int end, int span) {
+    const int root_step = plan.size / TEAM_LANES / (4 * span);
     const complex_column all = fourier_vectors(plan), roots = fourier_roots(plan);
     TEAM_ROLLED
-    for (int first = 0; first < vectors; first += 4 * span) {
+    for (; first < end; first += 4 * span) {
         TEAM_ROLLED
         for (int q = 0; q < span; q++) {
             const phasor inner = phasor_spread(roots, 2 * q * root_step);
             const phasor outer = phasor_spread(roots, q * root_step);
-            const phasor quarter_on = {outer.im, -outer.re};
             phasor z[4];
             UNROLLED_FOR (i, 4)
                 z[i] = phasor_load(column_after(all, first + q + i * span), 0);
             butterfly(&z[0], &z[1], inner);
             butterfly(&z[2], &z[3], inner);
             butterfly(&z[0], &z[2], outer);
-            butterfly(&z[1], &z[3], quarter_on);
+            butterfly(&z[1], &z[3], quarter_on(outer));
             UNROLLED_FOR (i, 4)
                 phasor_store(column_after(all, first + q + i * span), 0, z[i]);
         }
     }
 }
 
-/* Of `count` numbers, and zeros after them. */
+/* Of `count` numbers, and zeros after them. Transforms are joined as soon as four are ready, while
+ * they are in the cache. */
 TEAM_FUNCTION void fourier_transform(fourier_plan plan, complex_column input, int count) {
     const int vectors = plan.size / TEAM_LANES, powers_of_4 = 0x55555555;
-    const bool pairs = !(vectors & powers_of_4);
+    const int first_span = vectors == 1 ? 1 : vectors & powers_of_4 ? 4 : 2;
+    const int block = min_int(vectors, 16 * first_span);
     team_sync();
-    fold_all(plan, input, count, pairs);
     TEAM_ROLLED
-    for (int span = pairs ? 2 : 1; span < vectors; span *= 4)
-        join_fours(plan, span);
+    for (int end = block; end <= vectors; end += block) {
+        if (first_span == 4)
+            fold_places(plan, input, count, end - block, end, 4);
+        else if (first_span == 2)
+            fold_places(plan, input, count, end - block, end, 2);
+        else
+            fold_places(plan, input, count, 0, 1, 1);
+        TEAM_ROLLED
+        for (int span = first_span; (end & (4 * span - 1)) == 0; span *= 4)
+            join_fours(plan, end - max_int(block, 4 * span), end, span);
+    }
     team_sync();
 }
 

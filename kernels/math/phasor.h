@@ -77,6 +77,11 @@ TEAM_INLINE phasor plus_product(phasor base, phasor a, phasor b) {
     return sum;
 }
 
+TEAM_INLINE phasor plus_scaled(phasor base, phasor a, lanes factor) {
+    const phasor sum = {base.re + a.re * factor, base.im + a.im * factor};
+    return sum;
+}
+
 TEAM_INLINE lanes phasor_power(phasor a) {
     return a.re * a.re + a.im * a.im;
 }

@@ -14,6 +14,7 @@ import gpu
 import hmm
 import kmeans
 import per_iteration
+import signals
 import study
 from baseline import WORKLOADS
 from measure import Settings
@@ -37,6 +38,7 @@ CPU_SECTIONS = {
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
+    "signals": Section(signals.beside_numpy, 1),
     "study": Section(study.beside_fitting, 1),
 }
 SECTIONS = CPU_SECTIONS | {

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 MAX_RANK = 8
-TYPES = {"float64": 0, "float32": 1, "int64": 2}
+TYPES = {"float64": 0, "float32": 1, "int64": 2, "complex128": 4}
 HOST, DEVICE = 0, 1
 
 
@@ -93,7 +93,7 @@ class Fit:
             self._check(library.emfit_plan_input(plan, name.encode(), describe(array)))
         self.loglik = self.output("loglik", np.empty(problems))
         self.iterations = self.output("iterations", np.empty(problems, np.int64))
-        if "k" in options:
+        if "k" in options and model != "signals":
             self.mean = self.output("mean", np.empty((problems, options["k"], features)))
 
     def output(self, name: str, array: np.ndarray) -> np.ndarray:

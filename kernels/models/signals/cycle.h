@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "kernels/algorithms/stopping.h"
 #include "kernels/engine/model.h"
 #include "kernels/math/random.h"
 #include "kernels/models/signals/compress.h"
@@ -15,6 +16,7 @@ typedef struct {
     double period;            /* of a location, or 0 */
     double energy, objective; /* of the residual at the start of the cycle */
     double last_fall;         /* of that energy, in the cycle before */
+    double travelled;         /* see note_motion */
     int holds_amplitudes;
 } signals_work;
 
@@ -79,30 +81,19 @@ TEAM_FUNCTION void offer_to_panel(const fit_slot *slot, const signal_scene *scen
     team_sync();
 }
 
-/* Finds the residual afresh, so that no rounding builds up, and from it the noise and the
- * objective. A variance that the caller gave stands until the first update. */
-TEAM_FUNCTION fit_fault begin_cycle(const fit_slot *slot, const run_state *run,
-                                    const signal_scene *scene) {
+/* Finds the residual afresh, so that no rounding builds up, and from it the objective. The variance
+ * follows too, unless it is `kept`. Returns how far rounding can move the objective. */
+TEAM_FUNCTION double evaluate_trial(const fit_slot *slot, const signal_scene *scene, bool kept) {
     const model_shape shape = slot->shape;
     double *trial = SLOT_ARRAY(slot, trial);
     const int noise = noise_place(shape), parts = 1 + shape.is_complex;
-    const bool is_given = slot->job->given_blocks & 1 << noise_block(shape);
-    const bool is_first = is_at_first_start(run), holds = is_held(slot->job, noise);
-    const bool keeps_noise = is_first ? is_given : holds;
-    const double kept = keeps_noise ? trial[noise] / parts : 1;
-    bool valid = holds ? kept > 0 : kept >= 0;
-    TEAM_FOR (k, shape.components)
-        valid = valid && is_a_location(shape, trial[k]);
-    if (team_any(!valid))
-        return fault_of(EMFIT_REASON_OVERFLOW, -1);
-
     steer_all(scene, trial);
     find_residual(scene, trial, shape.components);
-    const double energy = matrix_energy(scene, SCENE_RESIDUAL),
-                 numbers = (double)scene->rows * shape.features;
-    const double variance = keeps_noise && kept > 0 ? kept
-                                                    : max_double(keeps_noise ? 0 : energy / numbers,
-                                                                 least_variance(scene->rows));
+    const double energy = matrix_energy(scene, SCENE_RESIDUAL);
+    const double numbers = (double)scene->rows * shape.features,
+                 least = least_variance(scene->rows);
+    const double wanted = kept ? trial[noise] / parts : energy / numbers;
+    const double variance = kept && wanted > 0 ? wanted : max_double(wanted, least);
     team_sync();
     if (team_leads()) {
         signals_work *work = signals_work_of(slot);
@@ -110,31 +101,130 @@ TEAM_FUNCTION fit_fault begin_cycle(const fit_slot *slot, const run_state *run,
         work->energy = energy;
         work->objective = -(numbers * log(FULL_TURN * variance) + energy / variance) / 2;
     }
+    team_sync();
+    return (sqrt(energy * numbers * least) + numbers * least) / variance;
+}
+
+/* Adds a bound on how far the source's signal has moved since it was last seen. No X has moved
+ * further than the sum of these, and nor has the root of the power at any point of a grid. So once
+ * a scan has found a peak well above its rivals, more scans would change nothing for a known
+ * distance. */
+TEAM_FUNCTION void note_motion(const fit_slot *slot, int source) {
+    const model_shape shape = slot->shape;
+    const double *trial = SLOT_ARRAY(slot, trial);
+    double *seen = WORK_ARRAY(slot, seen), size = 0, change = 0;
+    for (int part = 0; part < amplitude_parts(shape); part++) {
+        const int first = amplitude_place(shape, part, source, 0);
+        TEAM_FOR (t, count_columns(shape)) {
+            const double now = trial[first + t], step = now - seen[first + t];
+            size += now * now;
+            change += step * step;
+            seen[first + t] = now;
+        }
+    }
+    size = team_sum(size);
+    change = team_sum(change);
+    if (team_leads()) {
+        signals_work *work = signals_work_of(slot);
+        const double moved =
+            fabs(trial[source] - seen[source]) * (is_array(shape) ? FULL_TURN / 360 : 1);
+        work->travelled +=
+            sqrt(change * work->measures.energy) + sqrt(size) * moved * work->measures.speed;
+        seen[source] = trial[source];
+    }
+    team_sync();
+}
+
+TEAM_FUNCTION void note_cycle(const fit_slot *slot, const run_state *run) {
+    const int sources = slot->shape.components;
+    if (run->updates == 0) {
+        TEAM_FOR (k, sources)
+            WORK_ARRAY(slot, scan_due)[k] = 0;
+        if (team_leads())
+            signals_work_of(slot)->travelled = 0;
+        team_copy(WORK_ARRAY(slot, seen), SLOT_ARRAY(slot, trial), noise_place(slot->shape));
+    }
+    /* Only SQUAREM and Newton's steps move a source out of its turn. */
+    const bool may_have_moved = slot->job->settings.is_automatic || slot->job->settings.squarem ||
+                                run->kind == RUN_TO_POLISH;
+    TEAM_ROLLED
+    for (int k = 0; k < sources && may_have_moved; k++)
+        note_motion(slot, k);
+}
+
+/* A variance that the caller gave stands until the first update. */
+TEAM_FUNCTION fit_fault begin_cycle(const fit_slot *slot, const run_state *run,
+                                    const signal_scene *scene) {
+    const model_shape shape = slot->shape;
+    double *trial = SLOT_ARRAY(slot, trial);
+    const int noise = noise_place(shape);
+    const bool is_given = slot->job->given_blocks & 1 << noise_block(shape);
+    const bool holds = is_held(slot->job, noise), kept = is_at_first_start(run) ? is_given : holds;
+    bool valid = !kept || (holds ? trial[noise] > 0 : trial[noise] >= 0);
+    TEAM_FOR (k, shape.components)
+        valid = valid && is_a_location(shape, trial[k]);
+    if (team_any(!valid))
+        return fault_of(EMFIT_REASON_OVERFLOW, -1);
+    /* With little noise, rounding moves the objective by far more than the stopping rule allows
+     * for, and could do so for ever. So an update that loses by rounding is undone. */
+    TEAM_ROLLED
+    for (int round = 0; round < 2; round++) {
+        const double rounding = evaluate_trial(slot, scene, kept);
+        const double loss = run->outcome.objective - signals_work_of(slot)->objective;
+        if (round > 0 || !(loss > objective_rounding(slot_state(slot), run->outcome.objective) &&
+                           loss < rounding))
+            break;
+        team_copy(trial, SLOT_ARRAY(slot, current), noise + 1);
+    }
+    note_cycle(slot, run);
     if (is_shuffled(slot))
         shuffle_sources(slot, run);
     team_sync();
     return 0;
 }
 
+TEAM_FUNCTION void scan_grid(const fit_slot *slot, const source_fit *fit, search_grid grid,
+                             complex_column matrix, int columns, bool starting) {
+    const double *table = (const double *)slot->job->shared[SIGNALS_GRID], shrink = 1 / fit->energy;
+    if (is_in_panel(slot->job) && starting)
+        scan_products(grid, WORK_ARRAY(slot, products), columns, shrink);
+    else if (slot->shape.form == SIGNALS_GIVEN_ARRAY)
+        scan_by_table(fit->scene, grid, table, matrix, columns, shrink);
+    else
+        scan_by_fourier(fit->scene, grid, matrix, columns, shrink);
+}
+
+/* The lead can close from three sides: X lifts a rival, X lowers the peak, and the source leaves
+ * it. */
+TEAM_FUNCTION void plan_next_scan(const fit_slot *slot, const search_grid *grid, int source,
+                                  summit top) {
+    const signals_work *work = signals_work_of(slot);
+    const double rival = highest_rival(grid, top.w, work->measures.resolution, 0.3 * top.value);
+    const double lead = sqrt(SEEN_SHARE * max_double(top.value, 0)) - sqrt(max_double(rival, 0));
+    if (team_leads())
+        WORK_ARRAY(slot, scan_due)[source] = work->travelled + lead / 3;
+}
+
 TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, const source_fit *fit,
                                 int which) {
     const signal_scene *scene = fit->scene;
-    const bool compresses = is_worth_compressing(scene) && !fit->pins_amplitudes;
+    const bool starting = state->stage == STAGE_START;
+    const bool scans =
+        starting || !(signals_work_of(slot)->travelled < WORK_ARRAY(slot, scan_due)[fit->source]);
+    const bool compresses =
+        scans && is_worth_compressing(scene) && !fit->pins_amplitudes && !is_in_panel(slot->job);
     if (compresses)
         compress(scene, which);
     const complex_column matrix = scene_matrix(scene, compresses ? SCENE_FACTOR : which);
     const int columns = compresses ? scene->rows : count_columns(slot->shape);
     const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
-    if (is_in_panel(slot->job))
-        scan_products(grid, WORK_ARRAY(slot, products), columns, 1 / fit->energy);
-    else if (slot->shape.form == SIGNALS_GIVEN_ARRAY)
-        scan_by_table(scene, grid, (const double *)slot->job->shared[SIGNALS_GRID], matrix, columns,
-                      1 / fit->energy);
-    else
-        scan_by_fourier(scene, grid, matrix, columns, 1 / fit->energy);
-    const bool starting = state->stage == STAGE_START;
-    const double w = best_w(fit, &grid, matrix, columns, !starting,
-                            !starting && slot->job->settings.is_automatic);
+    if (scans)
+        scan_grid(slot, fit, grid, matrix, columns, starting);
+    const int most_peaks = !scans ? 0 : slot->job->settings.is_automatic && !starting ? 16 : 1;
+    const summit top = best_summit(fit, &grid, matrix, columns, !starting, most_peaks);
+    const double w = top.w;
+    if (scans && !starting && !fit->pins_amplitudes)
+        plan_next_scan(slot, &grid, fit->source, top);
     if (!starting || state->run.outcome.start == 0)
         return w;
     /* A later start strays from each peak by up to a bin, which parts sources that share one. */

@@ -113,39 +113,64 @@ TEAM_FUNCTION void scan_by_fourier(const signal_scene *scene, search_grid grid,
     team_sync();
 }
 
-/* The table has conj(a_n) at every point, for one sensor after another. */
-TEAM_FUNCTION void scan_by_table(const signal_scene *scene, search_grid grid, const double *table,
-                                 complex_column matrix, int columns, double shrink) {
-    enum { VECTORS = TEAM_ROW_GROUP * TEAM_ROW_GROUP };
-    const complex_column sensors = {(real *)table, grid.points};
+/* A table serves the points above 0 and, by symmetry, those below. `cosines` and `sines` are a
+ * column's sums with each. The points below are gathered in falling order, and turned round at the
+ * end. */
+TEAM_INLINE void add_mirrored(search_grid grid, int g, int column, phasor cosines, phasor sines,
+                              double shrink) {
+    const phasor above = {cosines.re + sines.im, cosines.im - sines.re};
+    const phasor below = {cosines.re - sines.im, cosines.im + sines.re};
+    add_power(grid.power + grid.points / 2 + g, column, phasor_power(above) * shrink);
+    add_power(grid.power + g, column, phasor_power(below) * shrink);
+}
+
+TEAM_FUNCTION void turn_lower_half(search_grid grid) {
     team_sync();
-    TEAM_ROLLED
-    for (int g = 0; g < grid.points; g += VECTORS * TEAM_LANES) {
-        TEAM_ROLLED
-        for (int t = 0; t < columns; t++) {
-            phasor sums[VECTORS] = ALL_ZEROS;
-            for (int n = 0; n < scene->rows; n++) {
-                const phasor value = phasor_spread(column_after(matrix, t), n);
-                UNROLLED_FOR (v, VECTORS)
-                    sums[v] = plus_product(
-                        sums[v], value, phasor_load(column_after(sensors, n), g + v * TEAM_LANES));
-            }
-            UNROLLED_FOR (v, VECTORS)
-                add_power(grid.power + g + v * TEAM_LANES, t, phasor_power(sums[v]) * shrink);
-        }
+    TEAM_FOR (g, grid.points / 4) {
+        real *other = grid.power + grid.points / 2 - 1 - g;
+        const real own = grid.power[g];
+        grid.power[g] = *other;
+        *other = own;
     }
     team_sync();
 }
 
-/* The panel has multiplied each column by the table. */
+/* The table has a_n at the points above 0, for one sensor after another. */
+TEAM_FUNCTION void scan_by_table(const signal_scene *scene, search_grid grid, const double *table,
+                                 complex_column matrix, int columns, double shrink) {
+    const complex_column sensors = {(real *)table, grid.points / 2};
+    team_sync();
+    TEAM_ROLLED
+    for (int g = 0; g < grid.points / 2; g += TEAM_ROW_GROUP * TEAM_LANES) {
+        TEAM_ROLLED
+        for (int t = 0; t < columns; t++) {
+            phasor cosines[TEAM_ROW_GROUP] = ALL_ZEROS, sines[TEAM_ROW_GROUP] = ALL_ZEROS;
+            for (int n = 0; n < scene->rows; n++) {
+                const phasor value = phasor_spread(column_after(matrix, t), n);
+                UNROLLED_FOR (v, TEAM_ROW_GROUP) {
+                    const phasor a = phasor_load(column_after(sensors, n), g + v * TEAM_LANES);
+                    cosines[v] = plus_scaled(cosines[v], value, a.re);
+                    sines[v] = plus_scaled(sines[v], value, a.im);
+                }
+            }
+            UNROLLED_FOR (v, TEAM_ROW_GROUP)
+                add_mirrored(grid, g + v * TEAM_LANES, t, cosines[v], sines[v], shrink);
+        }
+    }
+    turn_lower_half(grid);
+}
+
+/* The panel has multiplied each part of each column by the table. */
 TEAM_FUNCTION void scan_products(search_grid grid, real *products, int columns, double shrink) {
     const complex_column first = {products, grid.points};
+    TEAM_ROLLED
     for (int t = 0; t < columns; t++) {
-        LANES_FOR (g, grid.points)
-            add_power(grid.power + g, t,
-                      phasor_power(phasor_load(column_after(first, t), g)) * shrink);
+        const complex_column sums = column_after(first, t);
+        LANES_FOR (g, grid.points / 2)
+            add_mirrored(grid, g, t, phasor_load(sums, g), phasor_load(sums, grid.points / 2 + g),
+                         shrink);
     }
-    team_sync();
+    turn_lower_half(grid);
 }
 
 typedef struct {
@@ -176,6 +201,23 @@ TEAM_FUNCTION grid_peak highest_peak(const search_grid *grid, double lowest, dou
         team_max_int(mine.height == height && mine.point >= 0 ? last - mine.point : -1);
     const grid_peak peak = {height, from_end < 0 ? -1 : last - from_end};
     return peak;
+}
+
+/* The greatest power further than `radius` from w, or `lowest` if that is more. It spoils the grid.
+ */
+TEAM_FUNCTION double highest_rival(const search_grid *grid, double w, double radius,
+                                   double lowest) {
+    const int points = grid->points,
+              reach = (int)min_double(radius / grid->spacing, points / 2.0 - 1);
+    const int first = (int)floor((w - grid->first) / grid->spacing + 0.5) - reach;
+    team_sync();
+    TEAM_FOR (i, 2 * reach + 1) {
+        const int g = grid->period > 0 ? (first + i) & (points - 1) : first + i;
+        if (g >= 0 && g < points)
+            grid->power[g] = 0;
+    }
+    team_sync();
+    return highest_peak(grid, lowest, INFINITY).height;
 }
 
 #endif

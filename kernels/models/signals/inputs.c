@@ -67,7 +67,8 @@ static emfit_error shape_array(model_setup *setup) {
                             "positions: they span %g wavelengths from %g; the least is 1e-6, and "
                             "1e-4 of their distance from 0",
                             aperture, lowest);
-    const double points = MOST_LANES * ceil(8 * aperture * sensors / (sensors - 1) / MOST_LANES);
+    const double group = 2 * MOST_LANES;
+    const double points = group * ceil(8 * aperture * sensors / (sensors - 1) / group);
     if (points * sensors > most_entries)
         return SETUP_REFUSE(setup,
                             "positions: %.0f sensors over %g wavelengths need a grid of %.3g "
@@ -130,39 +131,30 @@ emfit_error emfit_signals_share_geometry(model_setup *setup) {
     return EMFIT_OK;
 }
 
-/* A gemm is real, so it needs the sensors' imaginary parts in rows of their own. */
 static emfit_error share_grid(model_setup *setup) {
     const model_shape shape = setup->shape;
-    const bool for_gemm = scans_by_gemm(shape);
-    const size_t sensors = shape.rows, points = shape.unknowns;
+    const int sensors = shape.rows, points = shape.unknowns;
     const double *positions = setup->parts.data[SIGNALS_GEOMETRY];
-    double *table =
-        emfit_setup_share(setup, SIGNALS_GRID, 2 * sensors * points << for_gemm, sizeof *table);
+    double *table = emfit_setup_share(setup, SIGNALS_GRID, sensors * points, sizeof *table);
     if (!table)
         return EMFIT_ERROR_MEMORY;
-    for (size_t n = 0; n < sensors; n++) {
-        double *of_real = table + 2 * points * n,
-               *of_imaginary = of_real + 2 * points * sensors * for_gemm;
-        for (size_t g = 0; g < points; g++) {
-            const double phase =
-                2 * M_PI * positions[n] * ((double)(2 * g + 1) / (double)points - 1);
-            const double cosine = cos(phase), sine = sin(phase);
-            of_imaginary[g] = sine;
-            of_imaginary[points + g] = cosine;
-            of_real[g] = cosine;
-            of_real[points + g] = -sine;
+    for (int n = 0; n < sensors; n++, table += points) {
+        for (int g = 0; g < points / 2; g++) {
+            const double phase = 2 * M_PI * positions[n] * (2 * g + 1) / points;
+            table[g] = cos(phase);
+            table[points / 2 + g] = sin(phase);
         }
     }
     const signals_layout at = signals_layout_for(shape);
-    for (int t = 0; for_gemm && t < count_columns(shape); t++)
-        setup->panel.step[t] =
+    for (int part = 0; scans_by_gemm(shape) && part < shape.features; part++)
+        setup->panel.step[part] =
             (panel_move){.kind = MOVE_PRODUCT,
                          .part = SIGNALS_GRID,
-                         .rows = 2 * shape.unknowns,
-                         .columns = 2 * shape.rows,
+                         .rows = points,
+                         .columns = sensors,
                          .transposed = true,
-                         .from = setup->layout->model + at.hidden + 2 * shape.rows * t,
-                         .to = setup->layout->model + at.products + 2 * shape.unknowns * t,
+                         .from = setup->layout->model + at.hidden + sensors * part,
+                         .to = setup->layout->model + at.products + points * part,
                          .scale = 1};
     return EMFIT_OK;
 }

@@ -17,7 +17,7 @@ enum { SIGNALS_LOCATION, SIGNALS_AMPLITUDE };
 enum {
     SIGNALS_GEOMETRY, /* the positions; or the pulse over its size, as complex numbers, then its
                          size */
-    SIGNALS_GRID,     /* for each part of each sensor, what it adds to each part of each point */
+    SIGNALS_GRID,     /* each sensor's cosines and then sines, at the grid's points above 0 */
     SIGNALS_SPLIT,    /* EM's share of the noise for each source */
     SIGNALS_CLEAN     /* for drawing: the values without noise, row after row */
 };
@@ -26,7 +26,7 @@ enum {
     SIGNALS_MOST_ROWS = 1 << 25,
     SIGNALS_MOST_JOINT = 64, /* sources in one system of equations */
     SIGNALS_GRAM_SUMS = 12,
-    SIGNALS_MOST_PRODUCTS = 8
+    SIGNALS_MOST_PRODUCTS = 4 /* columns, each of which takes two of a panel's moves */
 };
 
 SHARED_FUNCTION bool is_array(model_shape shape) {
@@ -65,9 +65,9 @@ SHARED_FUNCTION int signals_place(model_shape shape, int block, block_index inde
                : amplitude_place(shape, block - SIGNALS_AMPLITUDE, index.i, index.j);
 }
 
-/* A table that stays in a core's caches is quicker to use in place than through a panel. */
+/* A table that stays in the caches is quicker to use in place than through a panel. */
 SHARED_FUNCTION bool scans_by_gemm(model_shape shape) {
-    const int64_t cached_entries = 1 << 15;
+    const int64_t cached_entries = 1 << 21;
     return shape.form == SIGNALS_GIVEN_ARRAY && count_columns(shape) <= SIGNALS_MOST_PRODUCTS &&
            (int64_t)shape.rows * shape.unknowns > cached_entries;
 }
@@ -111,7 +111,7 @@ enum { SIGNALS_NUMBERS = 32 };
 
 typedef struct {
     int power, products, hidden; /* for an array with given positions; the last two for a gemm */
-    int order, kept, joint, size;
+    int order, scan_due, seen, kept, joint, size;
 } signals_layout;
 
 SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
@@ -121,7 +121,9 @@ SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
     at.products = at.power + (shape.form == SIGNALS_GIVEN_ARRAY ? shape.unknowns : 0);
     at.hidden = at.products + 2 * products * shape.unknowns;
     at.order = at.hidden + 2 * products * shape.rows;
-    at.kept = at.order + shape.components;
+    at.scan_due = at.order + shape.components;
+    at.seen = at.scan_due + shape.components;
+    at.kept = at.seen + noise_place(shape);
     at.joint = at.kept + noise_place(shape);
     at.size = at.joint + joint_layout_for(shape.components).size;
     return at;

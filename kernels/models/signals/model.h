@@ -116,15 +116,15 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
     const double *split = (const double *)slot->job->shared[SIGNALS_SPLIT];
     add_source(&scene, SLOT_ARRAY(slot, trial), source, 1,
                hidden == SCENE_HIDDEN ? split[source] : 1, SCENE_RESIDUAL, hidden);
-    offer_to_panel(slot, &scene, hidden);
     return 0;
 }
 
 TEAM_FUNCTION void model_tile(UNUSED const fit_slot *slot, UNUSED const fit_state *state,
                               UNUSED const data_tile *tile, UNUSED double *totals) {}
 
-TEAM_INLINE bool model_waits(UNUSED const fit_job *job, UNUSED int stage) {
-    return true;
+/* Every start scans once for each source, in step with the others. Cycles seldom scan. */
+TEAM_INLINE bool model_waits(UNUSED const fit_job *job, int stage) {
+    return stage == STAGE_START;
 }
 
 TEAM_FUNCTION void model_move(UNUSED const fit_job *job, UNUSED int code, UNUSED int slot) {}
@@ -139,6 +139,7 @@ TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *stat
     const signal_scene scene = scene_of(slot, state);
     const int source = source_in_turn(slot, &state->run), hidden = hidden_matrix(slot);
     fit_source(slot, state, &scene, source, hidden);
+    note_motion(slot, source);
     if (hidden == SCENE_RESIDUAL)
         add_source(&scene, SLOT_ARRAY(slot, trial), source, -1, 1, hidden, hidden);
     if (state->run.substep + 1 == slot->shape.components && may_use_newton(slot))

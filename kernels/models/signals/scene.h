@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     double energy;     /* of a steering vector */
     double resolution; /* the change in w that turns the rows by a radian among themselves */
+    double speed;      /* the most that a steering vector can move for each unit of w */
 } scene_measures;
 
 TEAM_INLINE complex_column scene_column(const signal_scene *scene, int index) {
@@ -49,9 +50,10 @@ TEAM_INLINE complex_column scene_matrix(const signal_scene *scene, int which) {
     return steering_of(scene, scene->shape.components + which * count_columns(scene->shape));
 }
 
-/* Four points to a row or more. */
+/* Four points to a row or more. Real tones and echoes also use half of them. */
 TEAM_INLINE fourier_plan scene_fourier(const signal_scene *scene) {
-    fourier_plan plan = {scene_matrix(scene, SCENE_MATRICES).re, 2 * MOST_LANES};
+    fourier_plan plan = {scene_matrix(scene, SCENE_MATRICES).re,
+                         is_array(scene->shape) ? MOST_LANES : 2 * MOST_LANES};
     while (plan.size < 4 * scene->rows)
         plan.size *= 2;
     return plan;
@@ -110,7 +112,9 @@ TEAM_FUNCTION scene_measures scene_begin(const signal_scene *scene, const double
     const double total = lanes_sum(energy), mean = lanes_sum(first) / total;
     const double variance =
         max_double(lanes_sum(second) / total - mean * mean, DBL_EPSILON * step * step);
-    const scene_measures measures = {total, 1 / (FULL_TURN * sqrt(variance))};
+    const double square = variance + (first_place + mean) * (first_place + mean);
+    const scene_measures measures = {total, 1 / (FULL_TURN * sqrt(variance)),
+                                     FULL_TURN * sqrt(total * square)};
     return measures;
 }
 

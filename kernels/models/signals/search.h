@@ -159,13 +159,15 @@ TEAM_FUNCTION summit climb(const source_fit *fit, const search_grid *grid, compl
     return top;
 }
 
+/* A grid shows at least this share of a peak's height. */
+#define SEEN_SHARE 0.85
+
 /* Climbs from the source's old w, if it has one, and from the grid's best point if that is higher.
- * A grid can miss a peak's height by a tenth, and the next cycle of a pulse's carrier can be nearer
- * than that, so a `thorough` search climbs from every peak that might be the highest. */
-TEAM_FUNCTION double best_w(const source_fit *fit, const search_grid *grid, complex_column matrix,
-                            int columns, bool has_old, bool thorough) {
-    const int most_peaks = thorough ? 16 : 1;
-    const double seen_share = 0.85;
+ * The next cycle of a pulse's carrier can be nearer in height than a grid can tell, so when up to
+ * `most_peaks` are allowed it climbs from every peak that might be the highest. With none allowed,
+ * the grid need not have been scanned. */
+TEAM_FUNCTION summit best_summit(const source_fit *fit, const search_grid *grid,
+                                 complex_column matrix, int columns, bool has_old, int most_peaks) {
     summit best = {0, -DBL_MAX, -DBL_MAX};
     double w = has_old ? w_of_location(fit->scene->shape, fit->parameters[fit->source]) : 0;
     double ceiling = INFINITY, lowest = -1;
@@ -177,7 +179,7 @@ TEAM_FUNCTION double best_w(const source_fit *fit, const search_grid *grid, comp
             /* Of equal tops the earlier stands, whatever the rounding. */
             if (top.value - best.value > 1e-13 * fabs(top.value))
                 best = top;
-            lowest = thorough ? seen_share * best.value : best.first_value;
+            lowest = most_peaks > 1 ? SEEN_SHARE * best.value : best.first_value;
         }
         /* For many arrays the two ends are one direction, so a climb that stops at one goes on. */
         has_start = is_array(fit->scene->shape) && fabs(best.w) == 1 && !tried_other_end;
@@ -187,10 +189,10 @@ TEAM_FUNCTION double best_w(const source_fit *fit, const search_grid *grid, comp
             continue;
         }
         if (peaks++ == most_peaks)
-            return best.w;
+            return best;
         const grid_peak peak = highest_peak(grid, lowest, ceiling);
         if (peak.point < 0)
-            return best.w;
+            return best;
         ceiling = peak.height;
         w = into_range(grid, grid->first + peak.point * grid->spacing);
         has_start = best.value == -DBL_MAX || separation(w, best.w, grid->period) > grid->spacing;
