@@ -72,6 +72,12 @@ CASES = {
     "delays": Case(
         "signals", "delay=10.5,30", {"snr": 15}, {"kind": "delays", "pulse": [1, 3, -2, -3, 1, 2]}
     ),
+    "real delays": Case(
+        "signals",
+        "delay=10.5,30",
+        {"snr": 15, "sampling": "real"},
+        {"kind": "delays", "pulse": [1, 3, -2, -3, 1, 2]},
+    ),
     "directions": Case(
         "signals",
         "angle=-20,30",

@@ -108,7 +108,7 @@ def number_groups(keys: list[Any]) -> Array:
     groups = codes[0]
     for more in codes[1:]:
         groups = pd.factorize(groups * (more.max(initial=0) + 1) + more)[0]
-    return groups
+    return np.asarray(groups)
 
 
 def ids_of(keys: "list[pd.Series[Any]]", rows: Any) -> Array:

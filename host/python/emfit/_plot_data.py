@@ -28,7 +28,7 @@ def find_command() -> str:
 
 
 def recorded_files(result: Path, record: dict[str, Any]) -> tuple[Path, list[str]] | None:
-    """A folder from which the fit's files have the names that it gave them, as ids depend on those."""
+    """The fit's files as it named them, since ids depend on that, and the folder to start from."""
     names = record.get("inputs", [])
     for folder in (Path(), result.parent):
         if names and "-" not in names and all((folder / name).is_file() for name in names):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def shaped_as_given(array: Array, batch: Batch) -> Array | list[Array]:
+def shaped_as_given(array: Array, batch: Batch) -> Any:
     """An output with an entry for each row, from the library's layout to that of the values."""
     if batch.values.ndim == 3:
         return array

@@ -19,7 +19,8 @@ def option_text(option: Option, value: Any) -> str:
         raise TypeError(f"{option.name}: it cannot be a mapping")
     if isinstance(value, Iterable):
         separator = "x" if option.name == "shape" else ","
-        return separator.join(map(str, np.ravel(value if hasattr(value, "shape") else list(value))))
+        items = value.ravel() if isinstance(value, np.ndarray) else value
+        return separator.join(map(str, items))
     return str(value)
 
 

@@ -82,7 +82,7 @@ def refuse(X: Any, message: str) -> NoReturn:
 
 
 class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
-    """Takes the parameters of `sklearn.mixture.GaussianMixture`, and has its attributes and methods.
+    """Has the parameters, attributes and methods of `sklearn.mixture.GaussianMixture`.
 
     docs/python.md lists the differences. It has three more parameters, which are emfit's options
     `algorithm`, `device` and `threads`.

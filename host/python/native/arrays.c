@@ -26,12 +26,9 @@ static const struct {
     char numpy_code;
     int dlpack_code, bytes;
 } types[] = {
-    [EMFIT_FLOAT64] = {'d', DLPACK_FLOAT, 8},
-    [EMFIT_FLOAT32] = {'f', DLPACK_FLOAT, 4},
-    [EMFIT_INT64] = {'l', DLPACK_INT, 8},
-    [EMFIT_INT32] = {'i', DLPACK_INT, 4},
-    [EMFIT_COMPLEX128] = {'D', DLPACK_COMPLEX, 16},
-    [EMFIT_COMPLEX64] = {'F', DLPACK_COMPLEX, 8},
+    [EMFIT_FLOAT64] = {'d', DLPACK_FLOAT, 8},       [EMFIT_FLOAT32] = {'f', DLPACK_FLOAT, 4},
+    [EMFIT_INT64] = {'l', DLPACK_INT, 8},           [EMFIT_INT32] = {'i', DLPACK_INT, 4},
+    [EMFIT_COMPLEX128] = {'D', DLPACK_COMPLEX, 16}, [EMFIT_COMPLEX64] = {'F', DLPACK_COMPLEX, 8},
 };
 
 char numpy_type_code(int type) {

@@ -70,10 +70,13 @@ static PyObject *list_statuses(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
 }
 
 static PyMethodDef functions[] = {
-    {"models", list_models, METH_NOARGS, NULL},     {"options", list_options, METH_VARARGS, NULL},
-    {"inputs", list_inputs, METH_VARARGS, NULL},    {"devices", list_devices, METH_NOARGS, NULL},
+    {"models", list_models, METH_NOARGS, NULL},
+    {"options", list_options, METH_VARARGS, NULL},
+    {"inputs", list_inputs, METH_VARARGS, NULL},
+    {"devices", list_devices, METH_NOARGS, NULL},
     {"predictions", list_predictions, METH_VARARGS, NULL},
-    {"statuses", list_statuses, METH_NOARGS, NULL}, {NULL, NULL, 0, NULL},
+    {"statuses", list_statuses, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 /* multiprocessing forks, and GNU OpenMP in the child would wait for ever on its parent's threads.

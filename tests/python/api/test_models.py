@@ -146,7 +146,9 @@ def test_rates_are_the_papers_and_are_observed():
     assert_allclose(rates.outputs["principal_angles"], 45)
     assert_allclose(rates.outputs["fisher_data"], [[1, 1], [1, 2]])
     for algorithm in ("em", "sage"):
-        fits = emfit.fit("linear", [3, 2], algorithm=algorithm, outputs="convergence_rate", **system)
+        fits = emfit.fit(
+            "linear", [3, 2], algorithm=algorithm, outputs="convergence_rate", **system
+        )
         predicted = rates["rate"][rates["algorithm"] == algorithm]
         assert_allclose(fits.outputs["convergence_rate"], predicted, 1e-3)
     assert repr(pickle.loads(pickle.dumps(rates))) == repr(rates)

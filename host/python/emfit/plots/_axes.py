@@ -47,7 +47,8 @@ def name_axes(ax: Axes, x: object, y: object) -> None:
 
 
 def set_title(ax: Axes, title: str, **style: Any) -> None:
-    ax.set_title(title, loc="left", **{"fontsize": "medium"} | style | AS_TEXT)
+    style.setdefault("fontsize", "medium")
+    ax.set_title(title, loc="left", **style, **AS_TEXT)
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[object], **style: Any) -> None:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array
+from .._catalogue import keywords_of
 from .._fits import Fits
 from ._axes import (
     AS_TEXT,
@@ -44,6 +45,17 @@ DRAWERS: dict[str, Callable[[Axes, View], None]] = {
 }
 
 
+def caption(fits: Fits) -> str:
+    """The description, without the options that are at their defaults."""
+    offered = keywords_of(fits.model)
+    items = [
+        f"{name}={text}"
+        for name, text in fits._form.items()
+        if name == "k" or text != getattr(offered[name], "default", None)
+    ]
+    return short(" ".join([fits.model, *items]))
+
+
 def draw_fit(ax: Axes, view: View) -> None:
     fit = view.fit
     if all(np.isfinite(block).all() for block in fit.params.values()):
@@ -53,11 +65,11 @@ def draw_fit(ax: Axes, view: View) -> None:
         name_axes(ax, view.names[0], "density")
     else:
         ax.set(xticks=[], yticks=[])
-    name = short(fit.ids[0], 40 if view.is_alone else 20)
+    name = short(fit.ids[0], 32 if view.is_alone else 20)
     outcome = f"loglik {fit.loglik[0]:.6g}" if fit.converged[0] else fit.status[0]
     if view.is_alone:
         named = f"{name}: " * (fit._ids is not None)
-        set_title(ax, f"{named}{short(fit.description)}, {outcome}")
+        set_title(ax, f"{named}{caption(fit)}, {outcome}", wrap=True)
     else:
         set_title(ax, f"{name}: {outcome}", fontsize="small")
     if fit.reason[0]:
@@ -98,7 +110,9 @@ def check_count(count: int) -> None:
         raise ValueError(f"count: it must be from 1 to {MOST_IN_A_GRID}")
 
 
-def plot_traces(ids: Any, traces: Any, name: str, title: str, count: int, ax: Axes | None) -> Figure:
+def plot_traces(
+    ids: Any, traces: Any, name: str, title: str, count: int, ax: Axes | None
+) -> Figure:
     """Each objective's distance from its last value, so that the slope is the rate."""
     check_count(count)
     lengths = np.array([np.isfinite(trace).sum() for trace in traces])
@@ -141,12 +155,12 @@ def plot_fits(
         if not fits.trace:
             raise ValueError("kind: these fits have no trace; fit them with trace=True")
         name = "objective" if "objective" in fits.trace else "loglik"
-        return plot_traces(fits.ids, fits.trace[name], name, fits.description, count, ax)
+        return plot_traces(fits.ids, fits.trace[name], name, caption(fits), count, ax)
     if kind == "worst":
         if ax is not None or values is not None:
             raise ValueError("problem: choose one of the fits, to draw it with ax or values")
         views = views_of(fits[worst_first(fits, count)], None, features, data_of)
-        title = f"The worst {len(views)} of {len(fits):,} fits of {short(fits.description)}"
+        title = f"The worst {len(views)} of {len(fits):,} fits of {caption(fits)}"
         return plot_grid(views, title)
     if len(fits) != 1:
         raise ValueError(f"problem: choose one of the {len(fits):,} fits")
@@ -154,7 +168,7 @@ def plot_fits(
     ax = own_or_new(ax)
     if kind == "noise":
         draw_noise(ax, view, points)
-        set_title(ax, f"Noisy EM's condition for {short(fits.description)}")
+        set_title(ax, f"Noisy EM's condition for {caption(fits)}")
     else:
         draw_fit(ax, view)
     return figure_of(ax)

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._arrays import Array, host_array
-from ._axes import DATA_GREY, INK, add_legend, colour, name_axes
+from ._axes import INK, add_legend, colour, name_axes
 from ._mixtures import draw_centres, ellipse, shown_covariances
 from ._view import View
 
@@ -32,7 +32,7 @@ def outlying_point(means: Array, covariances: Array) -> Array:
     factor, centre = np.linalg.cholesky(covariances.mean(axis=0)), means.mean(axis=0)
     white = np.linalg.solve(factor, (means - centre).T).T
     axes = np.linalg.eigh(white.T @ white)[1]
-    return np.asarray(centre + factor @ axes @ ((white @ axes).max(axis=0) + 1.5))
+    return np.asarray(centre + factor @ axes @ ((white @ axes).max(axis=0) + np.array([2.5, 1])))
 
 
 def draw_noise(ax: Axes, view: View, points: Any) -> None:
@@ -47,7 +47,7 @@ def draw_noise(ax: Axes, view: View, points: Any) -> None:
     points, is_full = points.reshape(-1, 2), "covariance" in view.params
 
     x, y = view.values[view.some_rows()][:, view.shown].T
-    ax.scatter(x, y, 6, DATA_GREY, linewidths=0)
+    ax.scatter(x, y, 6, "0.6", linewidths=0, zorder=1.5)
     for point in points:
         ax.fill(*allowed_region(point, means, covariances, is_full).T, **REGION)
     for k, (mean, covariance) in enumerate(zip(means, covariances, strict=True)):
@@ -58,7 +58,7 @@ def draw_noise(ax: Axes, view: View, points: Any) -> None:
             # Unlike add_patch, this does not widen the view.
             ax.add_artist(ellipse(mean, covariance, radius, color=colour(k), lw=0.9, ls="--"))
     draw_centres(ax, means)
-    handles = [ax.scatter(*points.T, s=30, c=INK, zorder=4), Patch(**REGION)]
+    handles = [ax.scatter(points[:, 0], points[:, 1], 30, INK, zorder=4), Patch(**REGION)]
     labels = ["a point", "where noise may move it"]
     if len(points) == 1:
         handles.append(Line2D([], [], color="0.4", lw=0.9, ls="--"))

@@ -47,7 +47,7 @@ def draw_image(ax: Axes, view: View) -> None:
     shape = [int(length) for length in view.fit._form["shape"].split("x")]
     image = ax.imshow(view.params["intensity"].reshape(shape), "inferno", vmin=0)
     ax.set_axis_off()
-    ax.figure.colorbar(image, ax=ax, label="intensity" * view.is_alone, shrink=0.9)
+    ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), label="intensity" * view.is_alone)
 
 
 def scan_places(name: str, places: Array, values: Array) -> Array:
@@ -82,7 +82,7 @@ def decibels(power: Array) -> Array:
 
 def draw_signals(ax: Axes, view: View) -> None:
     (name, places), *_ = view.params.items()
-    amplitudes = view.params["amplitude_re"] + 1j * view.params["amplitude_im"]
+    amplitudes = view.params["amplitude_re"] + 1j * view.params.get("amplitude_im", 0)
     if not len(view.values) or view.fit._lacking:
         colours, sizes = [*map(colour, range(len(places)))], abs(amplitudes).mean(axis=1)
         ax.vlines(places, 0, sizes, colours)
@@ -99,7 +99,8 @@ def draw_signals(ax: Axes, view: View) -> None:
     sources = [ax.axvline(at, color=colour(k), lw=1.2, ls="--") for k, at in enumerate(places)]
     top = np.nanmax(of_data, initial=-3000)
     ax.set_ylim(max(top - DECIBELS_SHOWN, np.nanmedian(of_residual) - 15), top + 5)
+    ax.xaxis.set_major_locator(MaxNLocator(6 if view.is_alone else 3))
     if view.is_alone:
-        labels = ["data", "residual", *(f"{name} {at:.4g}" for at in places)]
-        add_legend(ax, [*handles, *sources], labels)
+        labels = ["data", "residual", *(f"{name} {at:.5g}" for at in places)]
+        add_legend(ax, [*handles, *sources], labels, loc="upper right", framealpha=0.9)
     name_axes(ax, f"{name} ({UNITS[name]})", "power (dB)")

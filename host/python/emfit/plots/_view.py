@@ -67,7 +67,9 @@ class View:
         self.values, self.predicted = stacked("value_"), {"fitted": stacked("fitted")}
         if "label" in columns:
             self.predicted["label"] = np.nan_to_num(columns["label"]).astype(int) - 1
-        self.inputs = {name: columns[name] for name in keywords_of(self.fit.model).keys() & columns.keys()}
+        self.inputs = {
+            name: columns[name] for name in keywords_of(self.fit.model).keys() & columns.keys()
+        }
 
     def predictions(self) -> dict[str, Array]:
         if self.predicted:
