@@ -14,7 +14,9 @@ program fit
 
     ! Every other particle belongs to a beam, which is faster in each cell.
     do cell = 0, cells + 1
-        speed(:, cell) = [(sin(1.0_real64 * i) + mod(i, 2) * (5 + 0.1_real64 * cell), i = 1, particles)]
+        do i = 1, particles
+            speed(i, cell) = sin(1.0_real64 * i) + mod(i, 2) * (5 + 0.1_real64 * cell)
+        end do
     end do
 
     call context%create()

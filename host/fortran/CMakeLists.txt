@@ -26,7 +26,8 @@ target_include_directories(emfit_fortran_module
   PRIVATE ${PROJECT_SOURCE_DIR}/include INTERFACE $<BUILD_INTERFACE:${modules}>)
 target_link_libraries(emfit_fortran_module PRIVATE $<BUILD_INTERFACE:emfit_warnings>)
 # Otherwise gfortran may keep local variables in static memory, which threads would share.
-target_compile_options(emfit_fortran_module PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
+target_compile_options(emfit_fortran_module PRIVATE
+  $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
 
 function(emfit_add_fortran name library)
   add_library(emfit_${name} INTERFACE)

@@ -56,8 +56,8 @@ contains
         end do
     end function
 
-    ! Makes dimension axes(i) of the view its axis i, where 0 is a new axis of length 1. `fault` says
-    ! why the view cannot be bound, or is empty.
+    ! Makes dimension axes(i) of the view its axis i, where 0 is a new axis of length 1. `fault`
+    ! says why the view cannot be bound, or is empty.
     subroutine arrange(view, axes, fault)
         type(emfit_array), intent(inout) :: view
         integer, intent(in), optional :: axes(:)

@@ -1,7 +1,7 @@
 ! Between Fortran's strings, which are padded with blanks, and C's, which end in NUL.
 !
-! No function here returns a string of deferred length. gfortran keeps such a length in static memory
-! at each call, so calls from several threads would share it.
+! These results have explicit lengths. gfortran keeps a deferred one in static memory at each call,
+! which threads would share.
 module emfit_texts
     use, intrinsic :: iso_c_binding
     implicit none

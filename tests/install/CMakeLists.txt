@@ -27,7 +27,7 @@ if(NOT EMFIT_INSTALL OR NOT EMFIT_CLI)
   return()
 endif()
 
-set(environment EMFIT_BUILD=${PROJECT_BINARY_DIR})
+set(environment EMFIT_BUILD=${PROJECT_BINARY_DIR} OMP_WAIT_POLICY=passive)
 set(names source_tree docs consumers fortran files)
 if(EMFIT_SANITIZE)
   # Of these tests, only the manual's compiled programs have more to show under a sanitizer.
