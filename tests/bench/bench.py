@@ -15,6 +15,7 @@ import hmm
 import kmeans
 import per_iteration
 import python
+import signals
 import study
 import tomography
 from baseline import WORKLOADS
@@ -40,6 +41,7 @@ CPU_SECTIONS = {
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
     "python": Section(python.from_python, 1),
+    "signals": Section(signals.beside_numpy, 1),
     "study": Section(study.beside_fitting, 1),
     "tomography": Section(tomography.beside_scipy, 1),
 }
