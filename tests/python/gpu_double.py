@@ -87,3 +87,6 @@ class OldGpuArray(GpuArray):
 
     def __dlpack__(self, *, stream=None):
         return super().__dlpack__(stream=stream)
+
+    def get(self):
+        return self.on_host()

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import emfit
 from gpu_double import GpuArray, OldGpuArray, runtime
-from samples import assert_same_fits, blobs
+from samples import CASES, assert_same_fits, blobs
 
 QUICK = {"k": 2, "restarts": 1}
 
@@ -51,9 +51,10 @@ def test_ragged_values_weights_and_starts_may_be_there_too():
     assert_same_fits(fits, expected)
 
 
-def test_predictions_plots_and_the_estimator_take_them():
+@pytest.mark.parametrize("kind", [GpuArray, OldGpuArray])
+def test_predictions_plots_and_the_estimator_take_them(kind):
     x = blobs(2)
-    fits = fit_on("auto", GpuArray.of(x))
+    fits = fit_on("auto", kind.of(x))
     assert_array_equal(fits.predict(GpuArray.of(x)).label, fits.predict(x, device="cpu").label)
     assert_array_equal(
         np.sort(fits.plot(1).axes[0].collections[0].get_offsets(), 0), np.sort(x[1], 0)
@@ -61,6 +62,19 @@ def test_predictions_plots_and_the_estimator_take_them():
     on_gpu = GpuArray.of(x[0])
     ours, on_cpu = (emfit.GaussianMixture(2, random_state=0).fit(each) for each in (on_gpu, x[0]))
     assert_allclose(ours.score_samples(on_gpu), on_cpu.score_samples(x[0]), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["linear", "tones", "directions", "joint"])
+def test_complex_values_and_shared_arrays_may_be_there(name):
+    case = CASES[name]
+    x = emfit.simulate(case.model, case.truth, replicates=2, **case.drawing, **case.shared)
+    shared = {
+        key: GpuArray.of(np.array(given)) if np.ndim(given) else given
+        for key, given in case.shared.items()
+    }
+    fits = emfit.fit(case.model, GpuArray.of(x), **shared)
+    assert_same_fits(fits, emfit.fit(case.model, x, device="cuda", **case.shared))
+    assert fits.plot(0).axes[0].has_data()
 
 
 def test_nothing_is_left_on_the_gpu():

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -29,13 +30,32 @@ print(emfit.__file__, *fits.params["shape"].round())
 """
 
 
+def without_nvcc(programs, room):
+    if not (programs / "nvcc").exists():
+        return str(programs)
+    links = Path(tempfile.mkdtemp(dir=room))
+    for program in programs.iterdir():
+        if program.name != "nvcc":
+            (links / program.name).symlink_to(program)
+    return str(links)
+
+
+def quick_cuda():
+    """Variables for a build with the machine's CUDA Toolkit, if it has one."""
+    if not shutil.which("nvcc"):
+        return {}
+    is_recent = "--Ofast-compile" in subprocess.check_output(["nvcc", "--help"], text=True)
+    flags = "--Ofast-compile=max" if is_recent else "-G"
+    return {"PATH": os.environ["PATH"], "CUDAARCHS": "80-virtual", "CUDAFLAGS": flags}
+
+
 class Site:
     """A folder outside the checkout, with an environment and a machine that has no nvcc."""
 
     def __init__(self, folder):
         self.folder, self.bin = folder, folder / "environment" / "bin"
         (folder / "temporary").mkdir()
-        path = [each for each in os.get_exec_path() if not (Path(each) / "nvcc").exists()]
+        path = [without_nvcc(Path(each), folder) for each in os.get_exec_path()]
         self.variables = {
             "PATH": os.pathsep.join(path),
             "HOME": str(folder),
@@ -52,17 +72,19 @@ class Site:
         packages = next(folder.glob("environment/lib/*/site-packages"))
         (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
-    def attempt(self, *command, cwd=None):
+    def attempt(self, *command, cwd=None, **variables):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.run(command, cwd=cwd or self.folder, env=self.variables, **output)
+        return subprocess.run(
+            command, cwd=cwd or self.folder, env=self.variables | variables, **output
+        )
 
-    def run(self, *command, cwd=None):
-        done = self.attempt(*command, cwd=cwd)
+    def run(self, *command, **settings):
+        done = self.attempt(*command, **settings)
         assert done.returncode == 0, done.stdout
         return done.stdout
 
-    def pip(self, *arguments):
-        return self.run(self.bin / "python", "-m", "pip", *arguments)
+    def pip(self, *arguments, **variables):
+        return self.run(self.bin / "python", "-m", "pip", *arguments, **variables)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +110,7 @@ def site(shared_site):
     shutil.rmtree(source, ignore_errors=True)
 
 
-def check_and_uninstall(site):
+def check_and_uninstall(site, has_cuda=False):
     shutil.rmtree(site.folder / "source")
     location, *shapes = site.run(site.bin / "python", "-c", USE).split()
     assert Path(location).is_relative_to(site.folder / "environment")
@@ -97,8 +119,8 @@ def check_and_uninstall(site):
     (site.folder / "data.csv").write_text("weeks\n1\n2\n4\n7\n")
     site.run(site.bin / "emfit", "fit", "gamma", "data.csv", "-o", "fit.csv")
     assert "converged" in (site.folder / "fit.csv").read_text()
-    assert "no CUDA support" in site.run(site.bin / "emfit", "info")
-    site.run(site.bin / "emfit-plot", "fit.csv", "-o", "fit.png")
+    assert ("no CUDA support" not in site.run(site.bin / "emfit", "info")) == has_cuda
+    assert site.run(site.bin / "emfit-plot", "fit.csv", "-o", "fit.png") == ""
     assert (site.folder / "fit.png").read_bytes().startswith(b"\x89PNG")
     (site.folder / "fit.png").unlink()
 
@@ -106,14 +128,15 @@ def check_and_uninstall(site):
     assert not list(site.bin.glob("emfit*"))
 
 
-def test_a_wheel(site):
-    site.pip("wheel", "--no-deps", "--wheel-dir=wheels", *PIP_FLAGS, "./source")
+def test_a_wheel_built_with_the_toolkit_runs_without_it(site):
+    cuda = quick_cuda()
+    site.pip("wheel", "--no-deps", "--wheel-dir=wheels", *PIP_FLAGS, "./source", **cuda)
     (wheel,) = site.folder.glob(f"wheels/emfit-{emfit.__version__}-cp311-abi3-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert {"emfit/py.typed", "emfit/_native.pyi"} <= set(names)
     assert not [name for name in names if name.endswith((".a", ".h", ".c", ".pyc"))]
     site.pip("install", "--no-index", f"{wheel}[plot,sklearn]")
-    check_and_uninstall(site)
+    check_and_uninstall(site, has_cuda=bool(cuda))
 
 
 def test_the_sdist(site):

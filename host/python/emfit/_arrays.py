@@ -52,7 +52,12 @@ def readable(name: str, given: Any) -> Any:
 
 
 def to_host(array: Any) -> Array:
-    return np.from_dlpack(array, device="cpu") if is_on_gpu(array) else np.asarray(array)
+    if not is_on_gpu(array):
+        return np.asarray(array)
+    try:
+        return np.from_dlpack(array, device="cpu")
+    except (TypeError, BufferError):  # from a CuPy or PyTorch whose DLPack cannot copy
+        return np.asarray(array.get() if hasattr(array, "get") else array.cpu())
 
 
 def export(name: str, array: Any) -> object:

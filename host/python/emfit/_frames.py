@@ -18,6 +18,7 @@ from ._arrays import Array, host_array
 from ._batch import Batch, Columns, id_array
 from ._catalogue import Input, suggestion
 
+ROW_NAMES = "Unnamed: 0"  # what read_csv calls the index that pandas or R wrote
 SHARE_OF_NUMBERS = 0.1  # above which a column is meant to be numeric, as for the command
 
 
@@ -90,12 +91,12 @@ def check_is_text(name: Hashable, column: "pd.Series[Any]") -> None:
 
 def value_columns(frame: pd.DataFrame, taken: list[Hashable]) -> list[Any]:
     for name, column in frame.select_dtypes(exclude="number").items():
-        if name not in taken:
+        if name not in (*taken, ROW_NAMES):
             check_is_text(name, column)
     names = [
         name
         for name, dtype in frame.dtypes.items()
-        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and name not in taken
+        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and name not in (*taken, ROW_NAMES)
     ]
     if not names:
         raise ValueError("values: the frame has no numeric column without another role")
@@ -132,8 +133,10 @@ def batch_of_frame(
 ) -> Batch:
     key_names = as_names(by)
     if rows and not key_names and isinstance(frame.index, pd.RangeIndex):
-        first = frame.dtypes.iloc[:1]
-        key_names = [name for name, dtype in first.items() if not is_numeric_dtype(dtype)]
+        first = frame.dtypes.iloc[:1].items()
+        key_names = [
+            name for name, kind in first if name == ROW_NAMES or not is_numeric_dtype(kind)
+        ]
     roles = {info.name: given for info, given in inputs.items() if names_columns(info, given)}
     taken = [*key_names, *(name for given in roles.values() for name in as_names(given))]
     names = as_names(columns) or value_columns(frame, taken)
