@@ -33,7 +33,7 @@ Features = tuple[int | str, ...]
 DataSource = Callable[[Fits], list[dict[str, Array]]]  # for each fit, as View.take_columns has them
 
 KINDS = ("fit", "worst", "trace", "noise")
-GRID_COLUMNS, MOST_IN_A_GRID = 4, 100
+GRID_COLUMNS, MOST_IN_A_GRID, TITLE_CHARACTERS = 4, 100, 68
 DRAWERS: dict[str, Callable[[Axes, View], None]] = {
     "gmm": draw_gmm,
     "poisson": draw_poisson,
@@ -65,11 +65,13 @@ def draw_fit(ax: Axes, view: View) -> None:
         name_axes(ax, view.names[0], "density")
     else:
         ax.set(xticks=[], yticks=[])
-    name = short(fit.ids[0], 32 if view.is_alone else 20)
+    name = short(fit.ids[0], 48 if view.is_alone else 20)
     outcome = f"loglik {fit.loglik[0]:.6g}" if fit.converged[0] else fit.status[0]
     if view.is_alone:
-        named = f"{name}: " * (fit._ids is not None)
-        set_title(ax, f"{named}{caption(fit)}, {outcome}", wrap=True)
+        title = f"{caption(fit)}, {outcome}"
+        if fit._ids is not None:
+            title = name + (": " if len(name + title) < TITLE_CHARACTERS else "\n") + title
+        set_title(ax, title)
     else:
         set_title(ax, f"{name}: {outcome}", fontsize="small")
     if fit.reason[0]:
