@@ -13,6 +13,7 @@ import gamma
 import gpu
 import hmm
 import kmeans
+import linear
 import per_iteration
 import study
 from baseline import WORKLOADS
@@ -37,6 +38,8 @@ CPU_SECTIONS = {
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
+    "linear": Section(linear.beside_numpy, 1),
+    "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
 }
 SECTIONS = CPU_SECTIONS | {

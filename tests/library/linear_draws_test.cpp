@@ -36,7 +36,7 @@ TEST_P(LinearDraws, NeedOneDesignOfTheRightLength) {
 // Least squares is unbiased, and attains the Cramer-Rao bound.
 TEST_P(LinearDraws, AttainTheBoundInAStudy) {
     const int replicates = sized(4000, 40);
-    LinearPlan plan = linear(sized(true, false) ? "" : "reach=none");
+    LinearPlan plan = linear("reach=none");
     plan.system(line).set("truth", "theta=1,2").set("replicates", replicates);
     const Row row = study(plan)[0];
     const Matrix bound = line.information().inverse();
@@ -44,9 +44,13 @@ TEST_P(LinearDraws, AttainTheBoundInAStudy) {
     for (const int j : {0, 1}) {
         const std::string name = "theta_" + std::to_string(j + 1);
         const auto deviation = static_cast<double>(std::sqrt(bound.at(j, j)));
+        EXPECT_NEAR(row[name + "_crb"], deviation, 1e-14);
         EXPECT_NEAR(row[name + "_bias"], 0, 4 * deviation / std::sqrt(replicates));
         EXPECT_NEAR(row[name + "_rmse"] / deviation, 1, 3 / std::sqrt(replicates));
     }
+    const Row held = study(plan.set("fix=theta_1 replicates=2"))[0];
+    EXPECT_TRUE(std::isnan(held["theta_1_crb"]));
+    EXPECT_NEAR(held["theta_2_crb"], 1 / std::sqrt(line.information().numbers()[3]), 1e-14);
 }
 
 TEST_P(LinearDraws, ShowSagesSavingInAStudy) {

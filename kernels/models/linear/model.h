@@ -41,6 +41,9 @@ TEAM_FUNCTION void store_for_panel(const fit_slot *slot, const data_tile *tile) 
     double *raw = LINEAR_WORK(slot, raw) + tile->first_place;
     const double *whitening = shared_numbers(slot, LINEAR_WHITENING);
     const bool is_full = has_full_noise(slot->shape);
+    /* A tile's padding may be shorter than the products'. */
+    TEAM_FOR (i, linear_stride(tile->count) - tile->count)
+        raw[tile->count + i] = 0;
     if (is_full || rules_of(slot)->noise_step == 0) {
         scale_vector(raw, tile->x, is_full ? 1 : *whitening, tile->count);
         return;

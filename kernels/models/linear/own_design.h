@@ -6,8 +6,8 @@
 
 #include "kernels/models/linear/arrays.h"
 
-/* A CPU thread takes enough rows to fill a cache line of each scratch column. */
-enum { ROWS_AT_ONCE = TEAM_THREADS > 1 ? 1 : 8 };
+/* A CPU thread takes enough rows to fill a vector of each scratch column. */
+enum { ROWS_AT_ONCE = TEAM_LANES / TEAM_THREADS };
 
 /* Padding repeats the last row, with weight 0. */
 TEAM_INLINE void gather_rows(const fit_slot *slot, const data_tile *tile, input_column design) {
