@@ -16,6 +16,7 @@ import kmeans
 import linear
 import per_iteration
 import study
+import tomography
 from baseline import WORKLOADS
 from measure import Settings
 
@@ -41,6 +42,7 @@ CPU_SECTIONS = {
     "linear": Section(linear.beside_numpy, 1),
     "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
+    "tomography": Section(tomography.beside_scipy, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),
