@@ -37,9 +37,9 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                      "what tells the sources apart", ALL},
     [OPTION_SAMPLING] = {"sampling", EMFIT_SCOPE_PLAN, CHOICE("complex|real"), "complex",
                          "whether the values that are drawn are complex or real", DRAWING},
-    [OPTION_SNR] = {"snr", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, -300, 300, "none", "DB", "none",
-                    "the strongest source's mean power over the noise's, in decibels, in place of "
-                    "the truth's noise_variance",
+    [OPTION_SNR] = {"snr", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, -300, 300, NULL, "DB", "10",
+                    "the strongest source's mean power over the noise's, in decibels, for a truth "
+                    "without noise_variance",
                     DRAWING},
     [OPTION_SHAPE] = {"shape", EMFIT_SCOPE_PLAN, TEXT("ROWSxCOLUMNS"), "",
                       "of the image, which gives each pixel its neighbours", ALL},

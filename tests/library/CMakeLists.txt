@@ -10,6 +10,7 @@ target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads
 add_library(library_test_reference STATIC
   support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
   support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
+target_sources(library_test_reference PRIVATE support/signals_reference.cpp)
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
@@ -21,6 +22,8 @@ add_library(library_model_tests OBJECT
   predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
   simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
   updates_test.cpp)
+target_sources(library_model_tests PRIVATE
+  support/signals_plan.cpp signals_inputs_test.cpp signals_study_test.cpp signals_test.cpp)
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

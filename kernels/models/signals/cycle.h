@@ -2,48 +2,11 @@
 #ifndef EMFIT_SIGNALS_CYCLE_H
 #define EMFIT_SIGNALS_CYCLE_H
 
-#include <assert.h>
-
 #include "kernels/algorithms/stopping.h"
-#include "kernels/engine/model.h"
 #include "kernels/math/random.h"
 #include "kernels/models/signals/compress.h"
 #include "kernels/models/signals/newton.h"
-#include "kernels/models/signals/search.h"
-
-typedef struct {
-    scene_measures measures;
-    double period;            /* of a location, or 0 */
-    double energy, objective; /* of the residual at the start of the cycle */
-    double last_fall;         /* of that energy, in the cycle before */
-    double travelled;         /* see note_motion */
-    int holds_amplitudes;
-} signals_work;
-
-static_assert(sizeof(signals_work) <= SIGNALS_NUMBERS * sizeof(double), "the slot must hold it");
-
-TEAM_INLINE signals_work *signals_work_of(const fit_slot *slot) {
-    return (signals_work *)SLOT_ARRAY(slot, model);
-}
-
-#define WORK_ARRAY(slot, name) (SLOT_ARRAY(slot, model) + signals_layout_for((slot)->shape).name)
-
-TEAM_INLINE signal_scene scene_of(const fit_slot *slot, const fit_state *state) {
-    const signal_scene scene = {slot->shape, row_memory(slot, state->rows), state->rows};
-    return scene;
-}
-
-/* A complex value is two. */
-TEAM_INLINE double count_numbers(const fit_slot *slot, const fit_state *state) {
-    return (double)state->rows * slot->shape.features;
-}
-
-/* Of one real number. Rounding a frequency leaves about this much of data that have no noise, and
- * without a floor their likelihood would have no top. */
-TEAM_INLINE double least_variance(int rows) {
-    const double rounding = 8 * DBL_EPSILON * rows;
-    return rounding * rounding;
-}
+#include "kernels/models/signals/scans.h"
 
 /* Where a source's X is formed. */
 TEAM_INLINE int hidden_matrix(const fit_slot *slot) {
@@ -70,17 +33,6 @@ TEAM_FUNCTION void shuffle_sources(const fit_slot *slot, const run_state *run) {
     }
 }
 
-TEAM_FUNCTION void offer_to_panel(const fit_slot *slot, const signal_scene *scene, int which) {
-    const complex_column offered = {WORK_ARRAY(slot, hidden), scene->rows};
-    TEAM_ROLLED
-    for (int t = 0; t < count_columns(slot->shape) && is_in_panel(slot->job); t++) {
-        TEAM_FOR (n, scene->rows)
-            set_number(column_after(offered, t), n,
-                       number_at(column_after(scene_matrix(scene, which), t), n));
-    }
-    team_sync();
-}
-
 /* Finds the residual afresh, so that no rounding builds up, and from it the objective. The variance
  * follows too, unless it is `kept`. Returns how far rounding can move the objective. */
 TEAM_FUNCTION double evaluate_trial(const fit_slot *slot, const signal_scene *scene, bool kept) {
@@ -103,53 +55,6 @@ TEAM_FUNCTION double evaluate_trial(const fit_slot *slot, const signal_scene *sc
     }
     team_sync();
     return (sqrt(energy * numbers * least) + numbers * least) / variance;
-}
-
-/* Adds a bound on how far the source's signal has moved since it was last seen. No X has moved
- * further than the sum of these, and nor has the root of the power at any point of a grid. So once
- * a scan has found a peak well above its rivals, more scans would change nothing for a known
- * distance. */
-TEAM_FUNCTION void note_motion(const fit_slot *slot, int source) {
-    const model_shape shape = slot->shape;
-    const double *trial = SLOT_ARRAY(slot, trial);
-    double *seen = WORK_ARRAY(slot, seen), size = 0, change = 0;
-    for (int part = 0; part < amplitude_parts(shape); part++) {
-        const int first = amplitude_place(shape, part, source, 0);
-        TEAM_FOR (t, count_columns(shape)) {
-            const double now = trial[first + t], step = now - seen[first + t];
-            size += now * now;
-            change += step * step;
-            seen[first + t] = now;
-        }
-    }
-    size = team_sum(size);
-    change = team_sum(change);
-    if (team_leads()) {
-        signals_work *work = signals_work_of(slot);
-        const double moved =
-            fabs(trial[source] - seen[source]) * (is_array(shape) ? FULL_TURN / 360 : 1);
-        work->travelled +=
-            sqrt(change * work->measures.energy) + sqrt(size) * moved * work->measures.speed;
-        seen[source] = trial[source];
-    }
-    team_sync();
-}
-
-TEAM_FUNCTION void note_cycle(const fit_slot *slot, const run_state *run) {
-    const int sources = slot->shape.components;
-    if (run->updates == 0) {
-        TEAM_FOR (k, sources)
-            WORK_ARRAY(slot, scan_due)[k] = 0;
-        if (team_leads())
-            signals_work_of(slot)->travelled = 0;
-        team_copy(WORK_ARRAY(slot, seen), SLOT_ARRAY(slot, trial), noise_place(slot->shape));
-    }
-    /* Only SQUAREM and Newton's steps move a source out of its turn. */
-    const bool may_have_moved = slot->job->settings.is_automatic || slot->job->settings.squarem ||
-                                run->kind == RUN_TO_POLISH;
-    TEAM_ROLLED
-    for (int k = 0; k < sources && may_have_moved; k++)
-        note_motion(slot, k);
 }
 
 /* A variance that the caller gave stands until the first update. */
@@ -176,33 +81,13 @@ TEAM_FUNCTION fit_fault begin_cycle(const fit_slot *slot, const run_state *run,
             break;
         team_copy(trial, SLOT_ARRAY(slot, current), noise + 1);
     }
+    if (run->updates == 0 && team_leads())
+        signals_work_of(slot)->is_cornered = 0;
     note_cycle(slot, run);
     if (is_shuffled(slot))
         shuffle_sources(slot, run);
     team_sync();
     return 0;
-}
-
-TEAM_FUNCTION void scan_grid(const fit_slot *slot, const source_fit *fit, search_grid grid,
-                             complex_column matrix, int columns, bool starting) {
-    const double *table = (const double *)slot->job->shared[SIGNALS_GRID], shrink = 1 / fit->energy;
-    if (is_in_panel(slot->job) && starting)
-        scan_products(grid, WORK_ARRAY(slot, products), columns, shrink);
-    else if (slot->shape.form == SIGNALS_GIVEN_ARRAY)
-        scan_by_table(fit->scene, grid, table, matrix, columns, shrink);
-    else
-        scan_by_fourier(fit->scene, grid, matrix, columns, shrink);
-}
-
-/* The lead can close from three sides: X lifts a rival, X lowers the peak, and the source leaves
- * it. */
-TEAM_FUNCTION void plan_next_scan(const fit_slot *slot, const search_grid *grid, int source,
-                                  summit top) {
-    const signals_work *work = signals_work_of(slot);
-    const double rival = highest_rival(grid, top.w, work->measures.resolution, 0.3 * top.value);
-    const double lead = sqrt(SEEN_SHARE * max_double(top.value, 0)) - sqrt(max_double(rival, 0));
-    if (team_leads())
-        WORK_ARRAY(slot, scan_due)[source] = work->travelled + lead / 3;
 }
 
 TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, const source_fit *fit,
@@ -263,6 +148,13 @@ TEAM_FUNCTION void fit_source(const fit_slot *slot, const fit_state *state,
     fit_amplitudes(&fit, scene_matrix(scene, which));
 }
 
+TEAM_INLINE bool holds_locations(const fit_slot *slot) {
+    bool found = false;
+    for (int k = 0; k < slot->shape.components; k++)
+        found = found || is_held(slot->job, k);
+    return found;
+}
+
 TEAM_INLINE bool may_use_newton(const fit_slot *slot) {
     const int sources = slot->shape.components;
     return slot->job->settings.is_automatic && sources > 1 && sources <= SIGNALS_MOST_JOINT &&
@@ -290,8 +182,10 @@ TEAM_FUNCTION void finish_by_newton(const fit_slot *slot, const fit_state *state
                            WORK_ARRAY(slot, joint),
                            slot->job->held,
                            work->measures.resolution};
-    if (is_slow)
-        joint_newton(&fit, energy, negligible);
+    /* Sources that the caller holds together are left to SAGE. */
+    if (is_slow && !joint_newton(&fit, energy, negligible) && !holds_locations(slot) &&
+        team_leads())
+        work->is_cornered = 1;
     team_sync();
 }
 

@@ -24,7 +24,8 @@ static int locate(model_shape shape, int block, block_index index) {
 }
 
 static model_sizes measure(model_shape shape, UNUSED const fit_settings *settings) {
-    const double scan = shape.form == SIGNALS_GIVEN_ARRAY ? 8.0 * shape.unknowns : 300;
+    /* Most passes scan no grid. */
+    const double scan = shape.form == SIGNALS_GIVEN_ARRAY ? shape.unknowns / 2.0 : 40;
     return (model_sizes){.parameters = noise_place(shape) + 1,
                          .work = signals_layout_for(shape).size,
                          .aligns_work = true,

@@ -12,7 +12,8 @@
  * The start fits one source after another to what the earlier ones left. The noise's variance is
  * the residual's mean square.
  *
- * A substep is one source. Its pass over the data is empty, unless a panel scans the grid then. */
+ * A substep is one source. The passes over the data are empty, unless a panel scans a start's grid.
+ */
 #ifndef EMFIT_SIGNALS_MODEL_H
 #define EMFIT_SIGNALS_MODEL_H
 
@@ -137,6 +138,8 @@ TEAM_FUNCTION void model_remember(UNUSED const fit_slot *slot) {}
 
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state) {
     const signal_scene scene = scene_of(slot, state);
+    if (signals_work_of(slot)->is_cornered)
+        return fault_of(EMFIT_REASON_COINCIDENT, -1);
     const int source = source_in_turn(slot, &state->run), hidden = hidden_matrix(slot);
     fit_source(slot, state, &scene, source, hidden);
     note_motion(slot, source);

@@ -104,16 +104,19 @@ TEAM_FUNCTION void take_step(const joint_fit *fit, double share) {
 }
 
 /* `energy` is the residual's now. It stops when a step promises under the share `negligible` of
- * that, and leaves the residual and the steering vectors in no certain state. */
-TEAM_FUNCTION void joint_newton(const joint_fit *fit, double energy, double negligible) {
-    const int most_trials = 24, count = noise_place(fit->scene->shape);
+ * that, and leaves the residual and the steering vectors in no certain state. Returns false if the
+ * way down leads to sources that are linearly dependent. */
+TEAM_FUNCTION bool joint_newton(const joint_fit *fit, double energy, double negligible) {
+    const int most_trials = 24, most_blocked = 4, count = noise_place(fit->scene->shape);
     const double least_share = 1e-3;
     team_copy(fit->kept, fit->parameters, count);
     double share = 0;
+    int blocked = 0; /* trials at which the sources were dependent */
     TEAM_ROLLED
     for (int trial = 0; trial < most_trials; trial++) {
         const double found = project(fit);
         const bool fell = found < energy;
+        blocked += is_finite(found) ? 0 : trial ? 1 : most_blocked;
         if (fell) {
             energy = found;
             team_copy(fit->kept, fit->parameters, count);
@@ -122,6 +125,7 @@ TEAM_FUNCTION void joint_newton(const joint_fit *fit, double energy, double negl
         if (fell || (trial == 0 && is_finite(found))) {
             const double promise = find_step(fit);
             share = promise > negligible * energy && is_finite(promise) ? 1 : 0;
+            blocked = share > 0 ? blocked : 0;
         } else {
             share /= 3;
         }
@@ -131,6 +135,7 @@ TEAM_FUNCTION void joint_newton(const joint_fit *fit, double energy, double negl
     }
     team_sync();
     team_copy(fit->parameters, fit->kept, count);
+    return blocked < most_blocked;
 }
 
 #endif

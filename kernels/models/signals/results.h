@@ -82,7 +82,8 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
     if (team_any(silent))
         return fault_of(EMFIT_REASON_NO_SIGNAL, -1);
     steer_all(&scene, current);
-    return team_any(mirrored) || has_coincident_sources(slot, &scene)
+    return team_any(mirrored) || signals_work_of(slot)->is_cornered ||
+                   has_coincident_sources(slot, &scene)
                ? fault_of(EMFIT_REASON_COINCIDENT, -1)
                : 0;
 }

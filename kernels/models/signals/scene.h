@@ -220,18 +220,23 @@ typedef struct {
     complex_number value, slope, curvature;
 } overlap;
 
-TEAM_INLINE overlap overlap_of(const signal_scene *scene, complex_column a, complex_column column) {
+/* Each lane's part of the sum of x^p conj(a) times the column, for p up to 2. */
+TEAM_INLINE void sum_moments(const signal_scene *scene, complex_column a, complex_column column,
+                             phasor *sums) {
     const real *places = scene_places(scene);
-    phasor sums[3] = ALL_ZEROS;
     TEAM_ROLLED
     LANES_FOR (i, scene->rows) {
-        const lanes x = lanes_load(places + i), weights[3] = {lanes_of(1), x, x * x};
+        const lanes x = lanes_load(places + i);
         const phasor term = phasor_times(conjugate(phasor_load(a, i)), phasor_load(column, i));
-        UNROLLED_FOR (p, 3) {
-            sums[p].re += weights[p] * term.re;
-            sums[p].im += weights[p] * term.im;
-        }
+        sums[0] = plus_scaled(sums[0], term, lanes_of(1));
+        sums[1] = plus_scaled(sums[1], term, x);
+        sums[2] = plus_scaled(sums[2], term, x * x);
     }
+}
+
+TEAM_INLINE overlap overlap_of(const signal_scene *scene, complex_column a, complex_column column) {
+    phasor sums[3] = ALL_ZEROS;
+    sum_moments(scene, a, column, sums);
     const complex_number first = phasor_sum(sums[1]), second = phasor_sum(sums[2]);
     const overlap found = {
         phasor_sum(sums[0]),

@@ -97,9 +97,34 @@ typedef struct {
     double w, value, slope, curvature;
 } profile;
 
+/* For complex rows and free amplitudes the energy is |c|^2 / |a|^2. Short columns are many, and
+ * this form takes them in half the time. */
+TEAM_INLINE profile free_profile_at(const source_fit *fit, complex_column matrix, int columns,
+                                    double w) {
+    const complex_column a = steering_of(fit->scene, fit->source);
+    double value = 0, slope = 0, spread = 0;
+    lanes bend = lanes_of(0);
+    TEAM_ROLLED
+    for (int t = 0; t < columns; t++) {
+        phasor sums[3] = ALL_ZEROS;
+        sum_moments(fit->scene, a, column_after(matrix, t), sums);
+        const complex_number c = phasor_sum(sums[0]), first = phasor_sum(sums[1]);
+        value += pair_dot(c, c);
+        slope += c.re * first.im - c.im * first.re;
+        spread += pair_dot(first, first);
+        bend += c.re * sums[2].re + c.im * sums[2].im;
+    }
+    const double shrink = 1 / fit->energy;
+    const profile sum = {w, value * shrink, FULL_TURN * slope * shrink,
+                         FULL_TURN * FULL_TURN * (spread - lanes_sum(bend)) * shrink};
+    return sum;
+}
+
 /* The source must be steered to w. */
 TEAM_INLINE profile profile_at(const source_fit *fit, complex_column matrix, int columns,
                                double w) {
+    if (fit->scene->shape.is_complex && !fit->pins_amplitudes)
+        return free_profile_at(fit, matrix, columns, w);
     const complex_column a = steering_of(fit->scene, fit->source);
     const source_gram m = source_gram_of(fit);
     amplitude_rule rule = rule_for(fit, m.value, 0);

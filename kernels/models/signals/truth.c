@@ -34,22 +34,14 @@ static bool truth_gives(const model_setup *setup, const char *block) {
     return strstr(emfit_setup_text(setup, "start"), block);
 }
 
-static bool has_snr(const model_setup *setup) {
-    const char *snr = emfit_setup_text(setup, "snr");
-    return snr && strcmp(snr, "none") != 0;
-}
-
 static emfit_error check_one_noise(model_setup *setup) {
-    if (has_snr(setup) && truth_gives(setup, "noise_variance"))
+    if (emfit_setup_text(setup, "snr") && truth_gives(setup, "noise_variance"))
         return SETUP_REFUSE(
             setup, "option snr: it sets the noise, so leave noise_variance out of the truth");
     return EMFIT_OK;
 }
 
 static emfit_error supply_noise(model_setup *setup, double *variance) {
-    if (!has_snr(setup))
-        return SETUP_REFUSE(setup,
-                            "option truth: noise_variance is missing; give it, or the option snr");
     true_scene own;
     RETURN_IF_ERROR(make_scene(setup, &own));
     steer_all(&own.scene, setup->truth);
