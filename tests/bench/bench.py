@@ -16,6 +16,7 @@ import kmeans
 import per_iteration
 import signals
 import study
+import tomography
 from baseline import WORKLOADS
 from measure import Settings
 
@@ -40,6 +41,7 @@ CPU_SECTIONS = {
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
     "signals": Section(signals.beside_numpy, 1),
     "study": Section(study.beside_fitting, 1),
+    "tomography": Section(tomography.beside_scipy, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),
