@@ -167,6 +167,8 @@ typedef struct {
     block_shape blocks[MAX_BLOCKS];
     int start_blocks, given_blocks; /* a bit for each block that a start needs, and that it has */
     const unsigned char *held;      /* a flag per parameter; NULL when none is held */
+    bool holds_labels,
+        starts_labels; /* a block that is held, or given, tells the components' order */
     int free_parameters;
     int trace_length;
     const void *shared[MAX_SHARED_PARTS];

@@ -20,7 +20,8 @@ bool emfit_matcher_begin(label_matcher *matcher, const emfit_plan *plan) {
         .fit = fit,
         .truth = truth,
         /* Held parameters have named the components. */
-        .matches = !fit->held && count > 1 && fit->shape.components == truth->shape.components &&
+        .matches = !emfit_holds_labels(plan) && count > 1 &&
+                   fit->shape.components == truth->shape.components &&
                    fit->shape.group == truth->shape.group,
         .source = calloc(count + groups, sizeof(int)),
         .costs = calloc(groups * groups + group * group, sizeof(double)),

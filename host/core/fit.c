@@ -122,6 +122,9 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     }
     job->settings.predicts = predicts;
     RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
+    job->holds_labels = emfit_holds_labels(plan);
+    for (int block = 0; block < job->block_count; block++)
+        job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
     if (predicts)
         RETURN_IF_ERROR(settle_prediction(plan, batch));

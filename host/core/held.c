@@ -23,6 +23,14 @@ bool emfit_block_is_held(const emfit_plan *plan, int block) {
            count_held(plan, block, 0, emfit_block_columns(&plan->resolved.blocks[block])) > 0;
 }
 
+bool emfit_holds_labels(const emfit_plan *plan) {
+    for (int block = 0; block < plan->resolved.block_count; block++) {
+        if (plan->resolved.blocks[block].shape.component_axes && emfit_block_is_held(plan, block))
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     int block, first, count;
 } column_range;

@@ -128,6 +128,8 @@ emfit_error emfit_held_read(emfit_plan *plan);
 
 /* Whether the option `fix` holds any of the block. */
 bool emfit_block_is_held(const emfit_plan *plan, int block);
+/* Whether it holds any of a block that the components each have, and so names them. */
+bool emfit_holds_labels(const emfit_plan *plan);
 
 /* start_draws.c */
 

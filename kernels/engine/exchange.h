@@ -71,7 +71,8 @@ TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     bool unordered = false;
     TEAM_FOR (k, groups)
         unordered = unordered || !is_finite(model_sort_key(slot, best, k));
-    const bool keep = team_any(unordered) || job->held || (job->given_blocks && !state->best.start);
+    const bool keep =
+        team_any(unordered) || job->holds_labels || (job->starts_labels && !state->best.start);
     TEAM_FOR (k, groups) {
         const double key = model_sort_key(slot, best, k);
         int rank = keep ? k : 0;
