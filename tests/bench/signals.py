@@ -57,7 +57,9 @@ def draw(case: Case, rng: np.random.Generator) -> dict[str, np.ndarray]:
     if case.kind == "delays":
         length = case.rows // 2
         inputs["pulse"] = pulse = np.exp(1j * np.pi * np.arange(length) ** 2 / length)
-        shifts = np.exp(-2j * np.pi * np.fft.fftfreq(case.rows)[:, None] * (bins[:, None] + length / 2))
+        shifts = np.exp(
+            -2j * np.pi * np.fft.fftfreq(case.rows)[:, None] * (bins[:, None] + length / 2)
+        )
         steering = np.fft.ifft(np.fft.fft(pulse, case.rows)[:, None] * shifts, axis=1)
     clean = steering @ np.exp(2j * np.pi * rng.random((problems, case.sources, case.columns)))
     noise = rng.normal(0, np.sqrt(NOISE_VARIANCE / 2), (*clean.shape, 2)).view(complex)[..., 0]

@@ -141,7 +141,11 @@ def fit_chunk(steering: Steering, values: np.ndarray, sources: int) -> np.ndarra
 
 
 def fit(
-    values: np.ndarray, sources: int, kind: str, pulse: np.ndarray | None, positions: np.ndarray | None
+    values: np.ndarray,
+    sources: int,
+    kind: str,
+    pulse: np.ndarray | None,
+    positions: np.ndarray | None,
 ) -> np.ndarray:
     """The log-likelihoods of values that are problems x rows x columns."""
     values = np.ascontiguousarray(values.transpose(0, 2, 1))

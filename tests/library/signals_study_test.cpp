@@ -136,6 +136,18 @@ TEST_P(SignalsBound, TheOtherFormsReachItToo) {
     }
 }
 
+TEST_P(SignalsBound, AKnownNoiseVarianceNamesNoSource) {
+    const Scene scene = {"tones", 32, 1, false, {0.1, 0.2, 0.3, 1, 3, 2, 0, 0, 0, 0.1}, 3};
+    Plan plan = drawing(scene, "replicates=100 fix=noise_variance");
+    plan.set("truth", "frequency=0.3,0.1,0.2 amplitude_re=2,1,3 noise_variance=0.1");
+    const Row row = study(plan)[0];
+    EXPECT_NEAR(row["frequency_2_rmse"] / row["frequency_2_crb"], 1, 0.3);
+    EXPECT_TRUE(std::isnan(row["noise_variance_crb"]));
+    const SignalFit sorted =
+        fit(scene, mean(scene, scene.truth), "start=noise_variance=0.1 fix=noise_variance");
+    EXPECT_TRUE(close_to(sorted.parameters, scene.truth, 1e-4));
+}
+
 TEST_P(SignalsBound, SourcesWithNoAmplitudesGivenAreNotCoherent) {
     Plan plan("device=cpu kind=directions samples=8 features=200 snr=0 replicates=1 reach=none",
               "signals");

@@ -221,8 +221,9 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
     }
 }
 
-// The median number of cycles that leave under 1e-6 of the log-likelihood to gain. The known figures
-// come without their phases, noise or stopping rule, so they are met only to a factor of 1.6.
+// The median number of cycles that leave under 1e-6 of the log-likelihood to gain. The known
+// figures come without their phases, noise or stopping rule, so they are met only to a factor
+// of 1.6.
 TEST_P(SignalsAtLength, SageTakesFarFewerCyclesThanEm) {
     struct Case {
         int tones;

@@ -105,7 +105,10 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
     const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
     if (scans)
         scan_grid(slot, fit, grid, matrix, columns, starting);
-    const int most_peaks = !scans ? 0 : slot->job->settings.is_automatic && !starting ? 16 : 1;
+    /* The grid is for free amplitudes, so with pinned ones its highest peak need not be the best.
+     */
+    const bool thorough = fit->pins_amplitudes || (slot->job->settings.is_automatic && !starting);
+    const int most_peaks = !scans ? 0 : thorough ? 16 : 1;
     const summit top = best_summit(fit, &grid, matrix, columns, !starting, most_peaks);
     const double w = top.w;
     if (scans && !starting && !fit->pins_amplitudes)

@@ -40,8 +40,11 @@ static void complete_settings(model_shape shape, fit_settings *settings) {
     /* Newton's steps do better, where they can be taken. */
     if (settings->may_choose_squarem)
         settings->squarem = shape.components > SIGNALS_MOST_JOINT;
-    if (settings->starts == 0)
-        settings->starts = settings->most_starts = 1;
+    /* Close sources that draw together from one start can stay apart from another. */
+    if (settings->starts == 0) {
+        settings->starts = 1;
+        settings->most_starts = 3;
+    }
 }
 
 static const char *prepare_truth(model_shape shape, double *parameters) {
