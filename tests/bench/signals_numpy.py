@@ -1,8 +1,8 @@
 """SAGE for superimposed signals in batched NumPy, as a careful user would write it.
 
-The batch goes in chunks that stay in the caches. Finished problems and finished Newton searches drop
-out, evenly spaced rows have an FFT and few exponentials, and many snapshots become their covariance.
-Arrays are problems x columns x rows.
+The batch goes in chunks that stay in the caches. Finished problems and finished Newton searches
+drop out, evenly spaced rows have an FFT and few exponentials, and many snapshots become their
+covariance. Arrays are problems x columns x rows.
 """
 
 import numpy as np

@@ -221,6 +221,26 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
     }
 }
 
+// The start often puts two sources on one tone, and leaves another tone out.
+TEST_P(Signals, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
+    const int tones = sized(30, 8);
+    Scene scene = {"tones", 4 * tones, 1, false, Numbers(3 * tones + 1, 0.01), tones};
+    Random random(10);
+    for (int record = 0; record < sized(8, 1); record++) {
+        for (int k = 0; k < tones; k++) {
+            const Complex s = std::polar(1.0, random.uniform(0, 2 * M_PI));
+            scene.truth[k] = (1.5 * k + random.uniform(0, 0.3)) / scene.rows;
+            scene.truth[tones + k] = s.real();
+            scene.truth[2 * tones + k] = s.imag();
+        }
+        const Record values = draw(scene, random);
+        const SignalFit result = fit(scene, values, "restarts=1 max_iter=50");
+        EXPECT_TRUE(converged(result));
+        EXPECT_TRUE(never_falls(result.trace));
+        EXPECT_GT(result.loglik, loglik(scene, values, scene.truth));
+    }
+}
+
 // The median number of cycles that leave under 1e-6 of the log-likelihood to gain. The known
 // figures come without their phases, noise or stopping rule, so they are met only to a factor
 // of 1.6.

@@ -5,7 +5,6 @@
 #include "kernels/algorithms/stopping.h"
 #include "kernels/math/random.h"
 #include "kernels/models/signals/compress.h"
-#include "kernels/models/signals/newton.h"
 #include "kernels/models/signals/scans.h"
 
 /* Where a source's X is formed. */
@@ -104,7 +103,7 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
     const int columns = compresses ? scene->rows : count_columns(slot->shape);
     const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
     if (scans)
-        scan_grid(slot, fit, grid, matrix, columns, starting);
+        scan_grid(slot, scene, grid, matrix, columns, starting);
     /* The grid is for free amplitudes, so with pinned ones its highest peak need not be the best.
      */
     const bool thorough = fit->pins_amplitudes || (slot->job->settings.is_automatic && !starting);
@@ -149,47 +148,6 @@ TEAM_FUNCTION void fit_source(const fit_slot *slot, const fit_state *state,
     if (team_leads())
         trial[source] = location;
     fit_amplitudes(&fit, scene_matrix(scene, which));
-}
-
-TEAM_INLINE bool holds_locations(const fit_slot *slot) {
-    bool found = false;
-    for (int k = 0; k < slot->shape.components; k++)
-        found = found || is_held(slot->job, k);
-    return found;
-}
-
-TEAM_INLINE bool may_use_newton(const fit_slot *slot) {
-    const int sources = slot->shape.components;
-    return slot->job->settings.is_automatic && sources > 1 && sources <= SIGNALS_MOST_JOINT &&
-           !signals_work_of(slot)->holds_amplitudes;
-}
-
-/* Newton's steps cost more beside a cycle the more sources there are, so SAGE goes on alone while
- * its falls in energy shrink fast enough. */
-TEAM_FUNCTION void finish_by_newton(const fit_slot *slot, const fit_state *state,
-                                    const signal_scene *scene) {
-    const double negligible = 1e-13, slow_ratio = 0.002 * slot->shape.components;
-    signals_work *work = signals_work_of(slot);
-    const double energy = matrix_energy(scene, SCENE_RESIDUAL), fall = work->energy - energy;
-    const double floor = count_numbers(slot, state) * least_variance(state->rows);
-    const bool is_slow = state->run.updates > 0 && fall > slow_ratio * work->last_fall &&
-                         fall > negligible * energy && energy > 1e-2 * floor;
-    team_sync();
-    if (team_leads())
-        work->last_fall = is_slow ? 0 : fall;
-    const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
-    const joint_fit fit = {scene,
-                           &grid,
-                           SLOT_ARRAY(slot, trial),
-                           WORK_ARRAY(slot, kept),
-                           WORK_ARRAY(slot, joint),
-                           slot->job->held,
-                           work->measures.resolution};
-    /* Sources that the caller holds together are left to SAGE. */
-    if (is_slow && !joint_newton(&fit, energy, negligible) && !holds_locations(slot) &&
-        team_leads())
-        work->is_cornered = 1;
-    team_sync();
 }
 
 #endif

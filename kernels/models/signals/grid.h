@@ -45,6 +45,10 @@ TEAM_INLINE double into_range(const search_grid *grid, double w) {
     return max_double(min_double(w, grid->high), grid->low);
 }
 
+TEAM_INLINE double w_of_point(const search_grid *grid, int point) {
+    return into_range(grid, grid->first + point * grid->spacing);
+}
+
 /* The short way round, if there is a period. */
 TEAM_INLINE double separation(double one, double other, double period) {
     const double gap = fabs(one - other);

@@ -38,6 +38,22 @@ TEAM_INLINE void solve_by_factor(const double *factor, int size, double *x) {
     }
 }
 
+TEAM_INLINE double dot_product(const double *a, const double *b, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* An entry on the diagonal of the inverse of a matrix, from its factor. Leaves that column of the
+ * factor's inverse in x. */
+TEAM_INLINE double inverse_diagonal(const double *factor, int size, int entry, double *x) {
+    for (int i = 0; i < size; i++)
+        x[i] = i == entry;
+    solve_forwards(factor, size, x);
+    return dot_product(x, x, size);
+}
+
 TEAM_FUNCTION void joint_gram(const signal_scene *scene, double *memory) {
     team_sync();
     TEAM_ROLLED

@@ -7,7 +7,7 @@
  *
  *   EM    has shares beta that sum to 1, and one R for all the sources.
  *   SAGE  has beta = 1, and refreshes R after each source.
- *   auto  is SAGE, with newton.h after a cycle that shows it to be slow.
+ *   auto  is SAGE, with shortcuts.h after a cycle that shows it to be slow.
  *
  * The start fits one source after another to what the earlier ones left. The noise's variance is
  * the residual's mean square.
@@ -24,6 +24,7 @@
 
 #include "kernels/models/signals/cycle.h"
 #include "kernels/models/signals/results.h"
+#include "kernels/models/signals/shortcuts.h"
 
 TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
                                    const data_tile *tile, UNUSED double *totals) {

@@ -97,45 +97,89 @@ TEAM_FUNCTION void take_step(const joint_fit *fit, double share) {
     for (int k = 0; k < shape.components; k++) {
         const double w =
             into_range(fit->grid, w_of_location(shape, fit->kept[k]) + share * step[k]);
-        if (team_leads() && step[k] != 0)
-            fit->parameters[k] = location_of_w(shape, w);
+        if (team_leads())
+            fit->parameters[k] = share > 0 && step[k] != 0 ? location_of_w(shape, w) : fit->kept[k];
     }
     team_sync();
 }
 
-/* `energy` is the residual's now. It stops when a step promises under the share `negligible` of
- * that, and leaves the residual and the steering vectors in no certain state. Returns false if the
- * way down leads to sources that are linearly dependent. */
-TEAM_FUNCTION bool joint_newton(const joint_fit *fit, double energy, double negligible) {
+typedef struct {
+    double energy;    /* of the residual at the parameters that are kept */
+    bool is_cornered; /* the way down leads to sources that are linearly dependent */
+    bool is_solved;   /* the factor and the residual belong to those parameters */
+} newton_result;
+
+/* Tries the parameters against those that are kept, which leave `energy`, and goes on from them if
+ * they are no worse. It ends with the best in both places, when a step promises under the share
+ * `negligible`. */
+TEAM_FUNCTION newton_result joint_newton(const joint_fit *fit, double energy, double negligible) {
     const int most_trials = 24, most_blocked = 4, count = noise_place(fit->scene->shape);
     const double least_share = 1e-3;
-    team_copy(fit->kept, fit->parameters, count);
-    double share = 0;
+    double share = 0, found = 0;
     int blocked = 0; /* trials at which the sources were dependent */
     TEAM_ROLLED
-    for (int trial = 0; trial < most_trials; trial++) {
-        const double found = project(fit);
-        const bool fell = found < energy;
-        blocked += is_finite(found) ? 0 : trial ? 1 : most_blocked;
-        if (fell) {
+    for (int trial = 0;; trial++) {
+        found = project(fit);
+        /* The amplitudes may have been at their best already, or nearly. */
+        const bool stands = found < energy || (share == 0 && is_finite(found));
+        if (found < energy) {
             energy = found;
             team_copy(fit->kept, fit->parameters, count);
         }
-        /* The amplitudes may have been at their best already. */
-        if (fell || (trial == 0 && is_finite(found))) {
-            const double promise = find_step(fit);
-            share = promise > negligible * energy && is_finite(promise) ? 1 : 0;
-            blocked = share > 0 ? blocked : 0;
-        } else {
-            share /= 3;
-        }
-        if (share < least_share)
+        blocked += is_finite(found) ? 0 : share > 0 ? 1 : most_blocked;
+        if (share == 0 && (trial > 0 || !stands))
             break;
+        const double promise = stands ? find_step(fit) : INFINITY;
+        if (!(promise > negligible * energy)) {
+            blocked = 0;
+            break;
+        }
+        share = stands ? 1 : share / 3;
+        /* A last trial goes back to the best. */
+        share = share < least_share || trial >= most_trials ? 0 : share;
         take_step(fit, share);
     }
     team_sync();
     team_copy(fit->parameters, fit->kept, count);
-    return blocked < most_blocked;
+    const newton_result result = {energy, blocked >= most_blocked, is_finite(found)};
+    return result;
+}
+
+typedef struct {
+    double loss;
+    int source; /* -1 if every location is held */
+} spare_source;
+
+/* The source that the others could best do without, and what the residual's energy would then gain:
+ * s^T C^-1 s over the columns, with C the source's own part of M^-1. */
+TEAM_FUNCTION spare_source least_needed(const joint_fit *fit) {
+    const model_shape shape = fit->scene->shape;
+    const int size = 2 * shape.components;
+    const double *factor = JOINT_ARRAY(fit->scene, fit->memory, factor);
+    double *unit = JOINT_ARRAY(fit->scene, fit->memory, overlaps);
+    spare_source least = {DBL_MAX, -1};
+    TEAM_ROLLED
+    for (int k = 0; k < shape.components && team_leads(); k++) {
+        TEAM_ROLLED
+        for (int part = 0; part < 2; part++)
+            inverse_diagonal(factor, size, 2 * k + part, unit + part * size);
+        const double uu = dot_product(unit, unit, size), uv = dot_product(unit, unit + size, size);
+        const double vv = dot_product(unit + size, unit + size, size), rest = vv - uv * uv / uu;
+        double loss = 0;
+        TEAM_ROLLED
+        for (int t = 0; t < count_columns(shape); t++) {
+            const complex_number s = amplitude_of(shape, fit->parameters, k, t);
+            const double other = s.im - s.re * uv / uu;
+            loss += s.re * s.re / uu + (rest > 0 ? other * other / rest : 0);
+        }
+        if (loss < least.loss && !(fit->held && fit->held[k])) {
+            least.loss = loss;
+            least.source = k;
+        }
+    }
+    const spare_source agreed = {team_sum(team_leads() ? least.loss : 0),
+                                 team_max_int(least.source)};
+    return agreed;
 }
 
 #endif

@@ -64,7 +64,11 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
     const model_shape shape = slot->shape;
     const signal_scene scene = scene_of(slot, state);
     const double *current = SLOT_ARRAY(slot, current);
-    const double faintest = 1e4 * count_numbers(slot, state) * least_variance(state->rows);
+    /* Once the values are explained to rounding, a source with nothing to do stops fading. */
+    const double numbers = count_numbers(slot, state),
+                 rounding = 1e4 * numbers * least_variance(state->rows);
+    const double faintest =
+        signals_work_of(slot)->energy < rounding ? max_double(rounding, 1e-14 * numbers) : rounding;
     const double margin = MIRROR_BINS / state->rows;
     bool silent = false, mirrored = false;
     TEAM_FOR (k, shape.components) {

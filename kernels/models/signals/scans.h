@@ -63,15 +63,16 @@ TEAM_FUNCTION void note_cycle(const fit_slot *slot, const run_state *run) {
         note_motion(slot, k);
 }
 
-TEAM_FUNCTION void scan_grid(const fit_slot *slot, const source_fit *fit, search_grid grid,
+TEAM_FUNCTION void scan_grid(const fit_slot *slot, const signal_scene *scene, search_grid grid,
                              complex_column matrix, int columns, bool starting) {
-    const double *table = (const double *)slot->job->shared[SIGNALS_GRID], shrink = 1 / fit->energy;
+    const double *table = (const double *)slot->job->shared[SIGNALS_GRID],
+                 shrink = 1 / signals_work_of(slot)->measures.energy;
     if (is_in_panel(slot->job) && starting)
         scan_products(grid, WORK_ARRAY(slot, products), columns, shrink);
     else if (slot->shape.form == SIGNALS_GIVEN_ARRAY)
-        scan_by_table(fit->scene, grid, table, matrix, columns, shrink);
+        scan_by_table(scene, grid, table, matrix, columns, shrink);
     else
-        scan_by_fourier(fit->scene, grid, matrix, columns, shrink);
+        scan_by_fourier(scene, grid, matrix, columns, shrink);
 }
 
 /* The lead can close from three sides: X lifts a rival, X lowers the peak, and the source leaves

@@ -219,7 +219,7 @@ TEAM_FUNCTION summit best_summit(const source_fit *fit, const search_grid *grid,
         if (peak.point < 0)
             return best;
         ceiling = peak.height;
-        w = into_range(grid, grid->first + peak.point * grid->spacing);
+        w = w_of_point(grid, peak.point);
         has_start = best.value == -DBL_MAX || separation(w, best.w, grid->period) > grid->spacing;
     }
 }

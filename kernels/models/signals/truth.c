@@ -123,22 +123,6 @@ static bool factor_information(const signal_scene *scene, double *memory, const 
     return true;
 }
 
-static double dot(const double *a, const double *b, int count) {
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-/* An entry on the diagonal of the inverse of a matrix, from its factor. Leaves that column of the
- * factor's inverse in x. */
-static double inverse_diagonal(const double *factor, int size, int entry, double *x) {
-    for (int i = 0; i < size; i++)
-        x[i] = i == entry;
-    solve_forwards(factor, size, x);
-    return dot(x, x, size);
-}
-
 /* An amplitude's variance with the w known, and what their errors add to it. */
 static void bound_amplitudes(const signal_scene *scene, double *memory, const double *truth,
                              const unsigned char *held, double noise, double *variances) {
@@ -151,11 +135,12 @@ static void bound_amplitudes(const signal_scene *scene, double *memory, const do
         for (int a = 0; a < size; a++) {
             const double alone = inverse_diagonal(JOINT_ARRAY(scene, memory, factor), size, a, own);
             for (int k = 0; k < sources; k++)
-                through[k] = dot(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
+                through[k] =
+                    dot_product(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
             solve_forwards(JOINT_ARRAY(scene, memory, system), sources, through);
             if (alone > 0)
                 variances[amplitude_place(shape, a % 2, a / 2, t)] =
-                    noise * (alone + dot(through, through, sources));
+                    noise * (alone + dot_product(through, through, sources));
         }
     }
 }
