@@ -1,8 +1,8 @@
 """SAGE for superimposed signals in batched NumPy, as a careful user would write it.
 
-The batch goes in chunks that stay in the caches. Finished problems and finished Newton searches drop
-out, evenly spaced rows have an FFT and few exponentials, and many snapshots become their covariance.
-Arrays are problems x columns x rows.
+The batch goes in chunks that stay in the caches. Finished problems and finished Newton searches
+drop out, evenly spaced rows have an FFT and few exponentials, and many snapshots become their
+covariance. Arrays are problems x columns x rows.
 """
 
 import numpy as np
@@ -141,7 +141,11 @@ def fit_chunk(steering: Steering, values: np.ndarray, sources: int) -> np.ndarra
 
 
 def fit(
-    values: np.ndarray, sources: int, kind: str, pulse: np.ndarray | None, positions: np.ndarray | None
+    values: np.ndarray,
+    sources: int,
+    kind: str,
+    pulse: np.ndarray | None,
+    positions: np.ndarray | None,
 ) -> np.ndarray:
     """The log-likelihoods of values that are problems x rows x columns."""
     values = np.ascontiguousarray(values.transpose(0, 2, 1))

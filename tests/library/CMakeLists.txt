@@ -7,25 +7,18 @@ add_library(library_test_settings INTERFACE)
 target_include_directories(library_test_settings INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(library_test_settings INTERFACE emfit_test_support Threads::Threads)
 
-add_library(library_test_reference STATIC
-  support/gamma_reference.cpp support/gaussian.cpp support/generate.cpp support/reference.cpp
-  support/reference_hmm.cpp support/reference_nem.cpp support/reference_squarem.cpp)
-target_sources(library_test_reference PRIVATE support/linear_reference.cpp)
+file(GLOB references RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS support/*reference*.cpp)
+list(APPEND references support/gaussian.cpp support/generate.cpp)
+set(host_tests arrays_test.cpp describe_test.cpp host_test.cpp options_test.cpp)
+file(GLOB model_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp support/*.cpp)
+list(REMOVE_ITEM model_tests ${references} ${host_tests})
+list(FILTER model_tests EXCLUDE REGEX "cudasim|^gpu_memory_test|devices_real")
+
+add_library(library_test_reference STATIC ${references})
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
-add_library(library_model_tests OBJECT
-  support/checks.cpp support/devices.cpp support/gamma_plan.cpp support/hmm.cpp support/plan.cpp
-  support/study.cpp
-  convergence_test.cpp gamma_inputs_test.cpp gamma_test.cpp hard_inputs_test.cpp held_test.cpp
-  hmm_inputs_test.cpp hmm_test.cpp kmeans_test.cpp long_test.cpp nem_test.cpp poisson_test.cpp
-  observed_rate_test.cpp predict_test.cpp progress_test.cpp properties_test.cpp published_test.cpp reproducibility_test.cpp
-  simulate_test.cpp smoke_test.cpp soundness_test.cpp study_control_test.cpp study_test.cpp
-  support/tomography.cpp tomography_inputs_test.cpp tomography_phantom_test.cpp
-  tomography_test.cpp updates_test.cpp)
-target_sources(library_model_tests PRIVATE
-  support/linear_plan.cpp linear_draws_test.cpp linear_inputs_test.cpp linear_test.cpp rate_test.cpp
-  rate_theorems_test.cpp)
+add_library(library_model_tests OBJECT ${model_tests})
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
 set_source_files_properties(support/checks.cpp support/plan.cpp support/tomography.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
@@ -41,8 +34,7 @@ function(emfit_add_library_tests program library)
   endforeach()
 endfunction()
 
-emfit_add_library_tests(library_tests emfit_static
-  support/devices_real.cpp arrays_test.cpp describe_test.cpp host_test.cpp options_test.cpp)
+emfit_add_library_tests(library_tests emfit_static support/devices_real.cpp ${host_tests})
 if(EMFIT_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_sources(library_tests PRIVATE gpu_memory_test.cpp)

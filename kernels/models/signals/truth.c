@@ -34,22 +34,14 @@ static bool truth_gives(const model_setup *setup, const char *block) {
     return strstr(emfit_setup_text(setup, "start"), block);
 }
 
-static bool has_snr(const model_setup *setup) {
-    const char *snr = emfit_setup_text(setup, "snr");
-    return snr && strcmp(snr, "none") != 0;
-}
-
 static emfit_error check_one_noise(model_setup *setup) {
-    if (has_snr(setup) && truth_gives(setup, "noise_variance"))
+    if (emfit_setup_text(setup, "snr") && truth_gives(setup, "noise_variance"))
         return SETUP_REFUSE(
             setup, "option snr: it sets the noise, so leave noise_variance out of the truth");
     return EMFIT_OK;
 }
 
 static emfit_error supply_noise(model_setup *setup, double *variance) {
-    if (!has_snr(setup))
-        return SETUP_REFUSE(setup,
-                            "option truth: noise_variance is missing; give it, or the option snr");
     true_scene own;
     RETURN_IF_ERROR(make_scene(setup, &own));
     steer_all(&own.scene, setup->truth);
@@ -131,22 +123,6 @@ static bool factor_information(const signal_scene *scene, double *memory, const 
     return true;
 }
 
-static double dot(const double *a, const double *b, int count) {
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-/* An entry on the diagonal of the inverse of a matrix, from its factor. Leaves that column of the
- * factor's inverse in x. */
-static double inverse_diagonal(const double *factor, int size, int entry, double *x) {
-    for (int i = 0; i < size; i++)
-        x[i] = i == entry;
-    solve_forwards(factor, size, x);
-    return dot(x, x, size);
-}
-
 /* An amplitude's variance with the w known, and what their errors add to it. */
 static void bound_amplitudes(const signal_scene *scene, double *memory, const double *truth,
                              const unsigned char *held, double noise, double *variances) {
@@ -159,11 +135,12 @@ static void bound_amplitudes(const signal_scene *scene, double *memory, const do
         for (int a = 0; a < size; a++) {
             const double alone = inverse_diagonal(JOINT_ARRAY(scene, memory, factor), size, a, own);
             for (int k = 0; k < sources; k++)
-                through[k] = dot(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
+                through[k] =
+                    dot_product(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
             solve_forwards(JOINT_ARRAY(scene, memory, system), sources, through);
             if (alone > 0)
                 variances[amplitude_place(shape, a % 2, a / 2, t)] =
-                    noise * (alone + dot(through, through, sources));
+                    noise * (alone + dot_product(through, through, sources));
         }
     }
 }
