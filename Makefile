@@ -17,6 +17,7 @@ LOGS = $(BUILD)/gpu-check-logs
 ARGS =
 
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
+WITH_PYTHON = -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 
 MAKEFLAGS += --no-print-directory
@@ -25,20 +26,20 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all demo test sanitize lint format bench gpu-stage gpu-check clean
 
 all:
-	$(CONFIGURE) -DEMFIT_TESTS=OFF
+	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=OFF
 	$(COMPILE)
 
 demo: install-build all
 	scripts/demo.sh "$(BUILD)"
 
 test: install-test
-	$(CONFIGURE) -DEMFIT_TESTS=ON
+	$(CONFIGURE) -DEMFIT_TESTS=ON $(WITH_PYTHON)
 	$(COMPILE)
 	cd "$(BUILD)" && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
-		-DEMFIT_INSTRUCTION_SETS=native -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
+		-DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"
@@ -46,7 +47,9 @@ lint: install-lint
 format: install-lint
 	scripts/lint.sh fix
 
-bench: install-bench all
+bench: install-bench
+	$(CONFIGURE) -DEMFIT_TESTS=OFF $(WITH_PYTHON)
+	$(COMPILE)
 	.venv/bin/python tests/bench/bench.py --build "$(BUILD)" $(ARGS)
 
 gpu-stage: install-test

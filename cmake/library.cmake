@@ -1,7 +1,16 @@
 # The library: the host code, and each model's kernels compiled for every target and precision.
 
-find_package(OpenMP REQUIRED COMPONENTS C)
-include(${CMAKE_CURRENT_LIST_DIR}/blas.cmake)
+# What the library links, as files and names.
+set(EMFIT_DEPENDENCIES
+  ${EMFIT_LAPACKE} ${EMFIT_CBLAS} ${OpenMP_C_LIBRARIES} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
+
+# What is installed loads the libraries that it was built with, wherever they lie.
+foreach(library ${EMFIT_DEPENDENCIES})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(library MATCHES "\\.so" AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND CMAKE_INSTALL_RPATH ${folder})
+  endif()
+endforeach()
 
 set(model_list ${PROJECT_SOURCE_DIR}/kernels/models/list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_list})
@@ -47,9 +56,8 @@ endfunction()
 
 function(emfit_add_library name kind)
   add_library(${name} ${kind} ${EMFIT_COMMON_OBJECTS} ${ARGN})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE
-    OpenMP::OpenMP_C ${EMFIT_CBLAS} ${EMFIT_LAPACKE} ${EMFIT_VECTOR_MATH} ${CMAKE_DL_LIBS} m)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE "$<BUILD_INTERFACE:${EMFIT_DEPENDENCIES}>")
 endfunction()
 
 list(TRANSFORM EMFIT_MODELS REPLACE ".+" "kernels/models/\\0/*.c" OUTPUT_VARIABLE patterns)
@@ -62,6 +70,7 @@ add_library(emfit_host OBJECT
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
   host/core/setup.c host/core/words.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
+  host/analysis/best_split.c host/analysis/rate.c host/analysis/spectra.c
   host/analysis/study.c host/analysis/summary.c
   host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
   host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c
@@ -83,17 +92,22 @@ set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  # The kernels need compute capability 8.0. CMake's own default is older, as a parent's may be.
+  list(FILTER CMAKE_CUDA_ARCHITECTURES EXCLUDE REGEX "^[3-7][0-9]($|-)")
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
     # One PTX serves both cards. The machine code is the same, and nvcc's front end runs only once.
     set(CMAKE_CUDA_ARCHITECTURES OFF)
     target_compile_options(emfit_internal INTERFACE
       "$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_80;-code=sm_80$<COMMA>sm_90$<COMMA>compute_80>")
   endif()
-  enable_language(CUDA)
-  find_package(CUDAToolkit 11.7 REQUIRED)
+  # nvcc's stubs for <<<...>>>, which are never called, would otherwise need the C++ runtime.
+  target_compile_options(emfit_internal INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-exceptions;-Xcompiler=-fno-threadsafe-statics>")
   add_library(emfit_cuda_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} kernels/cuda/simulate.cu)
   # The static runtime looks for the driver only when it is first called.
   set(cuda_runtime CUDA::cudart_static)
+  get_target_property(cuda_runtime_file ${cuda_runtime} IMPORTED_LOCATION)
+  list(PREPEND EMFIT_DEPENDENCIES ${cuda_runtime_file} rt)
   emfit_add_kernels(cuda_objects TARGET cuda SET cuda SOURCE kernels/cuda/entry.cu
     OPTIONS -Xptxas=-warn-spills,-warn-lmem-usage)
 else()
@@ -104,9 +118,17 @@ target_link_libraries(emfit_cuda_host PRIVATE emfit_internal ${cuda_runtime})
 foreach(kind STATIC SHARED)
   string(TOLOWER emfit_${kind} target)
   emfit_add_library(${target} ${kind} $<TARGET_OBJECTS:emfit_cuda_host> ${cuda_objects})
-  target_link_libraries(${target} PRIVATE ${cuda_runtime})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME emfit)
 endforeach()
+set_target_properties(emfit_static PROPERTIES OUTPUT_NAME emfit EXPORT_NAME static)
+# Before 1.0, a new minor version may change the interface.
+set_target_properties(emfit_shared PROPERTIES OUTPUT_NAME emfit EXPORT_NAME emfit
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+set_target_properties(emfit_shared PROPERTIES LINKER_LANGUAGE C)
+target_link_options(emfit_shared PRIVATE LINKER:--as-needed
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+add_library(emfit::emfit ALIAS emfit_shared)
+add_library(emfit::static ALIAS emfit_static)
 
 # The same CUDA sources, unchanged, on the test double.
 function(emfit_add_library_on_cudasim)
@@ -117,6 +139,7 @@ function(emfit_add_library_on_cudasim)
     LIBRARIES cuda_sim_access_check)
   add_library(emfit_cudasim_host OBJECT ${EMFIT_CUDA_HOST_SOURCES} ${folder}/simulate.cu)
   target_link_libraries(emfit_cudasim_host PRIVATE emfit_internal cuda_sim)
+  list(REMOVE_ITEM EMFIT_DEPENDENCIES "${cuda_runtime_file}")
   emfit_add_library(emfit_on_cudasim STATIC $<TARGET_OBJECTS:emfit_cudasim_host> ${sim_objects})
   target_link_libraries(emfit_on_cudasim PUBLIC cuda_sim)
 endfunction()

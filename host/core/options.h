@@ -20,13 +20,18 @@ typedef enum {
     OPTION_MIXTURES,
     OPTION_LIMIT,
     OPTION_BLOCKS,
+    OPTION_ANGLE,
     OPTION_KIND,
+    OPTION_SAMPLING,
+    OPTION_SNR,
     OPTION_SHAPE,
+    OPTION_ANGLES,
     OPTION_PENALTY,
     OPTION_ALGORITHM,
     OPTION_ACCELERATE,
     OPTION_SPLIT,
     OPTION_ORDER,
+    OPTION_HIDDEN,
     OPTION_NOISE,
     OPTION_COOLING,
     OPTION_NOISE_STEPS,
@@ -85,7 +90,9 @@ double emfit_option_limit(const option_values *values);
 static inline const char *algorithm_needed_by(option_id option) {
     if (option >= OPTION_NOISE && option <= OPTION_NOISE_KIND)
         return "nem";
-    return option == OPTION_SPLIT ? "em" : option == OPTION_ORDER ? "sage" : NULL;
+    if (option == OPTION_ORDER || option == OPTION_HIDDEN)
+        return "sage";
+    return option == OPTION_SPLIT ? "em" : NULL;
 }
 
 #endif

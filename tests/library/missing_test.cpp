@@ -1,6 +1,6 @@
 // Missing values in mixtures and hidden Markov models. predict_test.cpp has their imputation.
 #include "support/hmm.h"
-#include "support/optimiser.h"
+#include "support/reference_optimiser.h"
 #include "support/reference.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // The conjugate prior, and equal weights.
 #include "support/gaussian.h"
 #include "support/hmm.h"
-#include "support/optimiser.h"
+#include "support/reference_optimiser.h"
 #include "support/reference.h"
 
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "optimiser.h"
+#include "reference_optimiser.h"
 
 #include "gaussian.h"
 
