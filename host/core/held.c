@@ -25,7 +25,8 @@ bool emfit_block_is_held(const emfit_plan *plan, int block) {
 }
 
 bool emfit_holds_labels(const emfit_plan *plan) {
-    for (int block = 0; plan->resolved.holds_by_name && block < plan->resolved.block_count; block++) {
+    for (int block = 0; plan->resolved.holds_by_name && block < plan->resolved.block_count;
+         block++) {
         if (plan->resolved.blocks[block].shape.component_axes && emfit_block_is_held(plan, block))
             return true;
     }

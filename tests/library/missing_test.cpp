@@ -1,7 +1,7 @@
 // Missing values in mixtures and hidden Markov models. predict_test.cpp has their imputation.
 #include "support/hmm.h"
-#include "support/reference_optimiser.h"
 #include "support/reference.h"
+#include "support/reference_optimiser.h"
 
 #include <algorithm>
 #include <cmath>

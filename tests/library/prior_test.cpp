@@ -1,8 +1,8 @@
 // The conjugate prior, and equal weights.
 #include "support/gaussian.h"
 #include "support/hmm.h"
-#include "support/reference_optimiser.h"
 #include "support/reference.h"
+#include "support/reference_optimiser.h"
 
 #include <cmath>
 
