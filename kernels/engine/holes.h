@@ -16,6 +16,14 @@ TEAM_INLINE bool has_holes(const fit_slot *slot) {
                             false);
 }
 
+/* A copy of the slot for code that only holes need. The GPU's compiler would otherwise work out
+ * that code's sizes ahead of the loop over tiles, and every fit would spill to keep them. */
+TEAM_INLINE fit_slot slot_apart(const fit_slot *slot) {
+    fit_slot copy = *slot;
+    copy.shape.features = slot->shape.features == 1 ? 1 : team_here(slot->shape.features);
+    return copy;
+}
+
 TEAM_INLINE lane_mask are_holes(lanes values) {
     return values != values; // NOLINT(misc-redundant-expression)
 }
@@ -32,7 +40,7 @@ TEAM_INLINE int count_holes(const fit_slot *slot, const real *point) {
  * doubles: the tallies of a pass, those of `current` if it is the first slice, and the model's own.
  */
 TEAM_INLINE real *hole_column(const fit_slot *slot, int slice, int column) {
-    return slice_memory(slot, slice) + slot->job->layout.holes + column * TILE_STRIDE;
+    return slice_memory(slot, team_here(slice)) + slot->job->layout.holes + column * TILE_STRIDE;
 }
 
 TEAM_INLINE double *hole_tallies(const fit_slot *slot, int slice) {

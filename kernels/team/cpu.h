@@ -161,6 +161,10 @@ TEAM_INLINE int team_rank(void) {
     return 0;
 }
 
+TEAM_INLINE int team_here(int value) {
+    return value;
+}
+
 TEAM_INLINE void team_sync(void) {}
 
 TEAM_INLINE double team_sum(double value) {

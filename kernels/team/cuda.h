@@ -41,6 +41,11 @@ TEAM_INLINE int team_rank(void) {
     return (int)(threadIdx.x % TEAM_THREADS);
 }
 
+TEAM_INLINE int team_here(int value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
 TEAM_INLINE void team_sync(void) {
     __syncwarp();
 }

@@ -31,7 +31,7 @@ TEST_P(Missing, UpdatesFollowTheReference) {
     }
 }
 
-// These have more patterns than the hash has values, and fewer threads to fill them.
+// Here patterns can hash alike, and not every thread has room to fill holes.
 TEST_P(Missing, ManyFeaturesAndManyHoles) {
     const Shape shape = {Full, 2, 37, sized(300, 90)};
     for (const double share : {0.02, 0.6}) {
@@ -39,6 +39,14 @@ TEST_P(Missing, ManyFeaturesAndManyHoles) {
         EXPECT_TRUE(fits_as(fixed("em", 1).start(start).fit(data), data,
                             reference::em_step(data, start), 1e-9));
     }
+}
+
+// Its index is past what the list of a tile's patterns can hold.
+TEST_P(MissingAtLength, AHoleInAFarFeature) {
+    auto [data, start] = overlapping({Tied, 1, 258, 300});
+    data.at(3, 257) = data.at(4, 1) = data.at(4, 256) = data.at(5, 255) = NAN;
+    EXPECT_TRUE(fits_as(fixed("em", 1).start(start).fit(data), data,
+                        reference::em_step(data, start), 1e-9));
 }
 
 TEST_P(Missing, ALongProblemIsSliced) {
@@ -177,6 +185,15 @@ TEST_P(Missing, AComponentThatHardlySeesAFeatureIsUnsound) {
     EXPECT_TRUE(converged(fit(Diag, {}, "prior=conjugate")));
 }
 
+TEST_P(Missing, WhatAComponentSeesIsCountedOverAllSlices) {
+    auto [data, start] = separated({Diag, 2, 2, long_length()});
+    for (int i = 3; i < data.n() - 2; i += 2)
+        data.at(i, 1) = NAN;
+    EXPECT_EQ(fixed("em", 1).start(start).fit(data).status, EMFIT_MAX_ITER);
+    data.at(data.n() - 2, 1) = NAN;
+    EXPECT_EQ(fixed("em", 1).start(start).fit(data).status, EMFIT_DEGENERATE);
+}
+
 // Each feature is seen often, but a line passes through the only two rows that have both.
 TEST_P(MissingAtLength, ACollapseOntoTheCompleteRowsIsUnsound) {
     Data data = separated({Full, 1, 2, 200}).data;
@@ -185,6 +202,17 @@ TEST_P(MissingAtLength, ACollapseOntoTheCompleteRowsIsUnsound) {
 
     for (const char *options : {"", "algorithm=em max_iter=2000", "precision=float32"})
         EXPECT_EQ(plan(options).set("k=1").fit(data).status, EMFIT_DEGENERATE) << options;
+}
+
+TEST_P(MissingAtLength, AFeatureSeenTooSeldomForItsSlopesIsNamedWhereverItStands) {
+    for (const int feature : {0, 5}) {
+        Data data = separated({Full, 1, 6, 300}).data;
+        for (int i = 6; i < data.n(); i++)
+            data.at(i, feature) = NAN;
+        EXPECT_TRUE(ended(plan("k=1 max_iter=3").fit(data), EMFIT_DEGENERATE,
+                          EMFIT_REASON_SMALL_COMPONENT, feature));
+        EXPECT_TRUE(converged(plan("k=1 covariance=diag").fit(data)));
+    }
 }
 
 TEST_P(MissingAtLength, ATightClusterNeedsNoCompleteRow) {

@@ -163,13 +163,13 @@ TEAM_INLINE int fill_few(const fill_task *task, const filler *own, int count, in
 TEAM_INLINE void fill_rows(const fill_task *task, const filler *own, int i, int step) {
     TEAM_ROLLED
     while (i < task->count && task->list[i].count > 0) {
-        if (TEAM_THREADS > 1 || task->list[i].count > LISTED_HOLES) {
+        const int most_apart = TEAM_THREADS == 1 ? LISTED_HOLES : 0;
+        if (task->list[i].count > most_apart) {
             const int count = find_holes(task->x + task->list[i].place, task->features, own->holes);
             i = fill_pattern(task, own, count, i, step);
-            continue;
         }
-        UNROLLED_FOR (fewer, LISTED_HOLES)
-            i = fill_few(task, own, LISTED_HOLES - fewer, i);
+        UNROLLED_FOR (fewer, most_apart)
+            i = fill_few(task, own, most_apart - fewer, i);
     }
 }
 

@@ -26,7 +26,8 @@ TEAM_INLINE void prepare_for_holes(const gaussian_arrays *arrays, int k) {
 }
 
 /* Returns the filled copy for component k, and makes the corrections. */
-TEAM_SELDOM const real *fill_for_density(const fit_slot *slot, const data_tile *tile, int k) {
+TEAM_SELDOM const real *fill_for_density(const fit_slot *given, const data_tile *tile, int k) {
+    const fit_slot copy = slot_apart(given), *slot = &copy;
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const int features = arrays.sizes.features, count = tile->count;
     const double *each = factor_of(&arrays, k);
@@ -55,9 +56,10 @@ TEAM_INLINE void correct_densities(const fit_slot *slot, const data_tile *tile, 
 
 /* Returns the filled copy of `x` for component k, and adds what its moments lack to `second`. A
  * start has no densities yet, so it takes the group's centre, and the variance of all the data. */
-TEAM_SELDOM const real *fill_for_moments(const fit_slot *slot, const component_step *step,
+TEAM_SELDOM const real *fill_for_moments(const fit_slot *given, const component_step *step,
                                          const data_tile *tile, const real *x, int k,
                                          double *second) {
+    const fit_slot copy = slot_apart(given), *slot = &copy;
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     if (sizes->full && !step->starting) {

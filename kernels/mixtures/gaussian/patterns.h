@@ -54,7 +54,8 @@ TEAM_INLINE void list_holes(const fit_slot *slot, const real *point, listed_row 
 }
 
 /* A row's rank is the number of larger keys. */
-TEAM_SELDOM void sort_by_pattern(const fit_slot *slot, const data_tile *tile) {
+TEAM_SELDOM void sort_by_pattern(const fit_slot *given, const data_tile *tile) {
+    const fit_slot copy = slot_apart(given), *slot = &copy;
     real *keys = tile->distance, *ranks = slot->scratch;
     TEAM_FOR (i, tile->count)
         keys[i] = pattern_key(slot, tile, i);

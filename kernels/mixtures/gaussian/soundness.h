@@ -21,28 +21,29 @@ TEAM_INLINE double fewest_points(const fit_job *job, const gaussian_sizes *sizes
     return own_matrix ? sizes->features + 0.9 : 1.9;
 }
 
-TEAM_INLINE double points_with(const fit_slot *slot, const gaussian_arrays *arrays, int k,
-                               int feature) {
-    return count_without(slot, arrays->counts[k], TALLY_MISSED, k, feature);
+/* The points behind component k's spread, less those that the tally takes for a feature. */
+TEAM_INLINE double spread_points(const fit_slot *slot, const gaussian_arrays *arrays, int tally,
+                                 int k, int feature) {
+    const bool tied = arrays->sizes.tied;
+    double points = 0;
+    TEAM_ROLLED
+    for (int j = tied ? 0 : k; j < (tied ? arrays->sizes.components : k + 1); j++)
+        points += count_without(slot, arrays->counts[j], tally, j, feature);
+    return points;
 }
 
-/* The points from which component k's variance in a feature, given the earlier ones, is estimated.
- */
+/* Those from which its variance in a feature, given the earlier ones, is estimated. */
 TEAM_INLINE double points_for_variance(const fit_slot *slot, const gaussian_arrays *arrays, int k,
                                        int feature) {
     const gaussian_sizes *sizes = &arrays->sizes;
     if (!has_holes(slot))
         return arrays->counts[k];
-    double points = 0;
-    TEAM_ROLLED
-    for (int a = 0; sizes->spherical && a < sizes->features; a++)
-        points = max_double(points, points_with(slot, arrays, k, a));
-    TEAM_ROLLED
-    for (int j = sizes->tied ? 0 : k;
-         !sizes->spherical && j < (sizes->tied ? sizes->components : k + 1); j++)
-        points += count_without(slot, arrays->counts[j], sizes->full ? TALLY_UNSEEN : TALLY_MISSED,
-                                j, feature);
-    return points;
+    if (!sizes->spherical)
+        return spread_points(slot, arrays, sizes->full ? TALLY_UNSEEN : TALLY_MISSED, k, feature);
+    double most = 0;
+    ROLLED_FOR (a, sizes->features)
+        most = max_double(most, count_without(slot, arrays->counts[k], TALLY_MISSED, k, a));
+    return most;
 }
 
 /* A variance needs a point more than the means and slopes about which it is taken. */
@@ -50,15 +51,22 @@ TEAM_SELDOM fit_fault check_observed_points(const fit_slot *slot, int k) {
     const gaussian_arrays arrays = gaussian_arrays_of(slot);
     const gaussian_sizes *sizes = &arrays.sizes;
     const bool has_slopes = sizes->full && slot->job->settings.regularize == 0;
+    const double fewest = (sizes->tied && has_slopes ? sizes->components : 1) + 0.9;
+    fit_fault fault = 0;
     ROLLED_FOR (a, sizes->features) {
-        const int means = sizes->tied && has_slopes ? sizes->components : 1;
-        if ((points_with(slot, &arrays, k, a) < 0.9 &&
-             !is_held(slot->job, gaussian_mean_at(sizes, k) + a)) ||
-            (points_for_variance(slot, &arrays, k, a) < means + (has_slopes ? a : 0) + 0.9 &&
-             !is_held(slot->job, gaussian_variance_at(sizes, k, a))))
+        const bool lacks_mean = !is_held(slot->job, gaussian_mean_at(sizes, k) + a) &&
+                                count_without(slot, arrays.counts[k], TALLY_MISSED, k, a) < 0.9;
+        const bool has_free_variance = !is_held(slot->job, gaussian_variance_at(sizes, k, a));
+        const bool lacks_slopes =
+            has_free_variance && has_slopes &&
+            spread_points(slot, &arrays, TALLY_MISSED, k, a) < fewest + sizes->features - 1;
+        if (lacks_mean || lacks_slopes)
             return fault_of(EMFIT_REASON_SMALL_COMPONENT, a);
+        if (has_free_variance &&
+            points_for_variance(slot, &arrays, k, a) < fewest + (has_slopes ? a : 0))
+            fault = max_int(fault, fault_of(EMFIT_REASON_SMALL_COMPONENT, a));
     }
-    return 0;
+    return fault;
 }
 
 TEAM_INLINE void pool_spreads(const gaussian_arrays *arrays, const double *parameters,
