@@ -13,6 +13,12 @@ static int take(int *used, double doubles) {
     return offset;
 }
 
+static int align_if(bool wanted, int used) {
+    /* Two cache lines, so that threads never share one, even through prefetching. */
+    const int alignment = 16;
+    return wanted ? (used + alignment - 1) / alignment * alignment : used;
+}
+
 static int count_hole_reals(model_shape shape, const model_sizes *sizes, int precision) {
     if (sizes->hole_columns == 0)
         return 0;
@@ -24,8 +30,6 @@ static int count_hole_reals(model_shape shape, const model_sizes *sizes, int pre
 
 static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, int precision) {
     const model_shape shape = job->shape;
-    /* Two cache lines, so that threads never share one, even through prefetching. */
-    const int alignment = 16;
     /* The survey and a start use the statistics too, and the last one is the engine's own. */
     const double statistics = 1 + fmax(fmax(sizes->statistics, partition_statistics(shape)),
                                        survey_sums_at(shape.features));
@@ -46,20 +50,22 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.missing = take(&used, (double)sizeof(missing_values) / sizeof(double));
     layout.observed = take(&used, shape.features);
     layout.order = take(&used, shape.components);
-    layout.current = take(&used, sizes->parameters + 1);
-    layout.trial = take(&used, sizes->parameters + 1);
+    used = align_if(sizes->aligns_work, used);
+    const double with_penalty = sizes->parameters + align_if(sizes->aligns_work, 1);
+    layout.current = take(&used, with_penalty);
+    layout.trial = take(&used, with_penalty);
     layout.spare = take(&used, sizes->parameters);
-    layout.best = take(&used, sizes->parameters + 1);
+    layout.best = take(&used, with_penalty);
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
     layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
-    used = sizes->aligns_work ? (used + alignment - 1) / alignment * alignment : used;
+    used = align_if(sizes->aligns_work, used);
     layout.model = take(&used, sizes->work);
     layout.model_size = (int)sizes->work;
-    layout.work_size = (used + alignment - 1) / alignment * alignment;
+    layout.work_size = align_if(true, used);
     return layout;
 }
 
@@ -139,6 +145,9 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     }
     job->settings.predicts = predicts;
     RETURN_IF_ERROR(emfit_plan_bind_batch(plan, batch));
+    job->holds_labels = emfit_holds_labels(plan);
+    for (int block = 0; block < job->block_count; block++)
+        job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
     if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
         return REFUSE(plan->context,
                       "%s: it belongs to one model, so k and covariance cannot list several",
@@ -209,6 +218,7 @@ static emfit_error adopt_offsets(fit_batch *batch, int64_t **copy) {
 static emfit_error prepare_model(const emfit_plan *plan, model_setup *setup, fit_batch *batch) {
     setup->settings = &batch->job.settings;
     setup->layout = &batch->job.layout;
+    setup->held = batch->job.held;
     if (plan->model->prepare)
         RETURN_IF_ERROR(plan->model->prepare(setup));
     batch->panel = &setup->panel;

@@ -42,7 +42,7 @@ typedef struct {
     double *start[MAX_BLOCKS];
     start_value *random_start[MAX_BLOCKS];
     unsigned char *held;
-    bool holds_by_name; /* by the option `fix`, which tells the components apart */
+    bool holds_by_name; /* by the option `fix`, and not only as equal weights */
     char components_text[12];
     /* The candidates are each `k` with each covariance in turn. `shape` can hold any of them. */
     int candidate_count, form_count;
@@ -163,6 +163,8 @@ emfit_error emfit_held_read(emfit_plan *plan);
 
 /* Whether the option `fix` holds any of the block. */
 bool emfit_block_is_held(const emfit_plan *plan, int block);
+/* Whether it holds any of a block that the components each have, and so names them. */
+bool emfit_holds_labels(const emfit_plan *plan);
 
 /* start_draws.c */
 
@@ -200,5 +202,7 @@ emfit_error emfit_plan_match_output(emfit_plan *plan, const char *name, batch_ar
 emfit_array emfit_simulated_array(const emfit_plan *plan, int64_t replicates);
 /* As emfit_plan_bind_batch, for the output `simulated`. */
 emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array);
+/* The same for an output of emfit_rate. The view has no data if it is not bound. */
+emfit_error emfit_plan_bind_rate_output(emfit_plan *plan, const char *name, array_view *view);
 
 #endif

@@ -24,6 +24,9 @@
 #ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
 #define MODEL_MARGINALISES 0
 #endif
+#ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
+#define MODEL_KNOWS_GAIN 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif

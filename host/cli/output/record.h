@@ -1,3 +1,4 @@
+/* FILE.json, beside a result. */
 #ifndef EMFIT_CLI_RECORD_H
 #define EMFIT_CLI_RECORD_H
 
