@@ -5,13 +5,13 @@
 #include "kernels/view.h"
 
 typedef struct {
-    const double *values; /* row-major */
-    int64_t count, length[VIEW_RANK];
+    const double *values; /* `count` of the array's elements, row-major, from the `first` on */
+    int64_t first, count, length[VIEW_RANK];
     array_view view;
 } store_job;
 
 SHARED_FUNCTION void store_element(const store_job *job, int64_t element) {
-    int64_t offset = 0, rest = element;
+    int64_t offset = 0, rest = job->first + element;
     for (int axis = VIEW_RANK - 1; axis > 0; axis--) {
         if (job->length[axis] > 1) {
             offset += rest % job->length[axis] * job->view.stride[axis];

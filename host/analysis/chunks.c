@@ -178,6 +178,12 @@ emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
     return emfit_plan_resolve(worker);
 }
 
+emfit_error emfit_call_run(const chunked_call *call, emfit_plan *worker, bool predicts) {
+    const emfit_error error =
+        emfit_plan_run(worker, call->batch.job.first_problem + call->chunk.first, predicts);
+    return error == EMFIT_ERROR_CANCELLED ? EMFIT_OK : error;
+}
+
 emfit_error emfit_call_deliver(const chunked_call *call) {
     emfit_context *context = call->plan->context;
     for (int i = 0; i < call->output_count; i++) {

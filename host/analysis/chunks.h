@@ -59,6 +59,9 @@ int64_t emfit_call_chunk_rows(const chunked_call *call);
 /* Makes a plan of the same model that candidate, with the chunk's inputs and no outputs. */
 emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
                                  candidate_model candidate);
+/* Fits or predicts with such a plan. Being cancelled is no error: the batch notes it, and this run
+ * and every later one mark their problems as cancelled. */
+emfit_error emfit_call_run(const chunked_call *call, emfit_plan *worker, bool predicts);
 /* Writes the chunk's part of every output that the caller has bound. */
 emfit_error emfit_call_deliver(const chunked_call *call);
 

@@ -56,6 +56,8 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
     const bool has_start = *emfit_option_text(&worker->options, OPTION_START);
+    if (fit->candidate_count > 1 && (has_start || fit->holds_by_name))
+        return emfit_refuse_start_in_choice(worker);
     for (int index = 0; index < fit->block_count; index++) {
         const block_description *block = &fit->blocks[index];
         const bool is_equal = worker->options.number[OPTION_WEIGHTS] == WEIGHTS_EQUAL &&
@@ -134,6 +136,20 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
     return error;
 }
 
+static emfit_error describe_choices(study_state *study, study_point *point) {
+    const emfit_plan *worker = study->worker;
+    study->chooses = true;
+    point->largest_k = count_groups(worker->resolved.shape);
+    point->choices = malloc((point->largest_k + 1) * sizeof *point->choices);
+    if (!point->choices)
+        return emfit_out_of_memory(study->context);
+    for (int k = 0; k <= point->largest_k; k++)
+        point->choices[k] = NAN;
+    for (int candidate = 0; candidate < worker->resolved.candidate_count; candidate++)
+        point->choices[emfit_candidate_at(worker, candidate).k] = 0;
+    return EMFIT_OK;
+}
+
 /* The bound is for a fit of the truth's own model, in which the held parameters are known. */
 static emfit_error find_bounds(emfit_plan *worker, study_point *point) {
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
@@ -202,6 +218,8 @@ static emfit_error describe_point(study_state *study, int index) {
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
     RETURN_IF_ERROR(measure_gpu_room(study, point));
+    if (study->worker->resolved.candidate_count > 1)
+        return describe_choices(study, point);
     RETURN_IF_ERROR(describe_parameters(study, point));
     return find_bounds(study->worker, point);
 }
@@ -228,6 +246,7 @@ emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
 void emfit_study_free(study_state *study) {
     for (int point = 0; study->points && point < study->sweep.points; point++) {
         free(study->points[point].parameters);
+        free(study->points[point].choices);
         free(study->points[point].iterations.counts);
         free(study->points[point].reach.counts);
     }

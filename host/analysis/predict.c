@@ -30,7 +30,7 @@ static emfit_error count_in_block(const chunked_call *call, int block, int *coun
 /* A problem with no number at all has 0. Stops as soon as no problem is padded. */
 static emfit_error count_components(const chunked_call *call, int *counts, bool *is_padded) {
     const resolved_plan *resolved = &call->plan->resolved;
-    *is_padded = true;
+    *is_padded = call->batch.problems > 0;
     for (int block = 0; *is_padded && block < resolved->block_count; block++) {
         if (!(resolved->blocks[block].shape.component_axes & 1))
             continue;
@@ -91,9 +91,7 @@ static emfit_error predict_each_k(chunked_call *call, const int *counts, double 
         call->progress_to += (double)problems;
         RETURN_IF_ERROR(bind_worker(call, k));
         call->worker->bars = k < largest ? bars : NULL;
-        const emfit_error error = emfit_plan_run(call->worker, 0, true);
-        if (error && error != EMFIT_ERROR_CANCELLED)
-            return error;
+        RETURN_IF_ERROR(emfit_call_run(call, call->worker, true));
     }
     return EMFIT_OK;
 }

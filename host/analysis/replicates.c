@@ -12,7 +12,7 @@ enum { FIXED_NUMBERS = sizeof number_names / sizeof *number_names };
 table_builder emfit_replicate_table(const study_state *study, int64_t rows) {
     const int axes = study->sweep.axis_count;
     const table_builder builder =
-        emfit_table_begin(rows, axes + 1, FIXED_NUMBERS + study->name_count, 0);
+        emfit_table_begin(rows, axes + 1, FIXED_NUMBERS + study->name_count + study->chooses, 0);
     if (!builder.table)
         return builder;
     const char **name = builder.names;
@@ -23,6 +23,8 @@ table_builder emfit_replicate_table(const study_state *study, int64_t rows) {
         *name++ = number_names[i];
     for (int i = 0; i < study->name_count; i++)
         *name++ = study->names[i];
+    if (study->chooses)
+        *name = "chosen_k";
     return builder;
 }
 
@@ -111,6 +113,13 @@ static void take_parameters(study_point *point, label_matcher *matcher,
     }
 }
 
+/* `k` is 0 if no candidate was sound. */
+static void take_choice(const study_state *study, study_point *point, double k, double *row) {
+    point->choices[(int)k]++;
+    if (row && k > 0)
+        row[study->name_count] = k;
+}
+
 emfit_error emfit_take_replicates(study_state *study, study_point *point,
                                   const batch_results *results, table_builder *rows) {
     const emfit_plan *worker = study->worker;
@@ -123,7 +132,10 @@ emfit_error emfit_take_replicates(study_state *study, study_point *point,
         has_memory = tally(point, &own, &em, worker->options.number[OPTION_MAX_ITER]);
         double *row =
             rows ? begin_row(study, point, rows, i, results->range.first + i, &own, &em) : NULL;
-        take_parameters(point, &matcher, results, i, is_sound(&own), row);
+        if (point->choices)
+            take_choice(study, point, results->chosen_k[i], row);
+        else
+            take_parameters(point, &matcher, results, i, is_sound(&own), row);
     }
     if (rows)
         rows->table->rows = results->range.count;

@@ -20,6 +20,7 @@ typedef struct {
     problem_range range;
     double *own[RESULT_COUNT], *plain_em[RESULT_COUNT];
     double *blocks[MAX_BLOCKS];
+    double *chosen_k; /* in their place, at a point that chooses a model */
 } batch_results;
 
 /* Room for that many replicates' rows, with its names filled in. */

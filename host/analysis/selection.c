@@ -4,6 +4,10 @@
  *   AIC = -2 loglik + 2 p
  *   ICL = BIC - 2 sum_i w_i log max_k r_ik
  *
+ * and for K signals in m real numbers, where finding a location costs as two more parameters do,
+ *
+ *   MAP = -2 loglik + (p + 2 K) log m
+ *
  * The smallest wins, and of equals the earliest. */
 #include "host/analysis/selection.h"
 
@@ -39,18 +43,15 @@ emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool ke
                   {"n", &choice->n},
                   {"loglik", &choice->loglik},
                   {"bic", &choice->bic},
-                  {"aic", &choice->aic}};
+                  {"aic", &choice->aic},
+                  {"criterion", &choice->criterion}};
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
         RETURN_IF_ERROR(emfit_call_gather(call, needed[i].name, true, needed[i].output));
-    const int criterion = (int)plan->options.number[OPTION_CRITERION];
-    if (criterion == CRITERION_ICL || emfit_bound(plan, "icl") ||
+    if (plan->resolved.criterion == CRITERION_ICL || emfit_bound(plan, "icl") ||
         emfit_bound(plan, "candidate_icl")) {
         RETURN_IF_ERROR(emfit_call_gather(call, "icl", true, &choice->icl));
         call->bytes_per_row += sizeof(double) * count_groups(plan->resolved.shape);
     }
-    choice->criterion = criterion == CRITERION_BIC   ? choice->bic
-                        : criterion == CRITERION_AIC ? choice->aic
-                                                     : choice->icl;
     for (int block = 0; (keeps_parameters || choice->icl) && block < plan->resolved.block_count;
          block++)
         RETURN_IF_ERROR(emfit_call_gather(call, plan->resolved.blocks[block].name, true,
@@ -176,7 +177,7 @@ static emfit_error predict_shares(const model_choice *choice, candidate_model ca
     array.data = shares;
     RETURN_IF_ERROR(emfit_plan_output(worker, "responsibility", &array));
     worker->weighs_rows = true;
-    return emfit_plan_run(worker, 0, true);
+    return emfit_call_run(call, worker, true);
 }
 
 static emfit_error find_icl(const model_choice *choice, candidate_model candidate) {
@@ -198,16 +199,41 @@ static emfit_error find_icl(const model_choice *choice, candidate_model candidat
     return error;
 }
 
-/* The log-likelihood at which the worker's candidate would draw level. ICL is never below BIC. */
+/* What the criterion adds to -2 loglik for the worker's candidate; for ICL, the least. */
+static double penalty(const emfit_plan *worker, int criterion, double n) {
+    const resolved_plan *fit = &worker->resolved;
+    if (criterion == CRITERION_MAP)
+        return (fit->free_parameters + 2.0 * count_groups(fit->shape)) *
+               log(n * fit->shape.features);
+    return fit->free_parameters * (criterion == CRITERION_AIC ? 2 : log(n));
+}
+
+/* The log-likelihood at which the worker's candidate would draw level. */
 static const double *set_bars(const model_choice *choice) {
-    const double parameters = choice->call->worker->resolved.free_parameters;
+    const emfit_plan *worker = choice->call->worker;
     for (int64_t i = 0; i < choice->call->chunk.count; i++) {
-        const double price = choice->criterion == choice->aic ? 2 : log(choice->n->values[i]);
+        const double charge = penalty(worker, worker->resolved.criterion, choice->n->values[i]);
         choice->bars[i] = choice->candidate->values[i] < 0
                               ? -INFINITY
-                              : (parameters * price - choice->criterion->values[i]) / 2;
+                              : (charge - choice->criterion->values[i]) / 2;
     }
     return choice->bars;
+}
+
+static void score_candidate(const model_choice *choice, int index) {
+    const emfit_plan *worker = choice->call->worker;
+    const int criterion = worker->resolved.criterion;
+    for (int64_t i = 0; i < choice->call->chunk.count; i++) {
+        const double deviance = -2 * choice->loglik->latest[i], n = choice->n->latest[i];
+        choice->candidate->latest[i] = index;
+        choice->k->latest[i] = count_groups(worker->resolved.shape);
+        choice->free_parameters->latest[i] = worker->resolved.free_parameters;
+        choice->aic->latest[i] = deviance + penalty(worker, CRITERION_AIC, n);
+        choice->criterion->latest[i] = criterion == CRITERION_BIC ? choice->bic->latest[i]
+                                       : criterion == CRITERION_ICL
+                                           ? choice->icl->latest[i]
+                                           : deviance + penalty(worker, criterion, n);
+    }
 }
 
 /* Fills the `latest` of every output that follows the choice. */
@@ -224,19 +250,11 @@ static emfit_error fit_candidate(const model_choice *choice, int index) {
         RETURN_IF_ERROR(emfit_plan_output(worker, own.name, &own.array));
     }
     worker->bars = index > 0 && !choice->fits_all ? set_bars(choice) : NULL;
-    const emfit_error error =
-        emfit_plan_run(worker, call->batch.job.first_problem + call->chunk.first, false);
-    if (error && error != EMFIT_ERROR_CANCELLED)
-        return error;
-    for (int64_t i = 0; i < call->chunk.count; i++) {
-        choice->candidate->latest[i] = index;
-        choice->k->latest[i] = candidate.k;
-        choice->free_parameters->latest[i] = worker->resolved.free_parameters;
-        choice->aic->latest[i] = 2 * (worker->resolved.free_parameters - choice->loglik->latest[i]);
-        if (choice->icl)
-            choice->icl->latest[i] = NAN;
-    }
-    return choice->icl && !error ? find_icl(choice, candidate) : error;
+    RETURN_IF_ERROR(emfit_call_run(call, worker, false));
+    if (choice->icl)
+        RETURN_IF_ERROR(find_icl(choice, candidate));
+    score_candidate(choice, index);
+    return EMFIT_OK;
 }
 
 static emfit_error tabulate(const model_choice *choice, int index) {
@@ -304,9 +322,8 @@ static emfit_error go_through_candidates(const model_choice *choice, double from
         call->progress_from = from + (to - from) * index / count;
         call->progress_to = from + (to - from) * (index + 1) / count;
         const bool is_new = emfit_first_alike(call->plan, index) == index;
-        const emfit_error error = is_new ? fit_candidate(choice, index) : EMFIT_OK;
-        if (error && error != EMFIT_ERROR_CANCELLED)
-            return error;
+        if (is_new)
+            RETURN_IF_ERROR(fit_candidate(choice, index));
         RETURN_IF_ERROR(tabulate(choice, index));
         if (is_new)
             RETURN_IF_ERROR(keep_winners(choice, index));

@@ -104,6 +104,13 @@ static emfit_error bind_parameters(study_run *run) {
     return EMFIT_OK;
 }
 
+static emfit_error bind_choice(study_run *run) {
+    run->results.chosen_k = run->result_memory + 2 * RESULT_COUNT * run->batch;
+    const emfit_array array =
+        emfit_dense_1d(run->results.chosen_k, EMFIT_FLOAT64, run->results.range.count);
+    return emfit_plan_output(run->study.worker, "k", &array);
+}
+
 static emfit_error run_point(study_run *run, study_point *point) {
     if (point->compares && run->baseline_key != point->baseline_key) {
         RETURN_IF_ERROR(prepare_worker(run, point, true));
@@ -111,7 +118,7 @@ static emfit_error run_point(study_run *run, study_point *point) {
         run->baseline_key = point->baseline_key;
     }
     RETURN_IF_ERROR(prepare_worker(run, point, false));
-    RETURN_IF_ERROR(bind_parameters(run));
+    RETURN_IF_ERROR(point->choices ? bind_choice(run) : bind_parameters(run));
     const double began = emfit_seconds();
     RETURN_IF_ERROR(fit_into(run, run->results.own, RESULT_REACH));
     point->seconds += run->seconds_to_draw + emfit_seconds() - began;
@@ -147,7 +154,7 @@ static emfit_error size_batch(study_run *run) {
                                : bytes_per_thread * run->progress.threads;
         room = own < room ? own : room;
     }
-    const size_t result_size = 2 * RESULT_COUNT + run->parameter_size;
+    const size_t result_size = 2 * RESULT_COUNT + max_size(run->parameter_size, study->chooses);
     const size_t each = run->replicate_bytes + sizeof(double) * (result_size + study->name_count);
     run->batch = min_int64(min_int64(most, run->progress.chunk), (int64_t)max_size(room / each, 1));
 

@@ -30,6 +30,11 @@ typedef struct {
     int parameter_count;
     studied_parameter *parameters;
 
+    /* If it chooses a model: for each `k` up to its largest, the replicates that chose it, or NaN
+     * if it is not listed. Such a point has no parameters. */
+    double *choices;
+    int largest_k;
+
     double statuses[EMFIT_CANCELLED], seconds;
     histogram iterations, reach;
     paired_costs iterations_against_em, reach_against_em;
@@ -50,6 +55,7 @@ typedef struct {
     /* The parameters of all points, which may differ in `k` or covariance. */
     char **names;
     int name_count;
+    bool chooses; /* at some point */
 } study_state;
 
 /* points.c */

@@ -1,5 +1,6 @@
 /* A study's tallies as a table, with a row for each point. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "host/analysis/study.h"
@@ -151,12 +152,40 @@ static void fill_names(const study_state *study, table_builder *builder) {
         *name++ = emfit_table_copy(builder, study->names[i / each], parameter_suffixes[i % each]);
 }
 
+static double times_chosen(const study_point *point, int k) {
+    return point->choices && k <= point->largest_k ? point->choices[k] : NAN;
+}
+
+/* Counts a column for each `k` that some point lists. With a builder, it fills them as the last. */
+static int put_choices(const study_state *study, table_builder *builder) {
+    int columns = 0;
+    for (int k = study->chooses ? MOST_K : 0; k > 0; k--) {
+        int point = 0;
+        while (point < study->sweep.points && isnan(times_chosen(&study->points[point], k)))
+            point++;
+        columns += point < study->sweep.points;
+        if (!builder || point == study->sweep.points)
+            continue;
+        const emfit_table *table = builder->table;
+        char number[12];
+        snprintf(number, sizeof number, "%d", k);
+        builder->names[table->text_columns + table->number_columns - columns] =
+            emfit_table_copy(builder, "chosen_k_", number);
+        for (point = 0; point < study->sweep.points; point++)
+            builder->numbers[(point + INT64_C(1)) * table->number_columns - columns] =
+                times_chosen(&study->points[point], k);
+    }
+    return columns;
+}
+
 emfit_table *emfit_study_summary(const study_state *study) {
     const option_sweep *sweep = &study->sweep;
     const int texts = sweep->axis_count + (emfit_sweep_value(sweep, 0, OPTION_NOISE) != NULL);
-    const int numbers = COLUMN_PARAMETERS + cells_per_parameter(study) * study->name_count;
-    table_builder builder =
-        emfit_table_begin(sweep->points, texts, numbers, count_text_bytes(study));
+    const int choices = put_choices(study, NULL);
+    const int numbers =
+        COLUMN_PARAMETERS + cells_per_parameter(study) * study->name_count + choices;
+    table_builder builder = emfit_table_begin(
+        sweep->points, texts, numbers, count_text_bytes(study) + choices * sizeof "chosen_k_4096");
     if (!builder.table)
         return NULL;
     fill_names(study, &builder);
@@ -169,6 +198,7 @@ emfit_table *emfit_study_summary(const study_state *study) {
             row[column] = NAN;
         fill_numbers(&study->points[point], cells_per_parameter(study), row);
     }
+    put_choices(study, &builder);
     for (int axis = 0; axis < sweep->axis_count; axis++) {
         if (sweep->axes[axis].option == OPTION_NOISE)
             name_best_noise(study, &builder, axis);

@@ -5,9 +5,9 @@
 
 #include "host/core/plan.h"
 
-static const char *const choice_outputs = "k|candidate|free_parameters|aic|icl";
+static const char *const choice_outputs = "k|candidate|free_parameters|aic|icl|criterion";
 static const char *const tabulated_outputs =
-    "k|free_parameters|status|reason|reason_feature|iterations|passes|loglik|bic|aic|icl";
+    "k|free_parameters|status|reason|reason_feature|iterations|passes|loglik|bic|aic|icl|criterion";
 
 const char *emfit_tabulated_name(const char *name) {
     static const char prefix[] = "candidate_";
@@ -35,7 +35,7 @@ emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emf
         *array = emfit_dense_2d(NULL, array->type, plan->resolved.problems,
                                 plan->resolved.candidate_count);
     } else {
-        const bool is_real = emfit_word_index("aic|icl", emfit_span(name)) >= 0;
+        const bool is_real = emfit_word_index("aic|icl|criterion", emfit_span(name)) >= 0;
         *array =
             emfit_dense_1d(NULL, is_real ? EMFIT_FLOAT64 : EMFIT_INT32, plan->resolved.problems);
     }
@@ -60,11 +60,24 @@ emfit_error emfit_candidates_read(emfit_plan *plan) {
     if (resolved->candidate_count > 1 && model->why_no_choice)
         return REFUSE(plan->context, "option k: %s cannot choose it, since %s", model->info.name,
                       model->why_no_choice);
-    if (plan->options.number[OPTION_CRITERION] == CRITERION_ICL && !has_responsibilities(model))
+    resolved->criterion = (int)plan->options.number[OPTION_CRITERION];
+    if (resolved->criterion == CRITERION_AUTO)
+        resolved->criterion = model->scans_for_components ? CRITERION_MAP : CRITERION_BIC;
+    if (resolved->criterion == CRITERION_ICL && !has_responsibilities(model))
         return REFUSE(plan->context,
                       "option criterion: icl needs a label for each row, and %s has none",
                       model->info.name);
+    if (resolved->criterion == CRITERION_MAP && !model->scans_for_components)
+        return REFUSE(plan->context, "option criterion: map is for signals, not for %s",
+                      model->info.name);
     return EMFIT_OK;
+}
+
+emfit_error emfit_refuse_start_in_choice(emfit_plan *plan) {
+    return REFUSE(plan->context,
+                  "option %s: it names the components of one model, so k and covariance cannot "
+                  "list several",
+                  plan->resolved.holds_by_name ? "fix" : "start");
 }
 
 candidate_model emfit_candidate_at(const emfit_plan *plan, int candidate) {

@@ -149,9 +149,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     for (int block = 0; block < job->block_count; block++)
         job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
     if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
-        return REFUSE(plan->context,
-                      "%s: it belongs to one model, so k and covariance cannot list several",
-                      job->holds_by_name ? "option fix" : "a start");
+        return emfit_refuse_start_in_choice(plan);
     batch->keeps_outputs = predicts && plan->bars;
     if (plan->bars)
         batch->arrays[ARRAY_BAR] =

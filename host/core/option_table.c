@@ -26,8 +26,10 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                            "full",
                            "the form of the components' covariances, or a list to choose from",
                            ALL},
-    [OPTION_CRITERION] = {"criterion", EMFIT_SCOPE_PLAN, CHOICE("bic|aic|icl"), "bic",
-                          "what chooses among several values of k or covariance", FITTING},
+    [OPTION_CRITERION] =
+        {"criterion", EMFIT_SCOPE_PLAN, CHOICE("auto|bic|aic|icl|map"), "auto",
+         "what chooses among several values of k or covariance; auto is bic, or for signals map",
+         FITTING},
     [OPTION_SEARCH] = {"search", EMFIT_SCOPE_PLAN, CHOICE("careful|quick|full"), "careful",
                        "how soon a choice gives up a candidate that is losing; full never does",
                        FITTING},

@@ -48,6 +48,7 @@ typedef struct {
     int candidate_count, form_count;
     int *listed_k; /* NULL unless the option is a list */
     int forms[COVARIANCE_FORMS];
+    int criterion; /* never CRITERION_AUTO */
 } resolved_plan;
 
 struct emfit_plan {
@@ -133,6 +134,7 @@ emfit_error emfit_candidates_read(emfit_plan *plan);
 emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emfit_array *array);
 /* For "candidate_loglik", "loglik"; NULL if the name is of no table of the candidates. */
 const char *emfit_tabulated_name(const char *name);
+emfit_error emfit_refuse_start_in_choice(emfit_plan *plan);
 candidate_model emfit_candidate_at(const emfit_plan *plan, int candidate);
 /* The first candidate that is the same model, as `full` and `diag` are with one feature. */
 int emfit_first_alike(const emfit_plan *plan, int candidate);

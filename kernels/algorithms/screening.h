@@ -121,7 +121,7 @@ TEAM_INLINE bool is_out_of_reach(const fit_slot *slot, const fit_state *state) {
     return is_screening(slot) && is_sound(&state->best) &&
            state->run.outcome.start >= (quick ? 1 : 2) &&
            search->least_shortfall >
-               (quick ? 0.25 * search->price + range : 1.5 * search->price + 3 * range);
+               (quick ? 0.25 * search->price : 1.5 * search->price + 3 * range);
 }
 
 /* Before a problem's first start. */

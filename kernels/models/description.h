@@ -46,6 +46,7 @@ typedef struct {
     bool takes_complex;        /* as `values` */
     bool has_own_truth;        /* supply_truth needs no option `truth` */
     bool is_slow_by_em;        /* so a study compares with plain EM only if `reach` is set */
+    bool scans_for_components; /* over a grid, so that plain BIC would find some in noise */
     const char *why_no_choice; /* why no criterion can choose its `k`, or NULL */
     const char *rate_outputs;  /* of emfit_rate, or NULL */
     /* Beyond the weights; unused ones have no name. Those that can have a value for each row of

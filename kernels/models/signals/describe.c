@@ -73,6 +73,7 @@ const model_description emfit_model_signals = {
     .block_names = "frequency|delay|angle|amplitude_re|amplitude_im|noise_variance",
     .predictions = "log_density|fitted",
     .takes_complex = true,
+    .scans_for_components = true,
     .inputs = {{.name = "pulse",
                 .help = "for delays: the samples of the pulse that was sent",
                 .kind = EMFIT_INPUT_ARRAY,
