@@ -1,16 +1,19 @@
 #include "host/analysis/chunks.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/backends/slots.h"
 
+/* The end of a span is left to the next, so that no chunk is cancelled for being finished. */
 static int forward_progress(void *user, int64_t done, int64_t total) {
     chunked_call *call = user;
     const double share = total > 0 ? (double)done / (double)total : 1;
     const double reached = call->progress_from + share * (call->progress_to - call->progress_from);
-    emfit_report_progress(&call->batch, min_int64((int64_t)reached, call->batch.problems - 1));
+    const double last = fmax(ceil(call->progress_to) - 1, 0);
+    emfit_report_progress(&call->batch, (int64_t)fmin(reached, last));
     return call->batch.cancelled;
 }
 

@@ -16,6 +16,7 @@ import kmeans
 import linear
 import per_iteration
 import python
+import selection
 import signals
 import study
 import tomography
@@ -38,6 +39,7 @@ CPU_SECTIONS = {
     "answer": Section(commands.beside_scikit_learn, 1),
     "effort": Section(commands.at_scikit_learns_effort, 1),
     "cells": Section(commands.beside_mclust, 1),
+    "selection": Section(selection.beside_mclust, 1),
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),

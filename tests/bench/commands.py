@@ -118,9 +118,10 @@ def at_scikit_learns_effort(settings: Settings) -> None:
     beside_scikit_learn(settings, "--restarts", "1", "--tol", "1e-3")
 
 
-def mclust_loop(source: Path, result: Path) -> float:
+def mclust_loop(source: Path, result: Path, fewest: int = 2, most: int = 2) -> float:
     """The seconds of the loop alone, without starting R or reading the file."""
-    return float(subprocess.check_output(["Rscript", HERE / "mclust_loop.R", source, result]))
+    command = ["Rscript", HERE / "mclust_loop.R", source, result, fewest, most]
+    return float(subprocess.check_output(list(map(str, command))))
 
 
 def beside_mclust(settings: Settings) -> None:

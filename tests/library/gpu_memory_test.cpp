@@ -145,6 +145,51 @@ TEST_P(GpuMemory, SmokeSimulatedDataAreDrawnInPlace) {
     EXPECT_TRUE(refused(drawer, emfit_simulate(drawer.set("device=cpu").get(), 0), "simulated"));
 }
 
+TEST_P(GpuMemory, AChoiceAndItsPredictionTakeEveryArrayOnTheDevice) {
+    const Batch batch = {with_weights(separated({Diag, 1, 2, 30}).data),
+                         {{}, 2},
+                         with_weights(separated({Diag, 2, 2, 50}).data)};
+    const auto choose_and_predict = [&](bool on_device) {
+        Plan chooser = plan("k=1..2 covariance=full,diag criterion=icl max_iter=4 restarts=1");
+        Numbers table(3 * 4), shares(80 * 2);
+        const emfit_array of_rows = emfit_dense_2d(shares.data(), EMFIT_FLOAT64, 80, 2);
+        chooser.set("chunk=2").trace(2).bind(batch).bind_outputs().output("responsibility",
+                                                                          of_rows);
+        chooser.output("candidate_icl", emfit_dense_2d(table.data(), EMFIT_FLOAT64, 3, 4));
+        GpuMirror mirror(chooser);
+        if (on_device)
+            mirror.move_all();
+        const Fits fits = mirror.run();
+        for (const std::string block : {"weight", "mean", "covariance"})
+            chooser.input("start_" + block, chooser.outputs.at(block));
+        chooser.require(emfit_predict(chooser.get()));
+        mirror.results();
+        return std::tuple{fits, table, shares};
+    };
+    const auto [fits, table, shares] = choose_and_predict(true);
+    const auto [host_fits, host_table, host_shares] = choose_and_predict(false);
+    EXPECT_TRUE(same_bits(fits, host_fits));
+    EXPECT_TRUE(same_bits(table, host_table));
+    EXPECT_TRUE(same_bits(shares, host_shares));
+    EXPECT_TRUE(shares[0] == 1 && std::isnan(shares[1]) && shares.back() >= 0);
+}
+
+TEST_P(GpuMemory, AChoicesOwnOutputOnTheDeviceTakesItThere) {
+    const int problems = 3;
+    Plan chooser("k=1..2 max_iter=1 restarts=1");
+    Numbers k(problems);
+    chooser.bind(batch_of({Full, 2, 1, 40}, problems));
+    chooser.output("k", emfit_dense_1d(k.data(), EMFIT_FLOAT64, problems));
+    const emfit_array host = chooser.outputs.at("k");
+    GpuMirror mirror(chooser);
+    mirror.move("k");
+    ASSERT_EQ(emfit_fit(chooser.get(), 0), EMFIT_OK) << chooser.message();
+    GpuMirror::download(host, chooser.outputs.at("k").data);
+    EXPECT_EQ(k, Numbers(problems, 2));
+    EXPECT_EQ(emfit_plan_device(chooser.get()), GetParam().name);
+    EXPECT_TRUE(fit_refused(chooser.set("device=cpu"), "cannot use k,"));
+}
+
 TEST_P(GpuMemory, SmokeAStudyAgreesWithTheCpus) {
     Plan studied = poster_mixture("replicates=3 samples=60 algorithm=nem noise=1");
     const Rows points = study(studied.set("sweep", "device=cpu," + GetParam().name));
