@@ -31,13 +31,20 @@ TEST_F(Predict, AgreesWithBayesRule) {
     const Outcome outcome = run("predict unit.csv new.csv");
     const Csv rows(outcome.out);
     EXPECT_THAT(rows.header, ElementsAre("id", "row", "label", "responsibility_1",
-                                         "responsibility_2", "log_density"));
+                                         "responsibility_2", "log_density", "fitted"));
     EXPECT_THAT(rows.column("row"), ElementsAre("1", "2"));
     EXPECT_THAT(rows.column("label"), ElementsAre("1", "2"));
     EXPECT_NEAR(rows.number("responsibility_1", 0), 1 / (1 + 3 * std::exp(-4)), 1e-14);
     EXPECT_NEAR(rows.number("responsibility_2", 1), 0.75, 1e-14);
     EXPECT_NEAR(rows.number("log_density", 1), -0.5 - std::log(2 * M_PI) / 2, 1e-14);
     EXPECT_THAT(outcome.err, HasSubstr("not found   well (--by)"));
+}
+
+TEST_F(Predict, ImputesAMissingValue) {
+    write("new.csv", "x\n-1\nNA\n");
+    const Csv rows = table_of("predict unit.csv new.csv");
+    EXPECT_EQ(rows.text("fitted", 0), "-1");
+    EXPECT_NEAR(rows.number("fitted", 1), 1.5, 1e-14);
 }
 
 TEST_F(Predict, ReadsAResultOfFormatVersionOne) {
@@ -104,16 +111,16 @@ TEST_F(Predict, LabelsInterleavedSequencesInPlace) {
 }
 
 TEST_F(Predict, AProblemWithoutAFitOrWithBadDataSpoilsNoOther) {
-    write("a.csv", wells_table({"A1", "A2", "A3"}, 20) + "A2,1,NA\n");
+    write("a.csv", wells_table({"A1", "A2", "A3"}, 20) + "A2,1,inf\n");
     fit("a.csv --by well -o fits.csv");
-    write("b.csv", "well,x,y\nA2,1,2\nA1,3,4\nA3,5,\n");
+    write("b.csv", "well,x,y\nA2,1,2\nA1,3,4\nA3,5,inf\n");
     const Outcome outcome = run("predict fits.csv b.csv");
     const Csv rows(outcome.out);
     EXPECT_EQ(outcome.code, 0);
-    EXPECT_THAT(rows.rows.at(0), ElementsAre("A2", "1", "", "", "", ""));
+    EXPECT_THAT(rows.rows.at(0), ElementsAre("A2", "1", "", "", "", "", "", ""));
     EXPECT_EQ(rows.text("label", 1), "1");
-    EXPECT_THAT(rows.rows.at(2), ElementsAre("A3", "1", "", "", "", ""));
-    for (const char *part : {"predicted   1", "no fit      1", "bad_input   1", "line 4, column y"})
+    EXPECT_THAT(rows.rows.at(2), ElementsAre("A3", "1", "", "", "", "", "", ""));
+    for (const char *part : {"predicted   1", "no fit      1", "bad_input   1"})
         EXPECT_THAT(outcome.err, HasSubstr(part));
 }
 

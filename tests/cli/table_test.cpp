@@ -165,18 +165,21 @@ TEST_F(Batch, SeveralKeysGiveDistinctIds) {
                 ElementsAre("a\\/b/c", "a/b\\/c", "a/b"));
 }
 
-TEST_F(Batch, AMissingValueSpoilsOnlyItsProblem) {
+TEST_F(Batch, AMissingValueIsMarginalisedOrSpoilsOnlyItsProblem) {
     const std::string table = wells_table({"A1", "A2"});
     write("clean.csv", table);
     for (const std::string missing : {"", "NA", "NaN", "#N/A"}) {
         write("a.csv", std::string(table).append("A1,1,").append(missing).append("\n"));
-        const Outcome outcome = run("fit gmm a.csv --by well");
+        const Csv mixture = fit("a.csv --by well");
+        EXPECT_EQ(mixture.text("status"), "converged");
+        EXPECT_EQ(mixture.text("n"), "41");
+        const Outcome outcome = run("fit kmeans a.csv --by well");
         const Csv result(outcome.out);
         EXPECT_EQ(outcome.code, 0);
         EXPECT_EQ(result.text("status"), "bad_input");
         EXPECT_EQ(result.text("loglik"), "");
         EXPECT_NE(result.text("reason"), "");
-        EXPECT_EQ(result.fit(1), fit("clean.csv --by well").fit(1));
+        EXPECT_EQ(result.fit(1), table_of("fit kmeans clean.csv --by well").fit(1));
         EXPECT_THAT(outcome.err, HasSubstr("a.csv, line 82, column y"));
     }
 }
@@ -189,7 +192,7 @@ TEST_F(Batch, RowsMayDifferInLength) {
     EXPECT_EQ(result.text("n", 2), "3");
     EXPECT_EQ(result.text("n", 3), "2");
     EXPECT_NEAR(result.number("mean_1", 2), 3, 1e-12);
-    EXPECT_EQ(result.text("status", 4), "bad_input");
+    EXPECT_EQ(result.text("n", 4), "3");
     EXPECT_EQ(result.text("model"), "gmm k=1 covariance=full rows=yes");
 }
 

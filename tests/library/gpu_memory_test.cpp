@@ -50,6 +50,17 @@ TEST_P(GpuMemory, AnyOneArrayOnTheDevice) {
     }
 }
 
+TEST_P(GpuMemory, MissingValuesAndAPriorOnTheDevice) {
+    Batch batch = batch_of_lengths({Full, 2, 3, 0}, {30, 300, 41});
+    batch[1] = with_holes(batch[1]);
+    Plan fitter = fixed("em", 2);
+    const Fits expected = fitter.set("prior=conjugate restarts=1").fit(batch);
+    GpuMirror mirror(fitter.bind_outputs());
+    mirror.move_all();
+    EXPECT_TRUE(same_bits(mirror.run(), expected));
+    EXPECT_TRUE(self_consistent(expected[1], batch[1]));
+}
+
 TEST_P(GpuMemory, StridedArraysAreReadAndWrittenInPlace) {
     const Batch batch = batch_of({Full, 2, 2, 40}, 3);
     Plan fitter = fixed("em", 2);

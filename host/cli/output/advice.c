@@ -52,6 +52,9 @@ const char *advice_for(const fit_job *job, int reason) {
                    ? lasting_text("Fill or remove missing values. The first is in %s.",
                                   problems->first_missing)
                    : "Fill or remove missing values.";
+    case EMFIT_REASON_UNOBSERVED:
+        return problems->feature_count > 1 ? "Leave the column out with --columns."
+                                           : "Check the data.";
     case EMFIT_REASON_NOT_A_COUNT:
         return "Choose the columns of counts with --columns.";
     case EMFIT_REASON_NOT_POSITIVE:

@@ -25,7 +25,7 @@ with needs_extra("sklearn"):
 Blocks = dict[str, Array]
 
 SCOPES = {name: each.scope for name, each in keywords_of("gmm").items() if isinstance(each, Option)}
-OUTCOMES = ("status", "reason", "reason_feature", "loglik")
+OUTCOMES = ("status", "reason", "reason_feature", "loglik", "missing")
 MOST_TRACED_UPDATES = 100_000
 MATRIX_FORMS = ("full", "tied")
 CHECKED_SETTINGS = (
@@ -67,7 +67,7 @@ def check_settings(**settings: Any) -> None:
 
 
 def is_plain(X: Any) -> bool:
-    """Whether scikit-learn's checks could only find values that the library refuses anyway."""
+    """Whether scikit-learn's checks could only find values that the library reports anyway."""
     return type(X) is np.ndarray and X.ndim == 2 and X.dtype.char in "df" and X.size > X.shape[1]
 
 
@@ -79,6 +79,12 @@ def refuse(X: Any, message: str) -> NoReturn:
     if not is_on_gpu(X):
         assert_all_finite(X, input_name="X")  # scripts may expect its words
     raise ValueError(message)
+
+
+def refuse_missing(X: Any, outputs: dict[str, Array]) -> None:
+    """The library would marginalise them, but scripts count on scikit-learn's error."""
+    if outputs["missing"][0]:
+        refuse(X, "X contains NaN")
 
 
 class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
@@ -214,6 +220,7 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         plan.output("trace_loglik", trace)
         with Progress("fit", bool(self.verbose)) as report:
             plan.fit(report, 0)
+        refuse_missing(X, outputs)
         status, loglik = STATUS_NAMES[outputs["status"][0]], outputs["loglik"].item()
         return Run(status, reason_of(plan, outputs), loglik, outputs, trace)
 
@@ -272,6 +279,7 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         outputs = bind_outputs(plan, (*OUTCOMES, output))
         with Progress("predict", False) as report:
             plan.predict(report)
+        refuse_missing(X, outputs)
         if reason := reason_of(plan, outputs):
             refuse(X, f"X cannot be evaluated: {reason}")
         return np.asarray(outputs[output][0])

@@ -90,7 +90,7 @@ def test_a_mapping_names_its_problems():
 def test_a_bad_problem_spoils_no_other():
     x = blobs(3)
     masked = np.ma.masked_array(x.copy(), False)
-    masked[1, 5, 0] = np.ma.masked
+    masked[1, :, 0] = np.ma.masked
     with pytest.warns(emfit.ConvergenceWarning):
         fits = fit([x[0], [], masked[1], x[2]])
     assert fits.status.tolist() == ["converged", "bad_input", "bad_input", "converged"]

@@ -93,7 +93,7 @@ def test_parameters_may_be_written_out():
 def test_what_cannot_be_predicted_is_marked():
     x = blobs(3)
     fits = emfit.fit("gmm", x, k=2)
-    x[1, 0, 0] = np.nan
+    x[1, 0, 0] = np.inf
     with pytest.warns(emfit.ConvergenceWarning, match="1 of 3 problems could not be evaluated"):
         prediction = fits.predict(x)
     assert np.isnan(prediction.log_density).all(axis=1).tolist() == [False, True, False]

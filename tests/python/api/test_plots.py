@@ -111,7 +111,7 @@ def test_a_design_for_each_problem_is_drawn_with_its_own():
 
 def test_the_grid_begins_with_failures_and_then_the_least_likely():
     x = blobs(9, 60, 1) * np.arange(1, 10)[:, None, None]
-    x[2, 0], x[4] = np.nan, 1
+    x[2, 0], x[4] = np.inf, 1
     with pytest.warns(emfit.ConvergenceWarning):
         figure = emfit.fit("gmm", [*x, []]).plot(count=5)
     titles = [ax.get_title("left") for ax in figure.axes]
