@@ -71,7 +71,7 @@ TEST_P(Prior, FitsAgreeWithMclust) {
     for (const auto &[options, loglik, bic, mixture] : of_mclust) {
         TRACE(options << " " << name_of(mixture.covariance) << " d=" << mixture.d);
         Plan own = plan(options);
-        own.shape(mixture.covariance, 2).set("tol=1e-14").set("restarts", sized(3, 1));
+        own.shape(mixture.covariance, 2).set("tol=1e-14");
         const Fit fit = own.fit(mixture.d == 1 ? columns_of(both, {0}) : both);
         EXPECT_TRUE(converged(fit));
         EXPECT_TRUE(close_to(fit.mixture, mixture, 1e-5));

@@ -14,11 +14,12 @@
 #include "kernels/mixtures/gaussian/arrays.h"
 #include "kernels/mixtures/gaussian/patterns.h"
 
+#define HOLES_FOR ROLLED_FOR
 /* One thread's memory, of gaussian_filler_size. The sums are by the rows' shares: of inverse(P_MM),
  * as a packed matrix of all features, and then of 1 for each hole. */
 typedef struct {
     double *sums;
-    double *inverse; /* minus that of P_MM */
+    double *factor; /* of P_MM */
     double *spare;
     int *holes;
 } filler;
@@ -40,8 +41,8 @@ TEAM_INLINE filler filler_at(const fit_slot *slot, const gaussian_sizes *sizes, 
                              int index) {
     filler own;
     own.sums = hole_room(slot, slice) + index * gaussian_filler_size(sizes);
-    own.inverse = own.sums + sizes->moments + sizes->features;
-    own.spare = own.inverse + sizes->moments;
+    own.factor = own.sums + sizes->moments + sizes->features;
+    own.spare = own.factor + sizes->moments;
     own.holes = (int *)(own.spare + sizes->features);
     return own;
 }
@@ -83,49 +84,76 @@ TEAM_INLINE int find_holes(const real *point, int features, int *holes) {
     return count;
 }
 
-/* By Gauss and Jordan's sweeps, which need no square roots. For the corrections it returns
- * -log(det P_MM) / 2. */
-TEAM_INLINE double invert_for_holes(const fill_task *task, const filler *own, int count) {
-    double *matrix = own->inverse, *column = own->spare, sum = 0, product = 1;
-    ROLLED_FOR (s, count) {
-        ROLLED_FOR (t, s + 1)
-            matrix[packed_size(s) + t] =
-                task->precision[packed_size(own->holes[s]) + own->holes[t]];
-    }
-    ROLLED_FOR (p, count) {
-        ROLLED_FOR (s, count)
-            column[s] = matrix[packed_index(s, p)];
-        const double least = DBL_EPSILON * task->precision[diagonal_index(true, own->holes[p])];
-        const double scale = 1 / max_double(column[p], least);
-        ROLLED_FOR (s, count) {
-            ROLLED_FOR (t, s + 1)
-                matrix[packed_size(s) + t] -= column[s] * scale * column[t];
+/* Leaves L and the inverse of D, where P_MM = L D L': unlike Cholesky's factor, they need no square
+ * roots. For the corrections it returns -log(det P_MM) / 2. */
+TEAM_INLINE double factor_for_holes(const fill_task *task, const filler *own, int count) {
+    double *unscaled = own->spare, sum = 0, product = 1;
+    HOLES_FOR (s, count) {
+        const double *given = task->precision + packed_size(own->holes[s]);
+        double *row = own->factor + packed_size(s), pivot = given[own->holes[s]];
+        HOLES_FOR (t, s) {
+            const double *above = own->factor + packed_size(t);
+            double entry = given[own->holes[t]];
+            HOLES_FOR (r, t)
+                entry -= unscaled[r] * above[r];
+            unscaled[t] = entry;
+            row[t] = entry * above[t];
+            pivot -= row[t] * entry;
         }
-        ROLLED_FOR (s, count)
-            matrix[packed_index(s, p)] = s == p ? -scale : column[s] * scale;
-        if (task->corrections && p > 0 && !(product * scale > 1e-300 && product * scale < 1e300)) {
+        row[s] = 1 / max_double(pivot, DBL_EPSILON * given[own->holes[s]]);
+        if (task->corrections && s > 0 && !(product * row[s] > 1e-300 && product * row[s] < 1e300)) {
             sum += log(product);
             product = 1;
         }
-        product *= scale;
+        product *= row[s];
     }
     return task->corrections ? (sum + log(product)) / 2 : 0;
 }
 
+/* The inverse would be quicker to apply, but loses too much where features are nearly dependent. */
 TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count, real *point) {
-    ROLLED_FOR (s, count)
-        own->spare[s] = point[own->holes[s] * TILE_STRIDE];
-    ROLLED_FOR (s, count) {
-        double value = task->mean[own->holes[s]];
-        ROLLED_FOR (t, count)
-            value += own->inverse[packed_index(s, t)] * own->spare[t];
-        point[own->holes[s] * TILE_STRIDE] = (real)value;
+    double *gaps = own->spare;
+    HOLES_FOR (s, count) {
+        double rest = point[own->holes[s] * TILE_STRIDE];
+        HOLES_FOR (t, s)
+            rest -= own->factor[packed_size(s) + t] * gaps[t];
+        gaps[s] = rest;
+    }
+    HOLES_FOR (later, count) {
+        const int s = count - 1 - later;
+        double gap = gaps[s] * own->factor[packed_size(s) + s];
+        HOLES_FOR (t, later)
+            gap -= own->factor[packed_size(count - 1 - t) + s] * gaps[count - 1 - t];
+        gaps[s] = gap;
+        point[own->holes[s] * TILE_STRIDE] = (real)(task->mean[own->holes[s]] - gap);
+    }
+}
+
+/* Turns the factors into the inverse, from its last column back, and adds that to the sums. */
+TEAM_INLINE void add_pattern(const fill_task *task, const filler *own, int count, double share) {
+    double *matrix = own->factor, *column = own->spare;
+    HOLES_FOR (later, count) {
+        const int t = count - 1 - later;
+        HOLES_FOR (s, later)
+            column[s] = matrix[packed_size(t + 1 + s) + t];
+        double diagonal = matrix[packed_size(t) + t];
+        HOLES_FOR (s, later) {
+            double entry = 0;
+            HOLES_FOR (r, later)
+                entry -= matrix[packed_index(t + 1 + s, t + 1 + r)] * column[r];
+            matrix[packed_size(t + 1 + s) + t] = entry;
+            diagonal -= entry * column[s];
+            own->sums[packed_size(own->holes[t + 1 + s]) + own->holes[t]] += share * entry;
+        }
+        matrix[packed_size(t) + t] = diagonal;
+        own->sums[diagonal_index(true, own->holes[t])] += share * diagonal;
+        own->sums[packed_size(task->features) + own->holes[t]] += share;
     }
 }
 
 /* Does the list's row i and, if `step` is 1, the rest of its pattern. Returns the next. */
 TEAM_INLINE int fill_pattern(const fill_task *task, const filler *own, int count, int i, int step) {
-    const double correction = invert_for_holes(task, own, count);
+    const double correction = factor_for_holes(task, own, count);
     double share = 0;
     TEAM_ROLLED
     do {
@@ -137,21 +165,17 @@ TEAM_INLINE int fill_pattern(const fill_task *task, const filler *own, int count
             share += task->shares[place];
         i += step;
     } while (step == 1 && i < task->count && task->list[i].repeats);
-    ROLLED_FOR (s, task->corrections ? 0 : count) {
-        own->sums[packed_size(task->features) + own->holes[s]] += share;
-        ROLLED_FOR (t, s + 1)
-            own->sums[packed_size(own->holes[s]) + own->holes[t]] -=
-                share * own->inverse[packed_size(s) + t];
-    }
+    if (!task->corrections)
+        add_pattern(task, own, count, share);
     return i;
 }
 
 /* On the CPU, short loops of unknown length cost more than the arithmetic in them. So this is
  * compiled apart for each count of listed holes, with arrays that can stay in registers. */
 TEAM_INLINE int fill_few(const fill_task *task, const filler *own, int count, int i) {
-    double inverse[LISTED_HOLES * (LISTED_HOLES + 1) / 2], spare[LISTED_HOLES];
+    double factor[LISTED_HOLES * (LISTED_HOLES + 1) / 2], spare[LISTED_HOLES];
     int holes[LISTED_HOLES];
-    const filler local = {own->sums, inverse, spare, holes};
+    const filler local = {own->sums, factor, spare, holes};
     while (i < task->count && task->list[i].count == count) {
         ROLLED_FOR (s, count)
             holes[s] = task->list[i].holes[s];
