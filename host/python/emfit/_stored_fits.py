@@ -56,10 +56,8 @@ def stand_ins(model: str, form: dict[str, str], cells: Cells, features: int) -> 
         return {"design": np.zeros((1, count("theta")))}
     if model == "tomography":
         system = np.broadcast_to(0.0, (count("survival") or 1, count("intensity")))
-        scan = (
-            {"blank": 1, "transmission": 1 if features == 1 else None} if count("survival") else {}
-        )
-        return {"system": system, "angles": None} | scan
+        scan = {"blank": 1, "transmission": 1 if features == 1 else None}
+        return {"system": system, "angles": None} | (scan if count("survival") else {})
     return {"pulse": [1]} if form.get("kind") == "delays" else {}
 
 
@@ -69,9 +67,8 @@ def blocks_of(
     """The library lays them out, for a batch with no rows."""
     request, width = Request(model, _native.FOR_FIT, {}), len(features) or 1
     request.set_defaults(form | stand_ins(model, form, cells, width))
-    request.plan.input(
-        "values", np.empty((0, width), "D" if form.get("sampling") == "complex" else "d")
-    )
+    kind = complex if form.get("sampling") == "complex" else float
+    request.plan.input("values", np.empty((0, width), kind))
     request.plan.input("offsets", np.zeros(len(cells["status"]) + 1, int))
     if features:
         request.plan.name_features(features)

@@ -1,19 +1,19 @@
 """The gamma distribution: a density over exact data, or survival over censored data."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from .._arrays import Array
-from ._axes import DATA_GREY, add_legend, colour, name_axes
+from ._axes import DATA_GREY, add_legend, name_axes
 from ._view import View, evaluate
 
 
 def intervals(view: View) -> tuple[Array, Array]:
     """Each row's ends, by the table in docs/gamma.md."""
     lower = view.values[:, 0]
-    upper = view.inputs.get(
-        "upper", np.full_like(lower, np.nan) if "event" in view.inputs else lower
-    )
+    unknown = np.full_like(lower, np.nan)
+    upper = view.inputs.get("upper", unknown if "event" in view.inputs else lower)
     upper = np.where(np.isnan(upper), np.inf, upper)
     upper = np.where(view.inputs.get("event", 0) == 1, lower, upper)
     limit = float(view.fit._form.get("limit", "none").replace("none", "inf"))
@@ -27,44 +27,48 @@ def kaplan_meier(times: Array, is_exact: Array, weights: Array) -> tuple[Array, 
     return np.append(0, distinct), np.append(1, survival)
 
 
-def draw_gamma(ax: Axes, view: View) -> None:
-    rows, (shape, scale) = view.usable, view.params.values()
-    lower, upper = (ends[rows] for ends in intervals(view))
-    is_closed, weights = np.isfinite(upper), view.weights[rows]
-    top = np.where(is_closed, upper, lower).max(initial=0) or (shape + 4 * shape**0.5) * scale
-    grid = np.linspace(0, 1.05 * top, 401)[1:, None]
-    params = {"shape": shape, "scale": scale}
+def share_above(grid: Array, ends: Array, weights: Array) -> Array:
+    below = np.histogram(ends, [-np.inf, *grid], weights=weights)[0].cumsum()
+    return np.asarray(1 - below / weights.sum())
 
-    if (lower == upper).all():
-        edges = view.draw_histogram(ax)
-        tallest_bar = ax.get_ylim()[1]
-        if len(edges) and edges[0] > np.ptp(edges):  # far from 0
-            grid = np.linspace(edges[0], edges[-1], 400)[:, None]
-        density = np.exp(evaluate("gamma", params, grid)["log_density"])
-        ax.plot(grid, density, color=colour(0))
-        ax.set_ylim(0, min(ax.get_ylim()[1], 2 * tallest_bar) if len(edges) else None)
-        name_axes(ax, view.names[0], "density")
-        return
 
+def draw_density(ax: Axes, view: View, grid: Array) -> None:
+    edges = view.draw_histogram(ax)
+    tallest_bar = ax.get_ylim()[1]
+    if len(edges) and edges[0] > np.ptp(edges):  # far from 0
+        grid = np.linspace(edges[0], edges[-1], len(grid))
+    ax.plot(grid, np.exp(evaluate("gamma", view.params, grid[:, None])["log_density"]))
+    ax.set_ylim(0, min(ax.get_ylim()[1], 2 * tallest_bar) if len(edges) else None)
+    name_axes(ax, view.names[0], "density")
+
+
+def draw_survival(ax: Axes, view: View, grid: Array, lower: Array, upper: Array) -> None:
     # The likelihood of a right-censored value is its survival.
-    at = evaluate("gamma", params, grid, event=np.zeros((1, len(grid))))
-    handles, labels = ax.plot(grid, np.exp(at["log_density"]), color=colour(0), zorder=3), ["fit"]
+    at = evaluate("gamma", view.params, grid[:, None], event=np.zeros((1, len(grid))))
+    drawn: dict[str, Artist] = {"fit": ax.plot(grid, np.exp(at["log_density"]), zorder=3)[0]}
+    is_closed, weights = np.isfinite(upper), view.weights[view.usable]
     if (lower == upper)[is_closed].all():
         times, survival = kaplan_meier(lower, is_closed, weights)
-        handles += ax.step(times, survival, where="post", color="0.4", lw=1.2)
-        marked = np.unique(lower[~is_closed])
-        handles += ax.plot(marked, survival[np.searchsorted(times, marked)], "|", color="0.4")
-        labels += ["Kaplan-Meier", "censored"]
+        marked = np.searchsorted(times, np.unique(lower[~is_closed]))
+        drawn["Kaplan-Meier"] = ax.step(times, survival, where="post", color="0.4", lw=1.2)[0]
+        drawn["censored"] = ax.plot(times[marked], survival[marked], "|", color="0.4")[0]
     else:
-        least, most = (
-            1
-            - np.histogram(ends, [-np.inf, *grid[:, 0]], weights=weights)[0].cumsum()
-            / weights.sum()
-            for ends in (lower, upper)
+        least, most = (share_above(grid, ends, weights) for ends in (lower, upper))
+        drawn["what the intervals allow"] = ax.fill_between(
+            grid, least, most, color=DATA_GREY, lw=0
         )
-        band = ax.fill_between(grid[:, 0], least, most, color=DATA_GREY, lw=0)
-        handles, labels = [*handles, band], [*labels, "what the intervals allow"]  # type: ignore[list-item]
     if view.is_alone:
-        add_legend(ax, handles, labels, loc="upper right")
+        add_legend(ax, list(drawn.values()), list(drawn), loc="upper right")
     ax.set(xlim=(0, None), ylim=(0, 1.02))
     name_axes(ax, view.names[0], "survival")
+
+
+def draw_gamma(ax: Axes, view: View) -> None:
+    shape, scale = view.params["shape"], view.params["scale"]
+    lower, upper = (ends[view.usable] for ends in intervals(view))
+    top = np.where(np.isfinite(upper), upper, lower).max(initial=0)
+    grid = np.linspace(0, 1.05 * (top or (shape + 4 * shape**0.5) * scale), 401)[1:]
+    if (lower == upper).all():
+        draw_density(ax, view, grid)
+    else:
+        draw_survival(ax, view, grid, lower, upper)
