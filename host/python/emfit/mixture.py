@@ -4,7 +4,7 @@ import warnings
 from functools import lru_cache
 from math import isfinite
 from numbers import Integral
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from . import _native
 from ._arrays import Array, bind_input, bind_outputs, host_array, is_on_gpu, readable, to_host
 from ._catalogue import Option, keywords_of
 from ._extras import needs_extra
+from ._mixture_runs import MATRIX_FORMS, Run, inverse_factors, squared
 from ._outcomes import STATUS_NAMES
 from ._progress import Progress
 
@@ -27,37 +28,10 @@ Blocks = dict[str, Array]
 SCOPES = {name: each.scope for name, each in keywords_of("gmm").items() if isinstance(each, Option)}
 OUTCOMES = ("status", "reason", "reason_feature", "loglik")
 MOST_TRACED_UPDATES = 100_000
-MATRIX_FORMS = ("full", "tied")
 CHECKED_SETTINGS = (
     *("n_components", "covariance_type", "tol", "reg_covar", "max_iter"),
     *("n_init", "init_params", "warm_start"),
 )
-
-
-class Run(NamedTuple):
-    status: str
-    reason: str
-    loglik: float
-    outputs: dict[str, Array]
-    trace: Array
-
-    def merit(self) -> tuple[bool, bool, float]:
-        """As among the library's own starts, a spike never beats a sound fit."""
-        return isfinite(self.loglik), self.status != "degenerate", self.loglik
-
-
-def inverse_factors(spreads: Array, form: str) -> Array | None:
-    """U, upper triangular for matrices, such that U U' inverts each spread; None if one cannot."""
-    if form not in MATRIX_FORMS or spreads.shape[-1] == 1:
-        return spreads**-0.5 if spreads.min() > 0 else None
-    try:
-        return np.triu(np.linalg.inv(np.linalg.cholesky(spreads)).mT)
-    except np.linalg.LinAlgError:
-        return None
-
-
-def squared(factors: Array, form: str) -> Array:
-    return factors @ factors.mT if form in MATRIX_FORMS else factors**2
 
 
 @lru_cache(typed=True)
@@ -217,8 +191,8 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         status, loglik = STATUS_NAMES[outputs["status"][0]], outputs["loglik"].item()
         return Run(status, reason_of(plan, outputs), loglik, outputs, trace)
 
-    def _best_run(self, X: Any) -> Run:
-        if self.warm_start and hasattr(self, "converged_"):
+    def _best_run(self, X: Any, is_warm: bool) -> Run:
+        if is_warm:
             return self._fit_from(X, self._blocks(self.weights_, self.means_, self.covariances_), 1)
         given = self._given_start(X.shape[1])
         if "mean" in given or self.n_components == 1:
@@ -242,7 +216,6 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         self.covariances_, self.precisions_cholesky_ = covariances, factors
         self.precisions_ = squared(factors, form)
         self.n_iter_ = run.outputs["iterations"].item()
-        self.converged_ = not run.reason
         self.lower_bound_ = run.loglik / samples
         self.lower_bounds_ = (run.trace[1 : self.n_iter_ + 1] / samples).tolist()
 
@@ -252,11 +225,13 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
         X = self._checked(X, reset=True)
         if X.shape[0] < self.n_components:
             raise ValueError(f"X has {X.shape[0]} samples, for n_components={self.n_components}")
-        run = self._best_run(X)
+        is_warm = self.warm_start and hasattr(self, "converged_")
+        run = self._best_run(X, is_warm)
         if not isfinite(run.loglik):
             refuse(X, f"X cannot be fitted: {run.reason}")
         self._keep(run, X.shape[0])
-        if run.reason and self.max_iter > 0:
+        self.converged_ = not run.reason or run.has_settled(self.tol * X.shape[0], is_warm)
+        if not self.converged_ and self.max_iter > 0:
             message = f"The best start did not converge: {run.status} ({run.reason})."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self

@@ -114,6 +114,13 @@ def test_a_warm_start_continues(form):
     assert_allclose(ours.means_, theirs.means_, 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_loop_of_single_warm_steps_ends():
+    ours = GaussianMixture(**whole_start("full"), max_iter=1, warm_start=True)
+    steps = [ours.fit(X).converged_ for _ in range(30)].index(True) + 1
+    assert steps == mixture.GaussianMixture(**whole_start("full")).fit(X).n_iter_ - 1
+
+
 def test_random_state_repeats_a_fit():
     for state in (lambda: 3, lambda: np.random.RandomState(3)):
         first, second = (GaussianMixture(5, random_state=state()).fit(X) for _ in range(2))
