@@ -8,7 +8,7 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array
-from ._axes import DATA_GREY, INK, add_legend, colour, name_axes, spaced
+from ._axes import BESIDE, DATA_GREY, INK, add_legend, colour, name_axes, spaced
 from ._view import View, evaluate
 
 MOST_COUNTS_DRAWN_SINGLY = 80
@@ -149,5 +149,5 @@ def draw_hmm(ax: Axes, view: View) -> None:
         ax.scatter(own + 1, view.values[own, feature], size, colour(state), lw=0, zorder=3)
         handles.append(ax.axhline(level, color=colour(state), lw=1, ls="--"))
     if view.is_alone:
-        add_legend(ax, handles, [f"state {state + 1}" for state in range(states)])
+        add_legend(ax, handles, [f"state {state + 1}" for state in range(states)], **BESIDE)
     name_axes(ax, "step", view.names[0])

@@ -9,7 +9,7 @@ from .._arrays import Array
 from .._fitting import fit_batch
 from .._parameters import adopt_form, set_start
 from .._request import Request
-from ._axes import INK, add_legend, colour, name_axes
+from ._axes import BESIDE, INK, add_legend, colour, name_axes
 from ._view import View
 
 UNITS = {"frequency": "cycles per sample", "delay": "samples", "angle": "degrees"}
@@ -102,5 +102,5 @@ def draw_signals(ax: Axes, view: View) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(6 if view.is_alone else 3))
     if view.is_alone:
         labels = ["data", "residual", *(f"{name} {at:.5g}" for at in places)]
-        add_legend(ax, [*handles, *sources], labels, loc="upper right", framealpha=0.9)
+        add_legend(ax, [*handles, *sources], labels, **BESIDE)
     name_axes(ax, f"{name} ({UNITS[name]})", "power (dB)")
