@@ -13,6 +13,7 @@ import gamma
 import gpu
 import hmm
 import kmeans
+import linear
 import per_iteration
 import python
 import signals
@@ -42,6 +43,8 @@ CPU_SECTIONS = {
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
     "python": Section(python.from_python, 1),
     "signals": Section(signals.beside_numpy, 1),
+    "linear": Section(linear.beside_numpy, 1),
+    "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
     "tomography": Section(tomography.beside_scipy, 1),
 }

@@ -24,7 +24,8 @@ static int locate(model_shape shape, int block, block_index index) {
 }
 
 static model_sizes measure(model_shape shape, UNUSED const fit_settings *settings) {
-    const double scan = shape.form == SIGNALS_GIVEN_ARRAY ? 8.0 * shape.unknowns : 300;
+    /* Most passes scan no grid. */
+    const double scan = shape.form == SIGNALS_GIVEN_ARRAY ? shape.unknowns / 2.0 : 40;
     return (model_sizes){.parameters = noise_place(shape) + 1,
                          .work = signals_layout_for(shape).size,
                          .aligns_work = true,
@@ -39,8 +40,11 @@ static void complete_settings(model_shape shape, fit_settings *settings) {
     /* Newton's steps do better, where they can be taken. */
     if (settings->may_choose_squarem)
         settings->squarem = shape.components > SIGNALS_MOST_JOINT;
-    if (settings->starts == 0)
-        settings->starts = settings->most_starts = 1;
+    /* Close sources that draw together from one start can stay apart from another. */
+    if (settings->starts == 0) {
+        settings->starts = 1;
+        settings->most_starts = settings->is_automatic ? 3 : 1;
+    }
 }
 
 static const char *prepare_truth(model_shape shape, double *parameters) {
