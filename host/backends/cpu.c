@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "host/backends/slots.h"
 #include "host/core/context.h"
@@ -73,6 +74,13 @@ static void step_for_a_round(const cpu_kernels *kernels, const fit_job *job, sli
     }
 }
 
+/* Touching a large workspace in small pages adds a tenth to a plan's first fit. Only a hint. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+    const size_t page = 2 << 20, before = -(uintptr_t)memory % page;
+    if (bytes >= 2 * page)
+        madvise(memory + before, (bytes - before) / page * page, MADV_HUGEPAGE);
+}
+
 emfit_error emfit_cpu_reserve(emfit_context *context, cpu_workspace *workspace, size_t bytes) {
     if (workspace->bytes >= bytes)
         return EMFIT_OK;
@@ -82,6 +90,7 @@ emfit_error emfit_cpu_reserve(emfit_context *context, cpu_workspace *workspace, 
     if (!workspace->memory)
         return FAIL(context, EMFIT_ERROR_MEMORY, "out of memory: the fit needs %zu MiB to work in",
                     (bytes >> 20) + 1);
+    ask_for_huge_pages(workspace->memory, bytes);
     return EMFIT_OK;
 }
 
