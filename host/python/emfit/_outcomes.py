@@ -23,9 +23,9 @@ def reasons_in_words(plan: _native.Plan, outcomes: Mapping[str, Array]) -> Array
     words.fill("")
     if np.count_nonzero(reasons):
         failed = np.flatnonzero(reasons)
-        # Negative if there is no feature, so it cannot share one integer with the reason.
-        pairs, places = np.unique(reasons[failed] + 1j * features[failed], return_inverse=True)
-        texts = [plan.reason(int(pair.real), int(pair.imag)) for pair in pairs]
+        span = int(features.max()) + 2  # a feature is -1 if there is none
+        keys, places = np.unique(reasons[failed] * span + features[failed] + 1, return_inverse=True)
+        texts = [plan.reason(key // span, key % span - 1) for key in keys.tolist()]
         words[failed] = np.array(texts, object)[places]
     return words
 
@@ -41,9 +41,9 @@ def list_counts(counts: Mapping[str, int]) -> str:
 
 def describe_failures(what: str, codes: Array, reasons: Array) -> str:
     failed = np.flatnonzero(codes)
-    kinds = Counter(zip(STATUS_NAMES[codes[failed]].tolist(), reasons[failed], strict=True))
+    kinds = Counter(zip(codes[failed].tolist(), reasons[failed].tolist(), strict=True))
     parts = [
-        f"{count:,} {status} ({reason})"
+        f"{count:,} {STATUS_NAMES[status]} ({reason})"
         for (status, reason), count in kinds.most_common(MOST_REASONS_SHOWN)
     ]
     parts += ["and others"] * (len(kinds) > MOST_REASONS_SHOWN)
