@@ -86,7 +86,7 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
     /* A rate takes two updates to show. A leap may have been rejected, so the test waits for the
      * point after it. */
     const int fewest = run->kind == RUN_TO_TRACE && slot->job->measures_rate ? 2 : 1;
-    return run->updates >= fewest && !is_leaping(run) && model_gain_left(slot) < tolerance;
+    return run->updates >= fewest && !is_leaping(run) && model_gain_left(slot, run) < tolerance;
 #else
     const double objective = run->outcome.objective;
     if (run->squarem.phase != SQUAREM_BASE)
@@ -143,6 +143,22 @@ TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
     run->noise_cooling = nem_cooling(settings, ++run->updates);
 }
 
+/* Where nothing looks at the points on the way, a model's updates may be much cheaper than passes.
+ */
+TEAM_INLINE void hurry(UNUSED const fit_slot *slot, UNUSED fit_state *state) {
+#if MODEL_KNOWS_GAIN
+    run_state *run = &state->run;
+    const fit_settings *settings = &slot->job->settings;
+    const int most = settings->max_iterations - run->updates;
+    if (run->kind != RUN_TO_FIT || settings->stop != STOP_GAIN || settings->squarem || most == 0)
+        return;
+    const double tolerance = settings->tolerance * state->observations;
+    const int made = model_hurry(slot, run, most, tolerance > 0 ? tolerance : -DBL_MAX);
+    run->updates += made;
+    state->passes += min_int(made, INT32_MAX - state->passes);
+#endif
+}
+
 TEAM_FUNCTION int iterate(const fit_slot *slot, fit_state *state) {
     run_state *run = &state->run;
     if (run->kind == RUN_TO_FIT && state->passes < INT32_MAX)
@@ -156,8 +172,10 @@ TEAM_FUNCTION int iterate(const fit_slot *slot, fit_state *state) {
     const fit_fault fault = model_update(slot, state);
     if (fault)
         return stop_run(run, fault);
-    if (++run->substep == model_substeps(slot->job, run))
+    if (++run->substep == model_substeps(slot->job, run)) {
         finish_update(slot, run);
+        hurry(slot, state);
+    }
     return STAGE_PREPARE;
 }
 

@@ -162,6 +162,12 @@ TEAM_INLINE int team_rank(void) {
 
 TEAM_INLINE void team_sync(void) {}
 
+TEAM_INLINE void team_prefetch(uintptr_t address, int bytes) {
+    for (int offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const void *)(address + offset), 0,
+                           2); // NOLINT(performance-no-int-to-ptr)
+}
+
 TEAM_INLINE double team_sum(double value) {
     return value;
 }

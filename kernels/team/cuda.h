@@ -43,6 +43,9 @@ TEAM_INLINE void team_sync(void) {
     __syncwarp();
 }
 
+/* Other warps hide the wait. */
+TEAM_INLINE void team_prefetch(uintptr_t /* address */, int /* bytes */) {}
+
 TEAM_INLINE lanes lanes_of(real value) {
     return value;
 }

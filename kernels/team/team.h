@@ -13,6 +13,7 @@
  * threads take the same branches.
  *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
  *   team_count_up(counter)                one atomic increment for the team; returns the old value
+ *   team_prefetch(address, bytes)         a hint that they will be read; any address will do
  *   team_sync()                           orders memory between threads. Nothing else does
  *
  * A function that writes memory which other threads will read ends with team_sync().

@@ -34,25 +34,26 @@ OWN_CASES = [
     for algorithm in ("em", "sage")
 ]
 SHARED_CASES = [
-    Case("em", 4000, 256, 64, 16, 0.5),
-    Case("sage", 4000, 256, 64, 1, 0.5),
-    Case("em", 2000, 1024, 256, 128, 0.5),
-    Case("sage", 2000, 1024, 256, 16, 0.8),
-    Case("sage", 2000, 2048, 1024, 256, 0.5),
+    Case("em", 4000, 256, 64, 16, 0.02),
+    Case("sage", 4000, 256, 64, 1, 0.1),
+    Case("em", 2000, 1024, 256, 128, 0.01),
+    Case("sage", 2000, 1024, 256, 16, 0.03),
+    Case("sage", 2000, 2048, 1024, 256, 0),
     Case("auto", 20000, 1024, 256, 1, 0.5),
 ]
 
 
-def random_cases(seed: int, fewest_columns: int, most_columns: int, entries: float) -> list[Case]:
-    """Shapes that nothing was tuned to."""
+def random_cases(seed: int, columns: range, entries: float, pull: float) -> list[Case]:
+    """Shapes that nothing was tuned to. The correlation is about `pull` over the columns."""
     rng = np.random.default_rng(seed)
     cases = []
     for algorithm in ("em", "sage"):
         blocks = int(rng.integers(2, 6))
-        block = int(rng.integers(fewest_columns, most_columns)) // blocks + 1
+        block = int(rng.integers(columns.start, columns.stop)) // blocks + 1
         rows = int(blocks * block * rng.uniform(3, 10))
         problems = int(entries / (rows * blocks * block))
-        cases.append(Case(algorithm, problems, rows, blocks * block, block, rng.uniform(0.3, 0.8)))
+        correlation = pull / (pull + blocks * block)
+        cases.append(Case(algorithm, problems, rows, blocks * block, block, correlation))
     return cases
 
 
@@ -128,7 +129,7 @@ def beside_numpy(settings: Settings) -> None:
         *("Problems × n × p", "Blocks", "Algorithm", "Updates", "emfit", "NumPy", "Speed-up"),
         *("Target", "Log-likelihoods differ by"),
     )
-    for case in OWN_CASES + random_cases(settings.seed, 4, 40, 5e6):
+    for case in OWN_CASES + random_cases(settings.seed, range(4, 40), 5e6, 20):
         fit, design, y = make_fit(settings, case, case.problems)
         fit()
         peer = partial(numpy_fit, case, design, y, fit.iterations)
@@ -162,13 +163,13 @@ def bare_gemm(settings: Settings, size: int) -> Callable[[], None]:
 
 
 def beside_gemm(settings: Settings) -> None:
-    size = 1536
+    size = 1024
     print_header(
         f"Whole fits with a shared design, beside the BLAS on a product of {size}³, one core",
         *("Problems × n × p", "Blocks", "Algorithm", "Updates", "Time", "emfit, GFlop/s"),
         *("gemm, GFlop/s", "Share", "Target"),
     )
-    for case in SHARED_CASES + random_cases(settings.seed, 64, 400, 5e8):
+    for case in SHARED_CASES + random_cases(settings.seed, range(64, 400), 3e8, 2):
         fit, _, _ = make_fit(settings, case, 1)
         seconds = best_seconds({"emfit": fit, "gemm": bare_gemm(settings, size)}, settings.rounds)
         # Two products load a problem and two make a pass. Padding, idle slots and the factoring

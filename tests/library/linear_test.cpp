@@ -172,6 +172,27 @@ TEST_P(Linear, ClimbsToTheDirectSolversOptimum) {
     }
 }
 
+// A fit makes many updates at a time, and its trace makes them singly.
+TEST_P(Linear, TracesTheFitsOwnBits) {
+    Random random(8);
+    for (const int columns : {2, sized(43, 3), sized(20, 4)}) {
+        const Matrix design = equally_correlated(columns, columns > 4 ? 0.5 : 0.9);
+        const Matrix y = normal_matrix(random, columns, 1);
+        LinearPlan plan = linear("algorithm=em max_iter=3000");
+        Outputs fit = plan.design(design, OwnDesign)
+                          .data({y})
+                          .collect({"theta", "loglik", "iterations", "passes", "trace_theta",
+                                    "trace_loglik"})[0];
+        const auto last = static_cast<int>(fit["iterations"][0]);
+        const auto row = fit["trace_theta"].begin() + last * columns;
+        EXPECT_GT(last, 256);
+        EXPECT_EQ(fit["passes"][0], last + 1);
+        EXPECT_TRUE(same_bits(Numbers(row, row + columns), fit["theta"]));
+        EXPECT_EQ(fit["trace_loglik"][last], fit["loglik"][0]);
+        EXPECT_TRUE(close_to(fit["theta"], (design.inverse() * y).numbers(), 1e-8));
+    }
+}
+
 TEST_P(Linear, SolvesProblemsOfSeveralTiles) {
     Random random(5);
     const int rows = 290;

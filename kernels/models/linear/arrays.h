@@ -8,14 +8,15 @@
 #include "kernels/models/linear/layout.h"
 
 typedef struct {
-    double precision; /* the objective is -precision * |u|^2 / 2 */
-    double weight;    /* of the objective in the log-likelihood */
+    double precision;        /* the objective is -precision * |u|^2 / 2 */
+    double weight;           /* of the objective in the log-likelihood */
+    double square, rounding; /* of u, as the recurrence keeps them */
     fit_fault dependence;
 } linear_header;
 
 static_assert(sizeof(linear_header) <= LINEAR_HEADER * sizeof(double), "the slot must hold it");
 
-#define LINEAR_WORK(slot, name) (SLOT_ARRAY(slot, model) + linear_places_of((slot)->shape).name)
+#define LINEAR_WORK(slot, name) (SLOT_ARRAY(slot, model) + rules_of(slot)->at.name)
 /* An array of the problem's own design, or of the shared one. */
 #define DESIGN_ARRAY(slot, name, part)                                                             \
     (has_own_design((slot)->shape) ? LINEAR_WORK(slot, name) : shared_numbers(slot, part))

@@ -35,13 +35,6 @@ enum {
     LINEAR_COUPLING   /* G R, for shuffled SAGE */
 };
 
-typedef struct {
-    int method, free, blocks;
-    int band;       /* row j of G is 0 from column j + band on */
-    int noise_step; /* between the entries of W's diagonal */
-    double mean_log_whitening;
-} linear_rules;
-
 /* A column that is nearer than this to the span of those before it, relative to its length, depends
  * on them. Rounding leaves a truly dependent one far nearer. */
 #define LINEAR_LEAST_PIVOT 1e-11
@@ -72,11 +65,21 @@ typedef struct {
     int turns;                  /* ints: the blocks in a shuffled cycle */
     int raw, white;             /* a value for each row, before and after whitening */
     /* For a problem's own design. */
+    int anchor, passed;
     int lengths, sums, multiples;
-    int factor, gain, rows; /* `rows` has G's rows while it is made, and then the coupling */
+    int factor, gain, rows; /* `rows` has G's rows while it is made, and then G R or R G */
     int triangle;           /* R and z row after row, and then the root of the residual sum */
     int size;
 } linear_places;
+
+typedef struct {
+    int method, free, blocks;
+    int recurs;     /* see recurrence.h */
+    int band;       /* row j of G is 0 from column j + band on */
+    int noise_step; /* between the entries of W's diagonal */
+    linear_places at;
+    double mean_log_whitening;
+} linear_rules;
 
 enum { LINEAR_HEADER = 8 };
 
@@ -88,7 +91,9 @@ SHARED_FUNCTION linear_places linear_places_of(model_shape shape) {
     at.residual = at.target + stride;
     at.step = at.residual + stride;
     at.turns = at.step + stride;
-    at.factor = at.turns + stride;
+    at.anchor = at.turns + stride;
+    at.passed = at.anchor + own * stride;
+    at.factor = at.passed + own * stride;
     at.gain = at.factor + own * stride * stride;
     at.rows = at.gain + own * stride * stride;
     at.triangle = at.rows + own * stride * stride;

@@ -23,7 +23,7 @@
 #include "kernels/models/linear/own_design.h"
 #include "kernels/models/linear/own_gain.h"
 #include "kernels/models/linear/predict.h"
-#include "kernels/models/linear/update.h"
+#include "kernels/models/linear/recurrence.h"
 
 TEAM_INLINE bool model_waits(UNUSED const fit_job *job, int stage) {
     return stage == STAGE_ITERATE;
@@ -135,13 +135,16 @@ TEAM_INLINE int model_substeps(UNUSED const fit_job *job, UNUSED const run_state
     return 1;
 }
 
-TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, UNUSED const run_state *run) {
-    if (is_predicting(slot))
+TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run) {
+    const bool recurs = uses_recurrence(slot, run);
+    if (is_predicting(slot) || (recurs && !is_at_anchor(run)))
         return 0;
     if (has_own_design(slot->shape))
         find_own_residual(slot);
     else
         scale_vector(LINEAR_WORK(slot, residual), LINEAR_WORK(slot, target), 1, stride_of(slot));
+    if (recurs)
+        move_anchor(slot);
     team_sync();
     return 0;
 }
@@ -160,17 +163,20 @@ TEAM_FUNCTION double model_objective(const fit_slot *slot) {
     return -0.5 * header_of(slot)->precision * dot_product(residual, residual, stride_of(slot));
 }
 
-/* No update can remove the part of u that belongs to held columns, or its rounding. */
-TEAM_FUNCTION double model_gain_left(const fit_slot *slot) {
-    const double rounding = 16 * DBL_EPSILON * DBL_EPSILON * slot->shape.unknowns;
-    const double *is_free = shared_numbers(slot, LINEAR_IS_FREE);
-    lanes sum = lanes_of(0);
-    VECTOR_FOR (i, stride_of(slot)) {
-        const lanes residual = lanes_load(LINEAR_WORK(slot, residual) + i);
-        const lanes theta = lanes_load(SLOT_ARRAY(slot, trial) + i);
-        sum += lanes_load(is_free + i) * residual * residual - rounding * theta * theta;
-    }
-    return 0.5 * header_of(slot)->precision * lanes_sum(sum);
+TEAM_FUNCTION double model_gain_left(const fit_slot *slot, const run_state *run) {
+    const linear_header *header = header_of(slot);
+    if (uses_recurrence(slot, run))
+        return gain_of(header->precision, header->square, header->rounding);
+    return gain_of(header->precision, free_square(slot), rounding_square(slot));
+}
+
+TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most,
+                              double tolerance) {
+    if (!uses_recurrence(slot, run) || is_at_anchor(run) || model_gain_left(slot, run) < tolerance)
+        return 0;
+    team_sync();
+    return recur(slot, min_int(most, UPDATES_PER_ANCHOR - run->updates % UPDATES_PER_ANCHOR),
+                 tolerance);
 }
 
 TEAM_FUNCTION void model_remember(UNUSED const fit_slot *slot) {}
@@ -180,7 +186,10 @@ TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *stat
     if (header_of(slot)->dependence)
         return header_of(slot)->dependence;
     team_sync();
-    if (state->run.kind == RUN_TO_POLISH || (method == LINEAR_SOLVE && has_own_design(slot->shape)))
+    if (uses_recurrence(slot, &state->run))
+        recur(slot, 1, 0);
+    else if (state->run.kind == RUN_TO_POLISH ||
+             (method == LINEAR_SOLVE && has_own_design(slot->shape)))
         substitute_back(slot);
     else if (method == LINEAR_SHUFFLED)
         sweep_shuffled(slot, &state->run);

@@ -9,6 +9,16 @@
 /* A CPU thread takes enough rows to fill a vector of each scratch column. */
 enum { ROWS_AT_ONCE = TEAM_LANES / TEAM_THREADS };
 
+/* Asks for a part of the rows from `row` on, if the design is dense in float64. Those past the
+ * problem's end are the next problem's. */
+TEAM_INLINE void prefetch_rows(const fit_slot *slot, const input_column *design, int row, int part,
+                               int doubles) {
+    const int64_t first = design->view.origin + row * design->step + (int64_t)part * doubles;
+    if (design->view.type == EMFIT_FLOAT64 && design->step == slot->shape.unknowns)
+        team_prefetch((uintptr_t)design->view.data + first * sizeof(double),
+                      doubles * (int)sizeof(double));
+}
+
 /* Padding repeats the last row, with weight 0. */
 TEAM_INLINE void gather_rows(const fit_slot *slot, const data_tile *tile, input_column design) {
     const int *order = shared_indices(slot, LINEAR_ORDER), columns = slot->shape.unknowns;
@@ -112,7 +122,12 @@ TEAM_FUNCTION void fold_tile(const fit_slot *slot, const fit_state *state, const
     clear_vector(LINEAR_WORK(slot, sums), stride);
     clear_vector(LINEAR_WORK(slot, multiples), stride);
     gather_tile(slot, state, tile);
+    /* Memory is as slow as the arithmetic, so the next tile comes while this one is folded. */
+    const input_column design = column_of(slot, state, ARRAY_ROW_INPUT, 0);
+    const int next = tile->first_place + rows_in_tile(tile);
+    const int coming = min_int(TILE_POINTS, next < state->rows ? state->rows - next : state->rows);
     for (int j = 0; j < columns; j++) {
+        prefetch_rows(slot, &design, next, j, j + 1 < columns ? coming : 0);
         const int done = max_int(j - 1, 0);
         int k = j;
         for (; k + COLUMNS_AT_ONCE <= columns; k += COLUMNS_AT_ONCE)

@@ -6,22 +6,26 @@
 #include "kernels/models/linear/arrays.h"
 
 /* A block's rows become `share` times its pseudo-inverse, T^-1 Q', where the block is Q T.
- * Gram-Schmidt is done twice, which makes Q orthogonal to rounding. T borrows G's memory. */
+ * Gram-Schmidt is repeated if it leaves little of a column, which keeps Q orthogonal. T borrows G's
+ * memory. */
 TEAM_FUNCTION void invert_block(const fit_slot *slot, int first, int end, double share) {
+    const double little = 0.01;
     const int stride = stride_of(slot), *order = shared_indices(slot, LINEAR_ORDER);
     double *rows = LINEAR_WORK(slot, rows), *triangle = LINEAR_WORK(slot, gain);
     for (int j = first; j < end; j++) {
         double *row = rows + j * stride;
         scale_vector(row, LINEAR_WORK(slot, factor) + order[j] * stride, 1, stride);
-        for (int round = 0; round < 2; round++) {
+        double square = 1;
+        for (int round = 0; j > first && round < 2 && (round == 0 || square < little); round++) {
             for (int i = first; i < j; i++) {
                 const double overlap = dot_product(rows + i * stride, row, stride);
                 add_multiple(row, rows + i * stride, -overlap, stride);
                 if (team_leads())
                     triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
             }
+            square = dot_product(row, row, stride);
         }
-        const double shrink = j == first ? 1 : 1 / sqrt(dot_product(row, row, stride));
+        const double shrink = j == first ? 1 : 1 / sqrt(square);
         scale_vector(row, row, shrink, stride);
         if (team_leads())
             triangle[j * stride + j] = shrink;
@@ -75,20 +79,21 @@ TEAM_FUNCTION void make_supplied_rows(const fit_slot *slot) {
 }
 
 /* The product takes the place of G's rows. */
-TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot, const double *left,
-                                      const double *right) {
+TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot, const double *left, const double *right,
+                                      bool left_is_triangular) {
     const int stride = stride_of(slot), columns = slot->shape.unknowns;
+    double *rows = LINEAR_WORK(slot, rows);
     for (int j = 0; j < columns; j++) {
         VECTOR_FOR (i, stride)
-            lanes_store(LINEAR_WORK(slot, rows) + j * stride + i,
-                        combine_columns(left + i, stride, right + j * stride, 0, columns));
+            lanes_store(rows + j * stride + i,
+                        combine_columns(left + i, stride, right + j * stride,
+                                        left_is_triangular ? i : 0, columns));
     }
     team_sync();
 }
 
 /* F_X >= F_Y exactly when R G = R F_X^-1 R' has no eigenvalue above 1. */
 TEAM_FUNCTION bool is_admissible(const fit_slot *slot) {
-    multiply_into_rows(slot, LINEAR_WORK(slot, factor), LINEAR_WORK(slot, gain));
     const double *product = LINEAR_WORK(slot, rows);
     double *slack = LINEAR_WORK(slot, triangle);
     bool fails = false;
@@ -127,8 +132,10 @@ TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
             across[i * stride] = rows[j * stride + i];
     }
     team_sync();
-    if (method == LINEAR_SHUFFLED)
-        multiply_into_rows(slot, gain, LINEAR_WORK(slot, factor));
+    const double *factor = LINEAR_WORK(slot, factor);
+    const bool is_shuffled = method == LINEAR_SHUFFLED;
+    multiply_into_rows(slot, is_shuffled ? gain : factor, is_shuffled ? factor : gain,
+                       !is_shuffled && !slot->job->held);
     return method == LINEAR_SUPPLIED && !is_admissible(slot)
                ? fault_of(EMFIT_REASON_INADMISSIBLE, -1)
                : 0;

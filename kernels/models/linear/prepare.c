@@ -16,7 +16,9 @@ static emfit_error share_noise(model_setup *setup, linear_noise *noise, linear_r
     *rules = emfit_setup_share(setup, LINEAR_RULES, 1, sizeof **rules);
     if (!*rules)
         return EMFIT_ERROR_MEMORY;
-    **rules = (linear_rules){.noise_step = noise->step, .mean_log_whitening = noise->mean_log};
+    **rules = (linear_rules){.noise_step = noise->step,
+                             .at = linear_places_of(setup->shape),
+                             .mean_log_whitening = noise->mean_log};
     return EMFIT_OK;
 }
 
@@ -187,6 +189,8 @@ emfit_error emfit_linear_prepare(model_setup *setup) {
     rules->free = columns->free;
     rules->blocks = columns->blocks;
     rules->band = space.name ? columns->count : columns->widest;
+    rules->recurs = has_own_design(setup->shape) && !setup->settings->squarem &&
+                    rules->method != LINEAR_SOLVE && rules->method != LINEAR_SHUFFLED;
     if (has_own_design(setup->shape))
         return space.name ? share_inverse_space(setup, columns, &space) : EMFIT_OK;
     linear_matrix basis;

@@ -18,18 +18,44 @@ TEAM_INLINE void find_own_residual(const fit_slot *slot) {
                         combine_columns(factor + i, stride, theta, is_triangular ? i : 0, columns));
 }
 
+/* No update can remove the part of u that belongs to held columns. */
+TEAM_INLINE double free_square(const fit_slot *slot) {
+    const double *is_free = shared_numbers(slot, LINEAR_IS_FREE);
+    const double *residual = LINEAR_WORK(slot, residual);
+    lanes sum = lanes_of(0);
+    VECTOR_FOR (i, stride_of(slot))
+        sum += lanes_load(is_free + i) * lanes_load(residual + i) * lanes_load(residual + i);
+    return lanes_sum(sum);
+}
+
+/* Nor the rounding of R theta, whose square this bounds. */
+TEAM_INLINE double rounding_square(const fit_slot *slot) {
+    const double *theta = SLOT_ARRAY(slot, trial), share = 16 * DBL_EPSILON * DBL_EPSILON;
+    return share * slot->shape.unknowns * dot_product(theta, theta, stride_of(slot));
+}
+
+TEAM_INLINE double gain_of(double precision, double square, double rounding) {
+    return 0.5 * precision * (square - rounding);
+}
+
+/* to = from + G x, for a problem's own G. */
+TEAM_FUNCTION void add_gain_times(const fit_slot *slot, double *to, const double *from,
+                                  const double *x) {
+    const int stride = stride_of(slot), columns = slot->shape.unknowns, band = rules_of(slot)->band;
+    const double *gain = LINEAR_WORK(slot, gain);
+    VECTOR_FOR (i, stride)
+        lanes_store(to + i, lanes_load(from + i) +
+                                combine_columns(gain + i, stride, x, 0,
+                                                min_int(columns, i + TEAM_LANES - 1 + band)));
+    team_sync();
+}
+
 /* Adds G u to `to`. */
 TEAM_INLINE void add_step(const fit_slot *slot, double *to) {
-    const int stride = stride_of(slot), columns = slot->shape.unknowns, band = rules_of(slot)->band;
-    const double *gain = LINEAR_WORK(slot, gain), *residual = LINEAR_WORK(slot, residual);
-    if (has_own_design(slot->shape)) {
-        VECTOR_FOR (i, stride)
-            lanes_store(to + i, lanes_load(to + i) +
-                                    combine_columns(gain + i, stride, residual, 0,
-                                                    min_int(columns, i + TEAM_LANES - 1 + band)));
-    } else {
-        add_multiple(to, LINEAR_WORK(slot, step), 1, stride);
-    }
+    if (has_own_design(slot->shape))
+        add_gain_times(slot, to, to, LINEAR_WORK(slot, residual));
+    else
+        add_multiple(to, LINEAR_WORK(slot, step), 1, stride_of(slot));
     team_sync();
 }
 
