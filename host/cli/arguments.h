@@ -1,4 +1,4 @@
-/* The command line of `emfit fit`, `emfit simulate` and `emfit study`. */
+/* The command line of a command that runs a model. */
 #ifndef EMFIT_CLI_ARGUMENTS_H
 #define EMFIT_CLI_ARGUMENTS_H
 
@@ -10,8 +10,9 @@ typedef struct {
 } setting;
 
 typedef struct {
-    int call;          /* the command: EMFIT_FOR_FIT or one of the rest */
-    const char *model; /* NULL when not given */
+    int call;           /* the command: EMFIT_FOR_FIT or one of the rest */
+    const char *model;  /* NULL when not given */
+    const char *result; /* what `predict` takes in place of a model */
     name_list files;
     const char *own[OWN_OPTION_COUNT]; /* NULL when not given; "" for one without a value */
     setting *settings;                 /* one for each option that was given */
@@ -20,6 +21,8 @@ typedef struct {
 
 /* The last value of a repeated option counts, but sweeps add up. */
 arguments parse_arguments(int call, int count, char **words);
+/* As if the option at that index had been given. */
+void store_option(arguments *given, size_t index, const char *value);
 /* Fails unless the command and the model, which must exist, take each option that was given. */
 void require_suitable_options(const arguments *given);
 

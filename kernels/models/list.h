@@ -11,6 +11,7 @@
     MODEL(kmeans, 32, argument) \
     MODEL(hmm, 64, argument) \
     MODEL(linear, 64, argument) \
+    MODEL(signals, 64, argument) \
     MODEL(tomography, 64, argument)
 // clang-format on
 
