@@ -223,10 +223,10 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
 
 // The start often puts two sources on one tone, and leaves another tone out.
 TEST_P(Signals, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
-    const int tones = sized(30, 8);
+    const int tones = sized(56, 8);
     Scene scene = {"tones", 4 * tones, 1, false, Numbers(3 * tones + 1, 0.01), tones};
     Random random(10);
-    for (int record = 0; record < sized(8, 1); record++) {
+    for (int record = 0; record < sized(3, 1); record++) {
         for (int k = 0; k < tones; k++) {
             const Complex s = std::polar(1.0, random.uniform(0, 2 * M_PI));
             scene.truth[k] = (1.5 * k + random.uniform(0, 0.3)) / scene.rows;
@@ -234,7 +234,7 @@ TEST_P(Signals, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
             scene.truth[2 * tones + k] = s.imag();
         }
         const Record values = draw(scene, random);
-        const SignalFit result = fit(scene, values, "restarts=1 max_iter=50");
+        const SignalFit result = fit(scene, values, "max_iter=50");
         EXPECT_TRUE(converged(result));
         EXPECT_TRUE(never_falls(result.trace));
         EXPECT_GT(result.loglik, loglik(scene, values, scene.truth));

@@ -111,7 +111,7 @@ enum { SIGNALS_NUMBERS = 32 };
 
 typedef struct {
     int power, products, hidden; /* for an array with given positions; the last two for a gemm */
-    int order, scan_due, seen, kept, joint, size;
+    int order, scan_due, seen, kept, best, joint, size;
 } signals_layout;
 
 SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
@@ -124,7 +124,8 @@ SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
     at.scan_due = at.order + shape.components;
     at.seen = at.scan_due + shape.components;
     at.kept = at.seen + noise_place(shape);
-    at.joint = at.kept + noise_place(shape);
+    at.best = at.kept + noise_place(shape);
+    at.joint = at.best + noise_place(shape);
     at.size = at.joint + joint_layout_for(shape.components).size;
     return at;
 }

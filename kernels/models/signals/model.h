@@ -64,6 +64,8 @@ TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
         return fault;
     const model_shape shape = slot->shape;
     const signal_scene scene = scene_of(slot, state);
+    if (team_leads())
+        signals_work_of(slot)->layout = signals_layout_for(shape);
     const scene_measures measures =
         scene_begin(&scene, (const double *)slot->job->shared[SIGNALS_GEOMETRY]);
     if (shape.form == SIGNALS_DELAYS)

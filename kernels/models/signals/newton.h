@@ -19,10 +19,9 @@ typedef struct {
 
 /* Fits the amplitudes at the locations, and returns the residual's energy: infinite if the sources
  * are too nearly dependent. */
-TEAM_FUNCTION double project(const joint_fit *fit) {
+TEAM_FUNCTION double project(const joint_fit *fit, double least_independence) {
     const signal_scene *scene = fit->scene;
     const model_shape shape = scene->shape;
-    const double least_independence = 1e-7;
     steer_all(scene, fit->parameters);
     joint_gram(scene, fit->memory);
     if (team_any(team_leads() &&
@@ -104,25 +103,22 @@ TEAM_FUNCTION void take_step(const joint_fit *fit, double share) {
 }
 
 typedef struct {
-    double energy;    /* of the residual at the parameters that are kept */
+    double energy; /* of the residual; if it is finite, the factor and the residual are in place */
     bool is_cornered; /* the way down leads to sources that are linearly dependent */
-    bool is_solved;   /* the factor and the residual belong to those parameters */
 } newton_result;
 
-/* Tries the parameters against those that are kept, which leave `energy`, and goes on from them if
- * they are no worse. It ends with the best in both places, when a step promises under the share
- * `negligible`. */
-TEAM_FUNCTION newton_result joint_newton(const joint_fit *fit, double energy, double negligible) {
+/* Goes on from the parameters until a step promises under the share `negligible` of the energy. */
+TEAM_FUNCTION newton_result joint_newton(const joint_fit *fit, double negligible) {
     const int most_trials = 24, most_blocked = 4, count = noise_place(fit->scene->shape);
     const double least_share = 1e-3;
-    double share = 0, found = 0;
+    double share = 0, found = 0, energy = INFINITY;
     int blocked = 0; /* trials at which the sources were dependent */
     TEAM_ROLLED
     for (int trial = 0;; trial++) {
-        found = project(fit);
-        /* The amplitudes may have been at their best already, or nearly. */
-        const bool stands = found < energy || (share == 0 && is_finite(found));
-        if (found < energy) {
+        /* No step may come near dependence, but the start may be nearer. */
+        found = project(fit, share > 0 ? 1e-7 : 1e-13);
+        const bool stands = found < energy;
+        if (stands) {
             energy = found;
             team_copy(fit->kept, fit->parameters, count);
         }
@@ -139,9 +135,7 @@ TEAM_FUNCTION newton_result joint_newton(const joint_fit *fit, double energy, do
         share = share < least_share || trial >= most_trials ? 0 : share;
         take_step(fit, share);
     }
-    team_sync();
-    team_copy(fit->parameters, fit->kept, count);
-    const newton_result result = {energy, blocked >= most_blocked, is_finite(found)};
+    const newton_result result = {found, blocked >= most_blocked};
     return result;
 }
 

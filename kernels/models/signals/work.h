@@ -8,6 +8,7 @@
 #include "kernels/models/signals/scene.h"
 
 typedef struct {
+    signals_layout layout; /* here, a GPU does not keep it in registers */
     scene_measures measures;
     double period;            /* of a location, or 0 */
     double energy, objective; /* of the residual at the start of the cycle */
@@ -23,7 +24,7 @@ TEAM_INLINE signals_work *signals_work_of(const fit_slot *slot) {
     return (signals_work *)SLOT_ARRAY(slot, model);
 }
 
-#define WORK_ARRAY(slot, name) (SLOT_ARRAY(slot, model) + signals_layout_for((slot)->shape).name)
+#define WORK_ARRAY(slot, name) (SLOT_ARRAY(slot, model) + signals_work_of(slot)->layout.name)
 
 TEAM_INLINE signal_scene scene_of(const fit_slot *slot, const fit_state *state) {
     const signal_scene scene = {slot->shape, row_memory(slot, state->rows), state->rows};
