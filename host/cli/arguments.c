@@ -8,13 +8,6 @@
 /* The library's limit on replicates. */
 static const double LAST_NUMBER = 1e12;
 
-static size_t count_options(void) {
-    size_t count = 0;
-    while (option_at(count))
-        count++;
-    return count;
-}
-
 static _Noreturn void refuse_flag(const arguments *given, const char *flag) {
     name_list names = {lasting_zeros(count_options(), sizeof(char *)), 0};
     for (size_t i = 0; option_at(i); i++)
@@ -51,7 +44,7 @@ static const char *add_sweeps(const char *earlier, const char *sweeps) {
     return earlier;
 }
 
-static void store(arguments *given, size_t index, const char *value) {
+void store_option(arguments *given, size_t index, const char *value) {
     setting *slot = given->settings;
     while (slot->option && slot->option != option_at(index))
         slot++;
@@ -73,7 +66,7 @@ static int parse_option(arguments *given, int count, char **words) {
     if (!option_at(index)->placeholder) {
         if (value)
             fail(EXIT_USAGE, "%s takes no value", flag);
-        store(given, index, "");
+        store_option(given, index, "");
         return 1;
     }
     const int taken = value ? 1 : 2;
@@ -81,20 +74,21 @@ static int parse_option(arguments *given, int count, char **words) {
         value = words[1];
     if (!value || !*value)
         fail(EXIT_USAGE, "%s needs a value", flag);
-    store(given, index, value);
+    store_option(given, index, value);
     return taken;
 }
 
 arguments parse_arguments(int call, int count, char **words) {
     arguments given = {call, .files.items = lasting_zeros((size_t)count, sizeof(char *)),
-                       .settings = lasting_zeros((size_t)count, sizeof(setting))};
+                       .settings = lasting_zeros(count_options(), sizeof(setting))};
+    const char **subject = call == EMFIT_FOR_PREDICT ? &given.result : &given.model;
     bool options_ended = false;
     for (int i = 0; i < count;) {
         if (options_ended || words[i][0] != '-' || words[i][1] == '\0') {
-            if (given.model)
+            if (*subject)
                 given.files.items[given.files.count++] = words[i++];
             else
-                given.model = words[i++];
+                *subject = words[i++];
         } else if (strcmp(words[i], "--") == 0) {
             options_ended = true;
             i++;
@@ -105,13 +99,14 @@ arguments parse_arguments(int call, int count, char **words) {
     return given;
 }
 
-/* "emfit fit and emfit study" */
+/* "emfit fit, emfit study and emfit rate" */
 static const char *list_commands(int calls) {
-    const char *text = NULL;
-    for (int call = EMFIT_FOR_FIT; call <= EMFIT_FOR_STUDY; call *= 2)
+    const char *text = "";
+    for (int call = EMFIT_FOR_FIT; call <= LAST_CALL; call *= 2) {
+        const char *joint = calls < 2 * call ? " and " : ", ";
         if (calls & call)
-            text = lasting_text("%s%semfit %s", text ? text : "", text ? " and " : "",
-                                command_name(call));
+            text = lasting_text("%s%semfit %s", text, *text ? joint : "", command_name(call));
+    }
     return text;
 }
 

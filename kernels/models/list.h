@@ -10,6 +10,7 @@
     MODEL(gamma, 64, argument) \
     MODEL(kmeans, 32, argument) \
     MODEL(hmm, 64, argument) \
+    MODEL(linear, 64, argument) \
     MODEL(signals, 64, argument) \
     MODEL(tomography, 64, argument)
 // clang-format on

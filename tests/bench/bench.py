@@ -13,7 +13,9 @@ import gamma
 import gpu
 import hmm
 import kmeans
+import linear
 import per_iteration
+import python
 import signals
 import study
 import tomography
@@ -39,7 +41,10 @@ CPU_SECTIONS = {
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),
+    "python": Section(python.from_python, 1),
     "signals": Section(signals.beside_numpy, 1),
+    "linear": Section(linear.beside_numpy, 1),
+    "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
     "tomography": Section(tomography.beside_scipy, 1),
 }

@@ -4,7 +4,13 @@
 
 #include "grid.h"
 
-typedef enum { HEADER_UNKNOWN, HEADER_PRESENT, HEADER_ABSENT } header_presence;
+typedef enum {
+    HEADER_UNKNOWN,
+    HEADER_PRESENT,
+    HEADER_ABSENT,
+    HEADER_OF_MATRIX /* unknown, but a row such as 0,1,2 stays among the data for the caller to
+                        judge */
+} header_presence;
 
 typedef struct {
     grid_row header;     /* of width 0 when there is none */
