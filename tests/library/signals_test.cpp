@@ -234,7 +234,7 @@ TEST_P(Signals, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
             scene.truth[2 * tones + k] = s.imag();
         }
         const Record values = draw(scene, random);
-        const SignalFit result = fit(scene, values, "max_iter=50");
+        const SignalFit result = fit(scene, values, "restarts=1 max_iter=50");
         EXPECT_TRUE(converged(result));
         EXPECT_TRUE(never_falls(result.trace));
         EXPECT_GT(result.loglik, loglik(scene, values, scene.truth));

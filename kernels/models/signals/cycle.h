@@ -101,7 +101,7 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
         compress(scene, which);
     const complex_column matrix = scene_matrix(scene, compresses ? SCENE_FACTOR : which);
     const int columns = compresses ? scene->rows : count_columns(slot->shape);
-    const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
+    const search_grid grid = grid_of(slot, scene);
     if (scans)
         scan_grid(slot, scene, grid, matrix, columns, starting);
     /* The grid is for free amplitudes, so with pinned ones its highest peak need not be the best.

@@ -6,47 +6,51 @@
 
 #include "kernels/models/signals/scene.h"
 
+/* The values that w can take, and the grid's among them. */
+typedef struct {
+    double low, high;
+    double period; /* 0 if the range has ends */
+    double first, spacing;
+    int points;
+} w_range;
+
 typedef struct {
     real *power;
     int points;
-    double first, spacing; /* in w */
-    double low, high;      /* the range of w */
-    double period;         /* 0 if the range has ends */
+    const w_range *range;
 } search_grid;
 
 /* Where a real tone is taken to have met its mirror image, in bins from 0 or 1/2. */
 #define MIRROR_BINS 2e-3
 
-/* `table_power` serves an array with given positions. */
-TEAM_INLINE search_grid grid_of(const signal_scene *scene, real *table_power) {
+TEAM_INLINE w_range range_of(const signal_scene *scene) {
     const model_shape shape = scene->shape;
     if (shape.form == SIGNALS_GIVEN_ARRAY) {
         const double spacing = 2.0 / shape.unknowns;
-        const search_grid table = {table_power, shape.unknowns, spacing / 2 - 1, spacing, -1, 1, 0};
-        return table;
+        const w_range sines = {-1, 1, 0, spacing / 2 - 1, spacing, shape.unknowns};
+        return sines;
     }
-    const fourier_plan plan = scene_fourier(scene);
+    const int size = scene_fourier(scene).size;
+    if (is_real_tones(shape)) {
+        const double margin = MIRROR_BINS / scene->rows;
+        const w_range half = {margin, 0.5 - margin, 0, 0, 1.0 / size, size / 2};
+        return half;
+    }
     const double period = shape.form == SIGNALS_DELAYS ? scene->rows : is_array(shape) ? 2 : 1;
-    const double low = is_array(shape) ? -1 : -0.5, margin = MIRROR_BINS / scene->rows;
-    const bool halved = is_real_tones(shape);
-    const search_grid grid = {plan.memory + fourier_reals(plan.size),
-                              halved ? plan.size / 2 : plan.size,
-                              0,
-                              period / plan.size,
-                              halved ? margin : low,
-                              halved ? 0.5 - margin : low + period,
-                              halved ? 0 : period};
-    return grid;
+    const double low = is_array(shape) ? -1 : -0.5;
+    const w_range circle = {low, low + period, period, 0, period / size, size};
+    return circle;
 }
 
 TEAM_INLINE double into_range(const search_grid *grid, double w) {
-    if (grid->period > 0 && !(w >= grid->low && w < grid->high))
-        w -= grid->period * floor((w - grid->low) / grid->period);
-    return max_double(min_double(w, grid->high), grid->low);
+    const w_range *range = grid->range;
+    if (range->period > 0 && !(w >= range->low && w < range->high))
+        w -= range->period * floor((w - range->low) / range->period);
+    return max_double(min_double(w, range->high), range->low);
 }
 
 TEAM_INLINE double w_of_point(const search_grid *grid, int point) {
-    return into_range(grid, grid->first + point * grid->spacing);
+    return into_range(grid, grid->range->first + point * grid->range->spacing);
 }
 
 /* The short way round, if there is a period. */
@@ -65,7 +69,7 @@ TEAM_FUNCTION void weigh_real_grid(const signal_scene *scene, const search_grid 
     TEAM_ROLLED
     LANES_FOR (g, grid->points) {
         const lanes point = lane + (real)g;
-        const lanes w = lanes_max(point, lanes_of(1)) * grid->spacing;
+        const lanes w = lanes_max(point, lanes_of(1)) * grid->range->spacing;
         const phasor one = phasor_at(w), all = phasor_at(w * rows);
         const phasor sum = phasor_scaled(phasor_times(all, conjugate(one)), all.im / one.im);
         const lanes determinant = rows * rows - phasor_power(sum);
@@ -212,11 +216,11 @@ TEAM_FUNCTION grid_peak highest_peak(const search_grid *grid, double lowest, dou
 TEAM_FUNCTION double highest_rival(const search_grid *grid, double w, double radius,
                                    double lowest) {
     const int points = grid->points,
-              reach = (int)min_double(radius / grid->spacing, points / 2.0 - 1);
-    const int first = (int)floor((w - grid->first) / grid->spacing + 0.5) - reach;
+              reach = (int)min_double(radius / grid->range->spacing, points / 2.0 - 1);
+    const int first = (int)floor((w - grid->range->first) / grid->range->spacing + 0.5) - reach;
     team_sync();
     TEAM_FOR (i, 2 * reach + 1) {
-        const int g = grid->period > 0 ? (first + i) & (points - 1) : first + i;
+        const int g = grid->range->period > 0 ? (first + i) & (points - 1) : first + i;
         if (g >= 0 && g < points)
             grid->power[g] = 0;
     }

@@ -64,8 +64,6 @@ TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
         return fault;
     const model_shape shape = slot->shape;
     const signal_scene scene = scene_of(slot, state);
-    if (team_leads())
-        signals_work_of(slot)->layout = signals_layout_for(shape);
     const scene_measures measures =
         scene_begin(&scene, (const double *)slot->job->shared[SIGNALS_GEOMETRY]);
     if (shape.form == SIGNALS_DELAYS)
@@ -74,13 +72,15 @@ TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
     TEAM_FOR (i, slot->job->held ? noise_place(shape) - shape.components : 0)
         holds_amplitudes = holds_amplitudes || slot->job->held[shape.components + i];
     holds_amplitudes = team_any(holds_amplitudes);
-    const search_grid grid = grid_of(&scene, WORK_ARRAY(slot, power));
     if (team_leads()) {
         signals_work *work = signals_work_of(slot);
+        work->layout = signals_layout_for(shape);
+        work->range = range_of(&scene);
         work->measures = measures;
-        work->period = shape.form <= SIGNALS_DELAYS ? grid.period : 0;
         work->holds_amplitudes = holds_amplitudes;
     }
+    team_sync();
+    const search_grid grid = grid_of(slot, &scene);
     grid_prepare(&scene, &grid);
     team_sync();
     state->loglik_offset = -count_numbers(slot, state) * log(*SLOT_ARRAY(slot, scale));

@@ -68,10 +68,11 @@ TEAM_FUNCTION double find_step(const joint_fit *fit) {
         for (int k = 0; k < sources; k++) {
             const double pivot = fabs(cholesky_row(system, system, k)),
                          location = fit->parameters[k];
-            const bool at_end = is_array(scene->shape)
-                                    ? fabs(location) == 90
-                                    : location == fit->grid->low || location == fit->grid->high;
-            const bool stays = (fit->held && fit->held[k]) || (at_end && fit->grid->period == 0);
+            const bool at_end = is_array(scene->shape) ? fabs(location) == 90
+                                                       : location == fit->grid->range->low ||
+                                                             location == fit->grid->range->high;
+            const bool stays =
+                (fit->held && fit->held[k]) || (at_end && fit->grid->range->period == 0);
             system[packed_index(k, k)] = stays || !(pivot > DBL_MIN) ? 0 : 1 / sqrt(pivot);
             side[k] = step[k];
         }

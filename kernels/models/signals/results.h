@@ -22,9 +22,10 @@ TEAM_FUNCTION parameter_place model_place(const fit_slot *slot, int block, block
 
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to) {
     const int sources = slot->shape.components, noise = noise_place(slot->shape);
+    const double period = is_array(slot->shape) ? 0 : signals_work_of(slot)->range.period;
     double moved = fabs(sqrt(from[noise]) - sqrt(to[noise])) * *SLOT_ARRAY(slot, scale);
     TEAM_FOR (k, sources)
-        moved = max_double(moved, separation(from[k], to[k], signals_work_of(slot)->period));
+        moved = max_double(moved, separation(from[k], to[k], period));
     const double changed = largest_difference(from + sources, to + sources, noise - sources);
     return max_double(team_max(moved), changed * amplitude_unit(slot));
 }
@@ -69,7 +70,7 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
                  rounding = 1e4 * numbers * least_variance(state->rows);
     const double faintest =
         signals_work_of(slot)->energy < rounding ? max_double(rounding, 1e-14 * numbers) : rounding;
-    const double margin = MIRROR_BINS / state->rows;
+    const w_range *range = &signals_work_of(slot)->range;
     bool silent = false, mirrored = false;
     TEAM_FOR (k, shape.components) {
         double power = 0;
@@ -80,8 +81,8 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
         if (is_held(slot->job, k))
             continue;
         silent = silent || power * signals_work_of(slot)->measures.energy < faintest;
-        mirrored = mirrored ||
-                   (is_real_tones(shape) && (current[k] <= margin || current[k] >= 0.5 - margin));
+        mirrored = mirrored || (is_real_tones(shape) &&
+                                (current[k] <= range->low || current[k] >= range->high));
     }
     if (team_any(silent))
         return fault_of(EMFIT_REASON_NO_SIGNAL, -1);

@@ -154,7 +154,7 @@ typedef struct {
 TEAM_FUNCTION summit climb(const source_fit *fit, const search_grid *grid, complex_column matrix,
                            int columns, double w, bool is_steered) {
     const int most_trials = 100;
-    const double longest = 2 * grid->spacing, settled = 2e-4 * grid->spacing;
+    const double longest = 2 * grid->range->spacing, settled = 2e-4 * grid->range->spacing;
     profile best = {w, -DBL_MAX, 0, 0};
     double first_value = 0, step = 0;
     TEAM_ROLLED
@@ -174,7 +174,7 @@ TEAM_FUNCTION summit climb(const source_fit *fit, const search_grid *grid, compl
             step /= 2;
         }
         w = into_range(grid, best.w + step);
-        step = grid->period > 0 ? step : w - best.w;
+        step = grid->range->period > 0 ? step : w - best.w;
         if (fabs(step) < settled) {
             best.w = rose ? w : best.w;
             break;
@@ -220,7 +220,8 @@ TEAM_FUNCTION summit best_summit(const source_fit *fit, const search_grid *grid,
             return best;
         ceiling = peak.height;
         w = w_of_point(grid, peak.point);
-        has_start = best.value == -DBL_MAX || separation(w, best.w, grid->period) > grid->spacing;
+        has_start = best.value == -DBL_MAX ||
+                    separation(w, best.w, grid->range->period) > grid->range->spacing;
     }
 }
 

@@ -53,7 +53,7 @@ TEAM_FUNCTION void finish_by_newton(const fit_slot *slot, const fit_state *state
         work->last_fall = is_slow ? 0 : fall;
     if (!is_slow)
         return;
-    const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
+    const search_grid grid = grid_of(slot, scene);
     const joint_fit fit = {scene,
                            &grid,
                            SLOT_ARRAY(slot, trial),

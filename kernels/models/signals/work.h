@@ -5,12 +5,13 @@
 #include <assert.h>
 
 #include "kernels/engine/model.h"
-#include "kernels/models/signals/scene.h"
+#include "kernels/models/signals/grid.h"
 
 typedef struct {
-    signals_layout layout; /* here, a GPU does not keep it in registers */
+    /* A GPU that worked these out for itself would keep them in registers, and run short. */
+    signals_layout layout;
+    w_range range;
     scene_measures measures;
-    double period;            /* of a location, or 0 */
     double energy, objective; /* of the residual at the start of the cycle */
     double last_fall;         /* of that energy, in the cycle before */
     double travelled;         /* see note_motion */
@@ -29,6 +30,16 @@ TEAM_INLINE signals_work *signals_work_of(const fit_slot *slot) {
 TEAM_INLINE signal_scene scene_of(const fit_slot *slot, const fit_state *state) {
     const signal_scene scene = {slot->shape, row_memory(slot, state->rows), state->rows};
     return scene;
+}
+
+TEAM_INLINE search_grid grid_of(const fit_slot *slot, const signal_scene *scene) {
+    const w_range *range = &signals_work_of(slot)->range;
+    const fourier_plan plan = scene_fourier(scene);
+    const search_grid grid = {slot->shape.form == SIGNALS_GIVEN_ARRAY
+                                  ? WORK_ARRAY(slot, power)
+                                  : plan.memory + fourier_reals(plan.size),
+                              range->points, range};
+    return grid;
 }
 
 /* A complex value is two. */
