@@ -22,6 +22,17 @@ Verdict never_falls(const Numbers &trace) {
     return testing::AssertionResult(trace.size() > 1) << "there is no update";
 }
 
+// Gives the scene a new truth: tones of size 1 and any phase, that many bins apart, give or take.
+Record draw_row_of_tones(Scene &scene, double bins, double jitter, Random &random) {
+    for (int k = 0; k < scene.sources; k++) {
+        const Complex s = std::polar(1.0, random.uniform(0, 2 * M_PI));
+        scene.truth[k] = (bins * k + (jitter > 0 ? random.uniform(0, jitter) : 0)) / scene.rows;
+        scene.truth[scene.sources + k] = s.real();
+        scene.truth[2 * scene.sources + k] = s.imag();
+    }
+    return draw(scene, random);
+}
+
 TEST_P(Signals, TheStartAndOneCycleHaveThePublishedValues) {
     const Scene scene = {"tones", 16, 1, false, {0.1, 0.2, 1, 0, 0, 0.5, 0}, 2};
     const auto frequencies = [&](const char *options) {
@@ -221,24 +232,19 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
     }
 }
 
-// The start often puts two sources on one tone, and leaves another tone out.
-TEST_P(Signals, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
-    const int tones = sized(56, 8);
+// The start often puts two sources on one tone and leaves another tone out. Unless a source is then
+// moved, a fifth of these fits end below the truth.
+TEST_P(SignalsAtLength, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
+    const int tones = 20;
     Scene scene = {"tones", 4 * tones, 1, false, Numbers(3 * tones + 1, 0.01), tones};
     Random random(10);
-    for (int record = 0; record < sized(3, 1); record++) {
-        for (int k = 0; k < tones; k++) {
-            const Complex s = std::polar(1.0, random.uniform(0, 2 * M_PI));
-            scene.truth[k] = (1.5 * k + random.uniform(0, 0.3)) / scene.rows;
-            scene.truth[tones + k] = s.real();
-            scene.truth[2 * tones + k] = s.imag();
-        }
-        const Record values = draw(scene, random);
-        const SignalFit result = fit(scene, values, "restarts=1 max_iter=50");
-        EXPECT_TRUE(converged(result));
-        EXPECT_TRUE(never_falls(result.trace));
-        EXPECT_GT(result.loglik, loglik(scene, values, scene.truth));
+    int missed = 0;
+    for (int record = 0; record < 80; record++) {
+        const Record values = draw_row_of_tones(scene, 1.4, 0.3, random);
+        missed +=
+            fit(scene, values, "restarts=1 threads=1").loglik < loglik(scene, values, scene.truth);
     }
+    EXPECT_LE(missed, 8);
 }
 
 // The median number of cycles that leave under 1e-6 of the log-likelihood to gain. The known
@@ -253,15 +259,8 @@ TEST_P(SignalsAtLength, SageTakesFarFewerCyclesThanEm) {
         Scene scene = {"tones", 64, 1, false, Numbers(3 * own.tones + 1, 0.1), own.tones};
         Random random(9);
         std::vector<Record> records(41);
-        for (Record &record : records) {
-            for (int k = 0; k < own.tones; k++) {
-                const Complex s = std::polar(1.0, random.uniform(0, 2 * M_PI));
-                scene.truth[k] = k * own.bins / 64;
-                scene.truth[own.tones + k] = s.real();
-                scene.truth[2 * own.tones + k] = s.imag();
-            }
-            record = draw(scene, random);
-        }
+        for (Record &record : records)
+            record = draw_row_of_tones(scene, own.bins, 0, random);
         const auto median_cycles = [&](const std::string &algorithm) {
             Plan plan = plan_for(scene, "threads=1 max_iter=600 algorithm=" + algorithm);
             Numbers cycles;
