@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define EMFIT_VERSION "0.1.0"
+#define EMFIT_VERSION "0.2.0"
 #define EMFIT_API __attribute__((visibility("default")))
 
 /* ---- Outcomes ---- */
