@@ -74,6 +74,26 @@ TEST_P(HmmFits, DefaultStartsFindTheMaximumAndSortTheStates) {
         EXPECT_LT(found.hmm.components.mean[2 * j - 2], found.hmm.components.mean[2 * j]);
 }
 
+TEST_P(HmmFits, DefaultStartsPutEachComponentInItsState) {
+    for (const std::string means : {"0,6,12,18", "0,12,6,18", "0,18,6,12"}) {
+        const std::string truth =
+            "initial=.5,.5 transition=.95,.05,.2,.8 weight=.5,.5 variance=1 mean=" + means;
+        const int problems = sized(8, 1), samples = sized(400, 200);
+        Plan plan(
+            on_device(!GetParam().simulated ? "emission=gmm" : "emission=gmm restarts=2 tol=1e-6"),
+            "hmm");
+        plan.set("truth", truth).set("replicates", problems).set("samples", samples);
+        Numbers values(static_cast<size_t>(problems) * samples);
+        const emfit_array array =
+            emfit_dense_3d(values.data(), EMFIT_FLOAT64, problems, samples, 1);
+        plan.output("simulated", array).require(emfit_simulate(plan.get(), 0));
+        std::vector<Outputs> found = plan.input("values", array).collect({"loglik"});
+        std::vector<Outputs> best = plan.set("start", truth).set("restarts", 1).collect({"loglik"});
+        for (int p = 0; p < problems; p++)
+            EXPECT_GT(found[p]["loglik"][0], best[p]["loglik"][0] - 0.01) << means << ", " << p;
+    }
+}
+
 TEST_P(HmmFits, SortingKeepsEachMixtureWithItsState) {
     for (int seed = 1; seed <= sized(6, 1); seed++) {
         const auto [rows, start] = hmm_problem(MixtureEmission, {Tied, 3, 2, 150}, seed, separated);

@@ -14,6 +14,7 @@
 #include "kernels/mixtures/poisson/family.h"
 #include "kernels/mixtures/prediction.h"
 #include "kernels/mixtures/twins.h"
+#include "kernels/models/hmm/grouping.h"
 #include "kernels/models/hmm/join.h"
 #include "kernels/models/hmm/specialised.h"
 #include "kernels/models/hmm/viterbi.h"
@@ -86,12 +87,19 @@ TEAM_FUNCTION void model_tile(const fit_slot *slot, const fit_state *state, cons
     }
     const component_step step = first_step(slot, state);
     partition_shares(slot, &state->partition, tile);
-    FAMILY(slot->job, accumulate, slot, state, &step, tile, totals);
+    if (is_grouping(slot, state))
+        sum_following_rows(slot, state, tile, totals);
+    else
+        FAMILY(slot->job, accumulate, slot, state, &step, tile, totals);
 }
 
 TEAM_FUNCTION bool model_start_advance(const fit_slot *slot, fit_state *state) {
     if (is_partitioning(state)) {
         partition_advance(slot, state);
+        return false;
+    }
+    if (is_grouping(slot, state)) {
+        group_clusters(slot, &state->partition);
         return false;
     }
     const component_step step = first_step(slot, state);
