@@ -152,8 +152,7 @@ TEAM_INLINE void hurry(UNUSED const fit_slot *slot, UNUSED fit_state *state) {
     const int most = settings->max_iterations - run->updates;
     if (run->kind != RUN_TO_FIT || settings->stop != STOP_GAIN || settings->squarem || most == 0)
         return;
-    const double tolerance = settings->tolerance * state->observations;
-    const int made = model_hurry(slot, run, most, tolerance > 0 ? tolerance : -DBL_MAX);
+    const int made = model_hurry(slot, run, most);
     run->updates += made;
     state->passes += min_int(made, INT32_MAX - state->passes);
 #endif

@@ -60,9 +60,9 @@ TEAM_FUNCTION double model_objective(const fit_slot *slot);
 /* What the objective can still gain from the point just evaluated. */
 TEAM_FUNCTION double model_gain_left(const fit_slot *slot, const run_state *run);
 /* After an update, it may make up to `most` more of `trial` without a pass, while the gain left is
- * `tolerance` or more. They must have the bits of updates made singly. Returns their number. */
-TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most,
-                              double tolerance);
+ * not within the tolerance. They must have the bits of updates made singly. Returns their number.
+ */
+TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most);
 #endif
 TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);

@@ -85,6 +85,11 @@ TEAM_INLINE void lanes_store(real *to, lanes value) {
     *(lanes *)to = value;
 }
 
+TEAM_INLINE lanes lanes_with(lanes others, int lane, real value) {
+    others[lane] = value;
+    return others;
+}
+
 TEAM_INLINE real lanes_get(lanes value, int lane) {
     return value[lane];
 }
@@ -162,10 +167,8 @@ TEAM_INLINE int team_rank(void) {
 
 TEAM_INLINE void team_sync(void) {}
 
-TEAM_INLINE void team_prefetch(uintptr_t address, int bytes) {
-    for (int offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch((const void *)(address + offset), 0,
-                           2); // NOLINT(performance-no-int-to-ptr)
+TEAM_INLINE void team_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
 }
 
 TEAM_INLINE double team_sum(double value) {

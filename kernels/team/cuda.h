@@ -44,7 +44,7 @@ TEAM_INLINE void team_sync(void) {
 }
 
 /* Other warps hide the wait. */
-TEAM_INLINE void team_prefetch(uintptr_t /* address */, int /* bytes */) {}
+TEAM_INLINE void team_prefetch(uintptr_t /* address */) {}
 
 TEAM_INLINE lanes lanes_of(real value) {
     return value;
@@ -60,6 +60,10 @@ TEAM_INLINE lanes lanes_load(const real *from) {
 
 TEAM_INLINE void lanes_store(real *to, lanes value) {
     to[team_rank()] = value;
+}
+
+TEAM_INLINE lanes lanes_with(lanes /* others */, int /* lane */, real value) {
+    return value;
 }
 
 TEAM_INLINE real lanes_get(lanes value, int /* lane */) {

@@ -4,6 +4,7 @@
  * Comparing gives a `lane_mask`. A lane reads back its own stores without a barrier.
  *   lanes_of, lanes_at, lanes_load, lanes_store, lanes_select, lanes_max, lanes_exp, lanes_log
  *   lanes_sqrt
+ *   lanes_with(others, lane, value)       sets one of the lanes that this thread holds
  *   lanes_get(value, lane)                one lane's number, within TEAM_FOR (lane, TEAM_LANES)
  *   lanes_any(mask)                       whether it holds in a lane of this thread
  *   lanes_sum(value)                      the sum over the team's lanes; all get the same result
@@ -13,7 +14,7 @@
  * threads take the same branches.
  *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
  *   team_count_up(counter)                one atomic increment for the team; returns the old value
- *   team_prefetch(address, bytes)         a hint that they will be read; any address will do
+ *   team_prefetch(address)                a hint that it will be read; any address will do
  *   team_sync()                           orders memory between threads. Nothing else does
  *
  * A function that writes memory which other threads will read ends with team_sync().

@@ -11,6 +11,7 @@ typedef struct {
     double precision;        /* the objective is -precision * |u|^2 / 2 */
     double weight;           /* of the objective in the log-likelihood */
     double square, rounding; /* of u, as the recurrence keeps them */
+    double tolerance;        /* for the gain left */
     fit_fault dependence;
 } linear_header;
 

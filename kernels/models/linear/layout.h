@@ -99,8 +99,8 @@ SHARED_FUNCTION linear_places linear_places_of(model_shape shape) {
     at.triangle = at.rows + own * stride * stride;
     at.lengths = at.triangle + own * wider * wider;
     at.sums = at.lengths + own * stride;
-    at.multiples = at.sums + own * wider;
-    at.white = at.multiples + own * wider;
+    at.multiples = at.sums + own * 2 * wider;
+    at.white = at.multiples + own * 2 * wider;
     at.raw = at.white + (has_full_noise(shape) ? rows : 0);
     at.size = at.raw + rows;
     return at;

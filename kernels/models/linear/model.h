@@ -84,6 +84,7 @@ TEAM_FUNCTION fit_fault choose_units(const fit_slot *slot, fit_state *state) {
     state->loglik_offset = state->rows * (rules_of(slot)->mean_log_whitening - 0.5 * LOG_TWO_PI) -
                            0.5 * unexplained * scale * scale;
     if (team_leads()) {
+        header_of(slot)->tolerance = slot->job->settings.tolerance * state->observations;
         header_of(slot)->precision = state->rows / noise;
         header_of(slot)->weight = noise / state->rows * scale * scale;
     }
@@ -137,7 +138,7 @@ TEAM_INLINE int model_substeps(UNUSED const fit_job *job, UNUSED const run_state
 
 TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run) {
     const bool recurs = uses_recurrence(slot, run);
-    if (is_predicting(slot) || (recurs && !is_at_anchor(run)))
+    if (is_predicting(slot) || (recurs && !is_at_anchor(slot, run)))
         return 0;
     if (has_own_design(slot->shape))
         find_own_residual(slot);
@@ -170,13 +171,11 @@ TEAM_FUNCTION double model_gain_left(const fit_slot *slot, const run_state *run)
     return gain_of(header->precision, free_square(slot), rounding_square(slot));
 }
 
-TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most,
-                              double tolerance) {
-    if (!uses_recurrence(slot, run) || is_at_anchor(run) || model_gain_left(slot, run) < tolerance)
+TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most) {
+    if (!uses_recurrence(slot, run) || is_at_anchor(slot, run))
         return 0;
     team_sync();
-    return recur(slot, min_int(most, UPDATES_PER_ANCHOR - run->updates % UPDATES_PER_ANCHOR),
-                 tolerance);
+    return recur(slot, min_int(most, UPDATES_PER_ANCHOR - run->updates % UPDATES_PER_ANCHOR));
 }
 
 TEAM_FUNCTION void model_remember(UNUSED const fit_slot *slot) {}
@@ -187,7 +186,7 @@ TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *stat
         return header_of(slot)->dependence;
     team_sync();
     if (uses_recurrence(slot, &state->run))
-        recur(slot, 1, 0);
+        recur(slot, 1);
     else if (state->run.kind == RUN_TO_POLISH ||
              (method == LINEAR_SOLVE && has_own_design(slot->shape)))
         substitute_back(slot);

@@ -4,139 +4,135 @@
 #ifndef EMFIT_LINEAR_OWN_DESIGN_H
 #define EMFIT_LINEAR_OWN_DESIGN_H
 
-#include "kernels/models/linear/arrays.h"
+#include "kernels/models/linear/gather.h"
 
-/* A CPU thread takes enough rows to fill a vector of each scratch column. */
-enum { ROWS_AT_ONCE = TEAM_LANES / TEAM_THREADS };
+/* Reflections go in pairs, which halves the stores. For each of a pair, `multiples` has what every
+ * later column loses of its column, and `sums` has their products with it. */
+typedef struct {
+    double *scratch, *multiples, *sums;
+    int count, stride;
+    /* Memory is as slow as the arithmetic, so the next tile comes while this one is folded. */
+    address_range coming;
+} folding;
 
-/* Asks for a part of the rows from `row` on, if the design is dense in float64. Those past the
- * problem's end are the next problem's. */
-TEAM_INLINE void prefetch_rows(const fit_slot *slot, const input_column *design, int row, int part,
-                               int doubles) {
-    const int64_t first = design->view.origin + row * design->step + (int64_t)part * doubles;
-    if (design->view.type == EMFIT_FLOAT64 && design->step == slot->shape.unknowns)
-        team_prefetch((uintptr_t)design->view.data + first * sizeof(double),
-                      doubles * (int)sizeof(double));
-}
-
-/* Padding repeats the last row, with weight 0. */
-TEAM_INLINE void gather_rows(const fit_slot *slot, const data_tile *tile, input_column design) {
-    const int *order = shared_indices(slot, LINEAR_ORDER), columns = slot->shape.unknowns;
-    double *scratch = slot->scratch;
-    TEAM_FOR (group, tile->count / ROWS_AT_ONCE) {
-        const int first = group * ROWS_AT_ONCE;
-        int64_t offsets[ROWS_AT_ONCE];
-        double weights[ROWS_AT_ONCE];
-        UNROLLED_FOR (i, ROWS_AT_ONCE) {
-            const int row = min_int(tile->first_place + first + i, tile->slice.end_row - 1);
-            offsets[i] = row * design.step;
-            weights[i] = tile->weight[first + i] * whitening_at(slot, row);
-            scratch[columns * TILE_STRIDE + first + i] = weights[i] * tile->x[first + i];
-        }
-        for (int position = 0; position < columns; position++) {
-            const int64_t column = order[position] * design.view.stride[2];
-            UNROLLED_FOR (i, ROWS_AT_ONCE)
-                scratch[position * TILE_STRIDE + first + i] =
-                    weights[i] * view_read(&design.view, offsets[i] + column);
-        }
-    }
-}
-
-TEAM_FUNCTION void gather_in_full(const fit_slot *slot, const fit_state *state,
-                                  const data_tile *tile) {
-    for (int position = 0; position <= slot->shape.unknowns; position++) {
-        const bool is_data = position == slot->shape.unknowns;
-        const input_column column =
-            column_of(slot, state, is_data ? ARRAY_VALUES : ARRAY_ROW_INPUT,
-                      is_data ? 0 : shared_indices(slot, LINEAR_ORDER)[position]);
-        const double shrink = is_data ? 1 / *SLOT_ARRAY(slot, scale) : 1;
-        double *raw = LINEAR_WORK(slot, raw);
-        TEAM_FOR (row, tile->first_place + tile->count)
-            raw[row] = row < state->rows ? shrink * value_at(&column, row) : 0;
-        whiten_in_full(slot, tile, scratch_column(slot, position));
-    }
-}
-
-/* Puts the tile's whitened [A y] in the scratch columns. */
-TEAM_FUNCTION void gather_tile(const fit_slot *slot, const fit_state *state,
-                               const data_tile *tile) {
-    const input_column design = column_of(slot, state, ARRAY_ROW_INPUT, 0);
-    /* The commonest type gets a copy of the loop without the choice of type in it. */
-    if (has_full_noise(slot->shape))
-        gather_in_full(slot, state, tile);
-    else if (design.view.type == EMFIT_FLOAT64) // NOLINT(bugprone-branch-clone)
-        gather_rows(slot, tile, design);
-    else
-        gather_rows(slot, tile, design);
-    team_sync();
-}
-
-/* Takes multiples of the column `done` from `width` columns, and sums their products with the
- * column `next`, which may be the first of them. */
-TEAM_INLINE void reflect_columns(const fit_slot *slot, int count, int done, int next, int first,
+/* Applies the pair of reflections at the column `done` to `width` columns, and sums their products
+ * with the columns `next` and `last`, which may be among them. */
+TEAM_INLINE void reflect_columns(folding *fold, int done, int next, int last, int first,
                                  int width) {
-    const double *mirror = scratch_column(slot, done), *ahead = scratch_column(slot, next);
-    double *columns = scratch_column(slot, first), multiples[COLUMNS_AT_ONCE];
-    lanes sums[COLUMNS_AT_ONCE] = ALL_ZEROS;
-    UNROLLED_FOR (k, width)
-        multiples[k] = LINEAR_WORK(slot, multiples)[first + k];
+    const double *mirrors = fold->scratch + done * TILE_STRIDE;
+    double *columns = fold->scratch + first * TILE_STRIDE, multiples[2][COLUMNS_AT_ONCE];
+    lanes sums[COLUMNS_AT_ONCE] = ALL_ZEROS, last_sums[COLUMNS_AT_ONCE] = ALL_ZEROS;
+    UNROLLED_FOR (k, width) {
+        multiples[0][k] = fold->multiples[first + k];
+        multiples[1][k] = fold->multiples[fold->stride + first + k];
+    }
+    const int count = fold->count;
+    const bool is_coming = fold->coming.next < fold->coming.end;
+    const uintptr_t ahead = is_coming ? fold->coming.next : (uintptr_t)columns;
+    fold->coming.next += count * sizeof(double);
     TEAM_ROLLED
     LANES_FOR (i, count) {
-        const lanes taken = lanes_load(mirror + i);
+        team_prefetch(ahead + i * sizeof(double));
+        const lanes one = lanes_load(mirrors + i), other = lanes_load(mirrors + TILE_STRIDE + i);
         lanes values[COLUMNS_AT_ONCE];
         UNROLLED_FOR (k, width) {
-            values[k] = lanes_load(columns + k * TILE_STRIDE + i) - multiples[k] * taken;
+            values[k] = lanes_load(columns + k * TILE_STRIDE + i) - multiples[0][k] * one -
+                        multiples[1][k] * other;
             lanes_store(columns + k * TILE_STRIDE + i, values[k]);
         }
-        const lanes partner = lanes_load(ahead + i);
-        UNROLLED_FOR (k, width)
+        const lanes partner = lanes_load(fold->scratch + next * TILE_STRIDE + i);
+        const lanes last_partner = lanes_load(fold->scratch + last * TILE_STRIDE + i);
+        UNROLLED_FOR (k, width) {
             sums[k] += partner * values[k];
+            last_sums[k] += last_partner * values[k];
+        }
     }
-    team_add_each(LINEAR_WORK(slot, sums) + first, sums, width);
+    team_add_each(fold->sums + first, sums, width);
+    team_add_each(fold->sums + fold->stride + first, last_sums, width);
 }
 
-/* Updates row j of the triangle from the sums, and finds what the later columns lose. */
-TEAM_INLINE void reflect_row(const fit_slot *slot, int j) {
-    const int columns = slot->shape.unknowns + 1;
-    double *row = LINEAR_WORK(slot, triangle) + j * linear_stride(columns);
-    double *sums = LINEAR_WORK(slot, sums), *multiples = LINEAR_WORK(slot, multiples);
+/* It takes a diagonal entry of the triangle from `before` to `after`. */
+typedef struct {
+    double before, after, shrink, share;
+} reflection;
+
+TEAM_INLINE reflection reflection_of(double before, double square) {
+    const double after = sqrt(before * before + square);
+    const reflection made = {before, after, after == 0 ? 0 : 1 / after,
+                             after == 0 ? 0 : 1 / (before + after)};
+    return made;
+}
+
+/* Updates a later entry of the reflection's row, and returns that column's multiple. */
+TEAM_INLINE double reflect_entry(reflection by, double *entry, double sum) {
+    const double old = *entry;
+    *entry = (by.before * old + sum) * by.shrink;
+    return (old + *entry) * by.share;
+}
+
+/* Makes the reflections of the columns j and j + 1, while it applies the pair before them. */
+TEAM_INLINE void fold_pair(folding *fold, double *triangle, int j, int columns) {
+    const int done = max_int(j - 2, 0), stride = fold->stride;
+    double *row = triangle + j * stride, *sums = fold->sums, *multiples = fold->multiples;
+    reflect_columns(fold, done, j, j + 1, j, 2);
     team_sync();
-    const double before = row[j], after = sqrt(before * before + sums[j]);
-    const double shrink = after == 0 ? 0 : 1 / after, share = after == 0 ? 0 : 1 / (before + after);
+    const reflection first = reflection_of(row[j], sums[j]);
     team_sync();
-    TEAM_FOR (later, columns - j) {
-        const int k = j + later;
-        const double entry = later == 0 ? after : (before * row[k] + sums[k]) * shrink;
-        multiples[k] = (row[k] + entry) * share;
-        row[k] = entry;
-        sums[k] = 0;
+    if (team_leads()) {
+        row[j] = first.after;
+        multiples[j + 1] = reflect_entry(first, row + j + 1, sums[j + 1]);
+        multiples[stride + j + 1] = sums[j + 1] = sums[stride + j + 1] = 0;
     }
+    team_sync();
+    reflect_columns(fold, j, j, j + 1, j + 1, 1);
+    int k = j + 2;
+    for (; k + COLUMNS_AT_ONCE <= columns; k += COLUMNS_AT_ONCE)
+        reflect_columns(fold, done, j, j + 1, k, COLUMNS_AT_ONCE);
+    if (k + 2 <= columns)
+        reflect_columns(fold, done, j, j + 1, k, 2);
+    if (columns % 2 == 1)
+        reflect_columns(fold, done, j, j + 1, columns - 1, 1);
+    team_sync();
+    const reflection second = reflection_of(row[stride + j + 1], sums[stride + j + 1]);
+    const double overlap = sums[j + 1];
+    team_sync();
+    TEAM_FOR (later, columns - j - 2) {
+        const int column = j + 2 + later;
+        const double lost = reflect_entry(first, row + column, sums[column]);
+        multiples[column] = lost;
+        multiples[stride + column] =
+            reflect_entry(second, row + stride + column, sums[stride + column] - lost * overlap);
+        sums[column] = sums[stride + column] = 0;
+    }
+    if (team_leads())
+        row[stride + j + 1] = second.after;
     team_sync();
 }
 
-/* One sweep over the later columns applies a reflection and takes the sums for the next. */
 TEAM_FUNCTION void fold_tile(const fit_slot *slot, const fit_state *state, const data_tile *tile) {
     const int columns = slot->shape.unknowns + 1, stride = linear_stride(columns);
+    folding fold = {slot->scratch,
+                    LINEAR_WORK(slot, multiples),
+                    LINEAR_WORK(slot, sums),
+                    rows_in_tile(tile),
+                    stride,
+                    next_tile_of_design(slot, state, tile)};
+    double *triangle = LINEAR_WORK(slot, triangle);
     if (tile->first_place == 0)
-        clear_vector(LINEAR_WORK(slot, triangle), stride * stride);
-    clear_vector(LINEAR_WORK(slot, sums), stride);
-    clear_vector(LINEAR_WORK(slot, multiples), stride);
+        clear_vector(triangle, stride * stride);
+    clear_vector(fold.sums, 2 * stride);
+    clear_vector(fold.multiples, 2 * stride);
     gather_tile(slot, state, tile);
-    /* Memory is as slow as the arithmetic, so the next tile comes while this one is folded. */
-    const input_column design = column_of(slot, state, ARRAY_ROW_INPUT, 0);
-    const int next = tile->first_place + rows_in_tile(tile);
-    const int coming = min_int(TILE_POINTS, next < state->rows ? state->rows - next : state->rows);
-    for (int j = 0; j < columns; j++) {
-        prefetch_rows(slot, &design, next, j, j + 1 < columns ? coming : 0);
-        const int done = max_int(j - 1, 0);
-        int k = j;
-        for (; k + COLUMNS_AT_ONCE <= columns; k += COLUMNS_AT_ONCE)
-            reflect_columns(slot, tile->count, done, j, k, COLUMNS_AT_ONCE);
-        if (k + 2 <= columns)
-            reflect_columns(slot, tile->count, done, j, k, 2);
-        if ((columns - k) % 2 == 1)
-            reflect_columns(slot, tile->count, done, j, columns - 1, 1);
-        reflect_row(slot, j);
+    for (int j = 0; j + 1 < columns; j += 2)
+        fold_pair(&fold, triangle, j, columns);
+    if (columns % 2 == 1) {
+        const int last = columns - 1;
+        double *corner = triangle + last * (stride + 1);
+        reflect_columns(&fold, last - 2, last, last, last, 1);
+        team_sync();
+        if (team_leads())
+            *corner = sqrt(*corner * *corner + fold.sums[last]);
+        team_sync();
     }
 }
 
@@ -161,14 +157,21 @@ TEAM_FUNCTION fit_fault unpack_triangle(const fit_slot *slot) {
     const int *order = shared_indices(slot, LINEAR_ORDER);
     double *triangle = LINEAR_WORK(slot, triangle), *factor = LINEAR_WORK(slot, factor);
     double *lengths = LINEAR_WORK(slot, lengths), *target = LINEAR_WORK(slot, target);
+    double *squares = LINEAR_WORK(slot, sums);
     clear_vector(factor, stride * stride);
+    VECTOR_FOR (j, stride) {
+        const int rows = min_int(columns, j + TEAM_LANES);
+        lanes square = lanes_of(0);
+        for (int i = 0; i < rows; i++)
+            square += lanes_load(triangle + i * wider + j) * lanes_load(triangle + i * wider + j);
+        lanes_store(squares + j, square);
+    }
     team_sync();
     fit_fault fault = 0;
     TEAM_FOR (j, columns) {
-        double square = 0, *column = factor + order[j] * stride;
-        for (int i = 0; i <= j; i++)
-            square += triangle[i * wider + j] * triangle[i * wider + j];
-        const double length = square > 0 ? sqrt(square) : 1, shrink = 1 / length;
+        const double square = squares[j], length = square > 0 ? sqrt(square) : 1,
+                     shrink = 1 / length;
+        double *column = factor + order[j] * stride;
         for (int i = 0; i <= j; i++)
             column[i] = triangle[i * wider + j] *= shrink;
         lengths[order[j]] = length;

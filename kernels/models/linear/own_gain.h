@@ -5,38 +5,53 @@
 #include "kernels/math/cholesky.h"
 #include "kernels/models/linear/arrays.h"
 
-/* A block's rows become `share` times its pseudo-inverse, T^-1 Q', where the block is Q T.
- * Gram-Schmidt is repeated if it leaves little of a column, which keeps Q orthogonal. T borrows G's
- * memory. */
-TEAM_FUNCTION void invert_block(const fit_slot *slot, int first, int end, double share) {
+/* Gram-Schmidt makes row j the next column of Q, where the block that begins at `first` is Q T. It
+ * is repeated if it leaves little, which keeps Q orthogonal. T borrows G's memory. */
+TEAM_INLINE void orthogonalise(const fit_slot *slot, int first, int j) {
+    const int stride = stride_of(slot), column = shared_indices(slot, LINEAR_ORDER)[j];
     const double little = 0.01;
-    const int stride = stride_of(slot), *order = shared_indices(slot, LINEAR_ORDER);
     double *rows = LINEAR_WORK(slot, rows), *triangle = LINEAR_WORK(slot, gain);
-    for (int j = first; j < end; j++) {
-        double *row = rows + j * stride;
-        scale_vector(row, LINEAR_WORK(slot, factor) + order[j] * stride, 1, stride);
-        double square = 1;
-        for (int round = 0; j > first && round < 2 && (round == 0 || square < little); round++) {
-            for (int i = first; i < j; i++) {
-                const double overlap = dot_product(rows + i * stride, row, stride);
-                add_multiple(row, rows + i * stride, -overlap, stride);
-                if (team_leads())
-                    triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
-            }
-            square = dot_product(row, row, stride);
+    double *row = rows + j * stride, square = 1;
+    scale_vector(row, LINEAR_WORK(slot, factor) + column * stride, 1, stride);
+    for (int round = 0; j > first && round < 2 && (round == 0 || square < little); round++) {
+        for (int i = first; i < j; i++) {
+            const double overlap = dot_product(rows + i * stride, row, stride);
+            add_multiple(row, rows + i * stride, -overlap, stride);
+            if (team_leads())
+                triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
         }
-        const double shrink = j == first ? 1 : 1 / sqrt(square);
-        scale_vector(row, row, shrink, stride);
-        if (team_leads())
-            triangle[j * stride + j] = shrink;
+        square = dot_product(row, row, stride);
+    }
+    const double shrink = j == first ? 1 : 1 / sqrt(square);
+    scale_vector(row, row, shrink, stride);
+    if (team_leads())
+        triangle[j * stride + j] = shrink;
+}
+
+/* Each block's rows become its pseudo-inverse T^-1 Q', times its share under EM. The blocks take
+ * turns, so that a processor can overlap their chains of sums. */
+TEAM_FUNCTION void invert_blocks(const fit_slot *slot) {
+    const linear_rules *rules = rules_of(slot);
+    const int stride = stride_of(slot), *firsts = shared_indices(slot, LINEAR_FIRSTS);
+    const double *triangle = LINEAR_WORK(slot, gain), *shares = shared_numbers(slot, LINEAR_SHARES);
+    double *rows = LINEAR_WORK(slot, rows);
+    for (int place = 0; place < rules->band; place++) {
+        for (int k = 0; k < rules->blocks; k++) {
+            if (firsts[k] + place < firsts[k + 1])
+                orthogonalise(slot, firsts[k], firsts[k] + place);
+        }
     }
     team_sync();
-    for (int j = end - 1; j >= first; j--) {
-        double *row = rows + j * stride;
-        scale_vector(row, row, share, stride);
-        for (int i = j + 1; i < end; i++)
-            add_multiple(row, rows + i * stride, -triangle[j * stride + i], stride);
-        scale_vector(row, row, triangle[j * stride + j], stride);
+    for (int k = 0; k < rules->blocks; k++) {
+        const double share = rules->method == LINEAR_SPLIT ? shares[k] : 1;
+        for (int j = firsts[k + 1] - 1; j >= firsts[k]; j--) {
+            VECTOR_FOR (i, stride) {
+                lanes row = share * lanes_load(rows + j * stride + i);
+                for (int later = firsts[k + 1] - 1; later > j; later--)
+                    row -= triangle[j * stride + later] * lanes_load(rows + later * stride + i);
+                lanes_store(rows + j * stride + i, row * triangle[j * stride + j]);
+            }
+        }
     }
     team_sync();
 }
@@ -78,16 +93,20 @@ TEAM_FUNCTION void make_supplied_rows(const fit_slot *slot) {
     }
 }
 
-/* The product takes the place of G's rows. */
-TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot, const double *left, const double *right,
-                                      bool left_is_triangular) {
-    const int stride = stride_of(slot), columns = slot->shape.unknowns;
+/* G R for shuffled SAGE, and otherwise R G, takes the place of G's rows. Unless columns are held,
+ * the zeros of both factors lie where R G can skip them. */
+TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot) {
+    const int stride = stride_of(slot), columns = slot->shape.unknowns, band = rules_of(slot)->band;
+    const bool is_shuffled = rules_of(slot)->method == LINEAR_SHUFFLED;
+    const bool skips = !is_shuffled && !slot->job->held;
+    const double *factor = LINEAR_WORK(slot, factor), *gain = LINEAR_WORK(slot, gain);
+    const double *left = is_shuffled ? gain : factor, *right = is_shuffled ? factor : gain;
     double *rows = LINEAR_WORK(slot, rows);
     for (int j = 0; j < columns; j++) {
         VECTOR_FOR (i, stride)
             lanes_store(rows + j * stride + i,
                         combine_columns(left + i, stride, right + j * stride,
-                                        left_is_triangular ? i : 0, columns));
+                                        skips ? max_int(i, j + 1 - band) : 0, columns));
     }
     team_sync();
 }
@@ -118,12 +137,10 @@ TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
     team_sync();
     if (method == LINEAR_SUPPLIED)
         make_supplied_rows(slot);
-    for (int k = 0; method != LINEAR_SUPPLIED && k < rules->blocks; k++) {
-        invert_block(slot, firsts[k], firsts[k + 1],
-                     method == LINEAR_SPLIT ? shared_numbers(slot, LINEAR_SHARES)[k] : 1);
-        if (method == LINEAR_CYCLIC)
-            follow_earlier_blocks(slot, firsts[k], firsts[k + 1]);
-    }
+    else
+        invert_blocks(slot);
+    for (int k = 1; method == LINEAR_CYCLIC && k < rules->blocks; k++)
+        follow_earlier_blocks(slot, firsts[k], firsts[k + 1]);
     clear_vector(gain, stride * stride);
     team_sync();
     TEAM_FOR (j, rules->free) {
@@ -132,10 +149,7 @@ TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
             across[i * stride] = rows[j * stride + i];
     }
     team_sync();
-    const double *factor = LINEAR_WORK(slot, factor);
-    const bool is_shuffled = method == LINEAR_SHUFFLED;
-    multiply_into_rows(slot, is_shuffled ? gain : factor, is_shuffled ? factor : gain,
-                       !is_shuffled && !slot->job->held);
+    multiply_into_rows(slot);
     return method == LINEAR_SUPPLIED && !is_admissible(slot)
                ? fault_of(EMFIT_REASON_INADMISSIBLE, -1)
                : 0;

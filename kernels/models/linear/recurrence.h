@@ -15,18 +15,23 @@ TEAM_INLINE bool uses_recurrence(const fit_slot *slot, const run_state *run) {
     return rules_of(slot)->recurs && run->kind != RUN_TO_POLISH;
 }
 
-TEAM_INLINE bool is_at_anchor(const run_state *run) {
-    return run->updates % UPDATES_PER_ANCHOR == 0;
+/* A run ends at an anchor too, so that its verdict and its objective belong to its theta. */
+TEAM_INLINE bool is_at_anchor(const fit_slot *slot, const run_state *run) {
+    const linear_header *header = header_of(slot);
+    return run->updates % UPDATES_PER_ANCHOR == 0 || run->outcome.step_was_small ||
+           run->updates == slot->job->settings.max_iterations ||
+           gain_of(header->precision, header->square, header->rounding) < header->tolerance;
 }
 
-/* From the u of `trial`. */
+/* From the u of `trial`. Counting u's own rounding ends a stretch long before u is denormal. */
 TEAM_FUNCTION void move_anchor(const fit_slot *slot) {
     const double square = free_square(slot), rounding = rounding_square(slot);
     scale_vector(LINEAR_WORK(slot, anchor), SLOT_ARRAY(slot, trial), 1, stride_of(slot));
     clear_vector(LINEAR_WORK(slot, passed), stride_of(slot));
+    team_sync();
     if (team_leads()) {
         header_of(slot)->square = square;
-        header_of(slot)->rounding = rounding;
+        header_of(slot)->rounding = rounding + DBL_EPSILON * DBL_EPSILON * square;
     }
 }
 
@@ -43,7 +48,7 @@ TEAM_INLINE lanes renew_rows(const recurrence *step, int i, int width) {
     lanes sums[VECTORS_AT_ONCE][COLUMNS_AT_ONCE], squares = lanes_of(0);
     UNROLLED_FOR (v, width) {
         UNROLLED_FOR (k, COLUMNS_AT_ONCE)
-            sums[v][k] = lanes_of(0);
+            sums[v][k] = k ? lanes_of(0) : lanes_load(step->from + i + v * TEAM_LANES);
     }
     const double *column = step->map + i;
     TEAM_ROLLED
@@ -51,14 +56,14 @@ TEAM_INLINE lanes renew_rows(const recurrence *step, int i, int width) {
         UNROLLED_FOR (k, chains) {
             const double entry = step->from[j + k];
             UNROLLED_FOR (v, width)
-                sums[v][k] += lanes_load(column + v * TEAM_LANES) * entry;
+                sums[v][k] -= lanes_load(column + v * TEAM_LANES) * entry;
             column += step->stride;
         }
     }
     UNROLLED_FOR (v, width) {
         const int row = i + v * TEAM_LANES;
-        const lanes before = lanes_load(step->from + row);
-        const lanes after = (before - (sums[v][0] + sums[v][1])) - (sums[v][2] + sums[v][3]);
+        const lanes before = lanes_load(step->from + row), pair = sums[v][0] + sums[v][1];
+        const lanes after = chains == 2 ? pair : pair + (sums[v][2] + sums[v][3]);
         lanes_store(step->to + row, after);
         lanes_store(step->passed + row, lanes_load(step->passed + row) + before);
         squares += lanes_load(step->is_free + row) * after * after;
@@ -70,20 +75,19 @@ TEAM_INLINE lanes renew_rows(const recurrence *step, int i, int width) {
 TEAM_INLINE double renew_residual(const recurrence *step) {
     lanes squares = lanes_of(0);
     int i = 0;
-    for (; VECTORS_AT_ONCE == 4 && i + 4 * TEAM_LANES <= step->stride; i += 4 * TEAM_LANES)
+    for (; i + (VECTORS_AT_ONCE - 1) * TEAM_LANES + team_rank() < step->stride;
+         i += VECTORS_AT_ONCE * TEAM_LANES)
         squares += renew_rows(step, i, VECTORS_AT_ONCE);
-    if (VECTORS_AT_ONCE == 4 && i + 2 * TEAM_LANES <= step->stride) {
-        squares += renew_rows(step, i, min_int(2, VECTORS_AT_ONCE));
-        i += 2 * TEAM_LANES;
+    UNROLLED_FOR (width, VECTORS_AT_ONCE) {
+        if (width > 0 && i + width * TEAM_LANES == step->stride)
+            squares += renew_rows(step, i, width);
     }
-    for (; i + team_rank() < step->stride; i += TEAM_LANES)
-        squares += renew_rows(step, i, 1);
     team_sync();
     return lanes_sum(squares);
 }
 
-/* Makes updates until less than `tolerance` is left to gain: one at least, and `most` at most. */
-TEAM_FUNCTION int recur(const fit_slot *slot, int most, double tolerance) {
+/* Makes updates until less than the tolerance is left to gain: one at least, and `most` at most. */
+TEAM_FUNCTION int recur(const fit_slot *slot, int most) {
     const int stride = stride_of(slot);
     double *residual = LINEAR_WORK(slot, residual), *theta = SLOT_ARRAY(slot, trial);
     recurrence step = {LINEAR_WORK(slot, rows),
@@ -94,6 +98,7 @@ TEAM_FUNCTION int recur(const fit_slot *slot, int most, double tolerance) {
                        stride,
                        slot->shape.unknowns};
     const double precision = header_of(slot)->precision, rounding = header_of(slot)->rounding;
+    const double tolerance = header_of(slot)->tolerance;
     double square;
     int made = 0;
     do {
