@@ -5,27 +5,41 @@
 #include "kernels/math/cholesky.h"
 #include "kernels/models/linear/arrays.h"
 
-/* Gram-Schmidt makes row j the next column of Q, where the block that begins at `first` is Q T. It
- * is repeated if it leaves little, which keeps Q orthogonal. T borrows G's memory. */
-TEAM_INLINE void orthogonalise(const fit_slot *slot, int first, int j) {
-    const int stride = stride_of(slot), column = shared_indices(slot, LINEAR_ORDER)[j];
+/* Takes from `row` its part along a unit vector, and returns that part. */
+TEAM_INLINE double remove_overlap(double *row, const double *unit, int length) {
+    const double overlap = dot_product(unit, row, length);
+    add_multiple(row, unit, -overlap, length);
+    return overlap;
+}
+
+/* A step of Gram-Schmidt on the block Q T: row j becomes a column of Q, and the block's later rows
+ * lose their part along it. If little was left of it, it is cleaned once more, which keeps Q
+ * orthogonal. T borrows G's memory, and the block's columns of R are 0 from `end` down. */
+TEAM_INLINE void orthogonalise(const fit_slot *slot, int first, int j, int end) {
+    const int stride = stride_of(slot), length = linear_stride(end);
     const double little = 0.01;
     double *rows = LINEAR_WORK(slot, rows), *triangle = LINEAR_WORK(slot, gain);
-    double *row = rows + j * stride, square = 1;
-    scale_vector(row, LINEAR_WORK(slot, factor) + column * stride, 1, stride);
-    for (int round = 0; j > first && round < 2 && (round == 0 || square < little); round++) {
-        for (int i = first; i < j; i++) {
-            const double overlap = dot_product(rows + i * stride, row, stride);
-            add_multiple(row, rows + i * stride, -overlap, stride);
-            if (team_leads())
-                triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
+    double *row = rows + j * stride, shrink = 1;
+    if (j > first) {
+        double square = dot_product(row, row, length);
+        if (square < little) {
+            for (int i = first; i < j; i++) {
+                const double overlap = remove_overlap(row, rows + i * stride, length);
+                if (team_leads())
+                    triangle[i * stride + j] += overlap;
+            }
+            square = dot_product(row, row, length);
         }
-        square = dot_product(row, row, stride);
+        shrink = 1 / sqrt(square);
+        scale_vector(row, row, shrink, length);
     }
-    const double shrink = j == first ? 1 : 1 / sqrt(square);
-    scale_vector(row, row, shrink, stride);
     if (team_leads())
         triangle[j * stride + j] = shrink;
+    for (int later = j + 1; later < end; later++) {
+        const double overlap = remove_overlap(rows + later * stride, row, length);
+        if (team_leads())
+            triangle[j * stride + later] = overlap;
+    }
 }
 
 /* Each block's rows become its pseudo-inverse T^-1 Q', times its share under EM. The blocks take
@@ -35,17 +49,21 @@ TEAM_FUNCTION void invert_blocks(const fit_slot *slot) {
     const int stride = stride_of(slot), *firsts = shared_indices(slot, LINEAR_FIRSTS);
     const double *triangle = LINEAR_WORK(slot, gain), *shares = shared_numbers(slot, LINEAR_SHARES);
     double *rows = LINEAR_WORK(slot, rows);
+    for (int j = 0; j < rules->free; j++)
+        scale_vector(rows + j * stride,
+                     LINEAR_WORK(slot, factor) + shared_indices(slot, LINEAR_ORDER)[j] * stride, 1,
+                     stride);
     for (int place = 0; place < rules->band; place++) {
         for (int k = 0; k < rules->blocks; k++) {
             if (firsts[k] + place < firsts[k + 1])
-                orthogonalise(slot, firsts[k], firsts[k] + place);
+                orthogonalise(slot, firsts[k], firsts[k] + place, firsts[k + 1]);
         }
     }
     team_sync();
     for (int k = 0; k < rules->blocks; k++) {
         const double share = rules->method == LINEAR_SPLIT ? shares[k] : 1;
         for (int j = firsts[k + 1] - 1; j >= firsts[k]; j--) {
-            VECTOR_FOR (i, stride) {
+            VECTOR_FOR (i, linear_stride(firsts[k + 1])) {
                 lanes row = share * lanes_load(rows + j * stride + i);
                 for (int later = firsts[k + 1] - 1; later > j; later--)
                     row -= triangle[j * stride + later] * lanes_load(rows + later * stride + i);
