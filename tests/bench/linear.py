@@ -32,7 +32,7 @@ OWN_CASES = [
         (400, 500, 32, 8, 0.8),
     ]
     for algorithm in ("em", "sage")
-]
+] + [Case("sage", 2000, 200, 16, 1, 0)]
 SHARED_CASES = [
     Case("em", 4000, 256, 64, 16, 0.02),
     Case("sage", 4000, 256, 64, 1, 0.1),
@@ -115,7 +115,7 @@ def numpy_fit(case: Case, design: np.ndarray, y: np.ndarray, updates: np.ndarray
             theta = update(theta, coupling, alone)
         result[left], going, done = theta, updates[left] > goal, goal
         left, theta, coupling, alone = left[going], theta[going], coupling[going], alone[going]
-    return result
+    return np.asarray(result)
 
 
 def describe(case: Case) -> tuple[str, ...]:
@@ -146,6 +146,19 @@ def beside_numpy(settings: Settings) -> None:
             verdict(speed_up, NUMPY_TARGET),
             f"{np.abs(loglik - fit.loglik).max():.0e}",
         )
+    auto_beside_the_others(settings)
+
+
+def auto_beside_the_others(settings: Settings) -> None:
+    names = ("auto", "em", "sage")
+    print_header("Time to fit 64 blocks of correlation 0.9, one core", "Design", *names)
+    for label, designs in (("Shared", 1), ("One each", 24)):
+        fits = {
+            name: make_fit(settings, Case(name, 24, 256, 64, 1, 0.9), designs)[0] for name in names
+        }
+        seconds = best_seconds(fits, settings.rounds)
+        updates = {name: fit.iterations.mean() for name, fit in fits.items()}
+        print_row(label, *(f"{duration(seconds[n])}, {updates[n]:.0f} updates" for n in names))
 
 
 def bare_gemm(settings: Settings, size: int) -> Callable[[], None]:

@@ -115,7 +115,7 @@ TEST_P(Rates, NameWhatIsWrong) {
         const emfit_table *table = nullptr;
         return refused(plan, emfit_rate(plan.get(), &table), part);
     };
-    EXPECT_TRUE(refuses(Plan("", emfit_model_at(0)->name), "linear"));
+    EXPECT_TRUE(refuses(Plan("", "gamma"), "predicted for the model linear"));
     EXPECT_TRUE(refuses(linear(), "design: linear needs"));
     EXPECT_TRUE(refuses(linear().design(identity(2), OwnDesign), "one design"));
     EXPECT_TRUE(refuses(linear().design(matrix_of(2, {1, 2, 2, 4})), "rank-deficient: column 2"));
