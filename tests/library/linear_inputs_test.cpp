@@ -169,7 +169,7 @@ TEST_P(LinearInputs, GiveTheSameBitsInAnyBatch) {
             plan.matrix("noise_covariance", noise).set("threads=1");
             kind == OwnDesign ? plan.designs(designs) : plan.design(designs[0]);
             const std::vector<Outputs> fits = plan.solve(batch);
-            plan.set("threads=3").set("chunk", problems / 2 + 1);
+            plan.set("threads=3").set("chunk", sized(201, 3));
             const std::vector<Outputs> again = plan.solve(batch);
             for (int problem = 0; problem < problems; problem++)
                 ASSERT_TRUE(same_outputs(again[problem], fits[problem])) << problem;

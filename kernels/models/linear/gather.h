@@ -72,8 +72,8 @@ TEAM_FUNCTION void gather_tile(const fit_slot *slot, const fit_state *state,
     /* The commonest type gets a copy of the loop without the choice of type in it. */
     if (has_full_noise(slot->shape))
         gather_in_full(slot, state, tile);
-    else if (design.view.type == EMFIT_FLOAT64) // NOLINT(bugprone-branch-clone)
-        gather_rows(slot, tile, design);
+    else if (design.view.type == EMFIT_FLOAT64)
+        gather_rows(slot, tile, design); // NOLINT(bugprone-branch-clone)
     else
         gather_rows(slot, tile, design);
     team_sync();
