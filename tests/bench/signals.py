@@ -35,7 +35,7 @@ CASES = [
 
 def random_cases(rng: np.random.Generator) -> list[Case]:
     def size(low: int, high: int) -> int:
-        return round(np.exp(rng.uniform(np.log(low), np.log(high))))
+        return round(float(low * (high / low) ** rng.random()))
 
     return [
         Case("tones", size(24, 3000), 1, size(1, 6)),

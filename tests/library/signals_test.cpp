@@ -233,7 +233,7 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
 }
 
 // The start often puts two sources on one tone and leaves another tone out. Unless a source is then
-// moved, a fifth of these fits end below the truth.
+// moved, a sixth of these fits end below the truth.
 TEST_P(SignalsAtLength, AutoGivesEachOfACrowdOfTonesItsOwnSource) {
     const int tones = 20;
     Scene scene = {"tones", 4 * tones, 1, false, Numbers(3 * tones + 1, 0.01), tones};
