@@ -69,6 +69,10 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     const fit_state fresh = ALL_ZEROS;
     const int64_t problem =
         is_in_panel(job) ? next_in_panel(slot, state) : team_count_up(&job->queue->claimed);
+#if MODEL_KEEPS_TABLES
+    if (state->stage == STAGE_IDLE)
+        model_open_slot(slot);
+#endif
     *state = fresh;
     state->problem = problem;
     if (state->problem >= job->problems)

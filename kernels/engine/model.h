@@ -24,6 +24,11 @@ TEAM_INLINE bool is_at_first_start(const run_state *run) {
            run->substep == 0;
 }
 
+#if MODEL_KEEPS_TABLES
+/* An idle slot is about to take a problem. Its memory may hold anything. */
+TEAM_FUNCTION void model_open_slot(const fit_slot *slot);
+#endif
+
 /* Loading. Each tile is in place when model_load_tile sees it; it may check the values, fill the
  * model's own columns and add to `totals`. model_admit finds the totals in the slot's statistics,
  * and sets the state's loglik_offset. */
