@@ -31,6 +31,23 @@ TEST_P(SignalsInputs, AProblemHasTheSameBitsInAnyBatch) {
     }
 }
 
+// A slot keeps its tables while the length stays, and a problem that is refused late overwrites
+// them.
+TEST_P(SignalsInputs, ProblemsThatShareASlotLeaveEachOtherAlone) {
+    for (const int form : {1, 2}) {
+        const Scene scene = every_form(0.2)[form];
+        Random random(4);
+        const Record values = draw(scene, random);
+        const SignalFit alone = fit(scene, values);
+        const std::vector<Record> others = {draw(scene, random), Record(2 * scene.columns, 1),
+                                            Record(300 * scene.columns, 1e200)};
+        for (const Record &other : others) {
+            Plan plan = plan_for(scene, "threads=1");
+            EXPECT_TRUE(same_bits(fit(plan, scene, {values, other, values})[2], alone));
+        }
+    }
+}
+
 TEST_P(SignalsInputs, UnitsOfTheValuesAndOfThePulseOnlyScaleTheFit) {
     const Scene scene = every_form(0.2)[2];
     Random random(2);

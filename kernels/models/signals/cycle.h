@@ -110,9 +110,11 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
     const int most_peaks = !scans ? 0 : thorough ? 16 : 1;
     const summit top = best_summit(fit, &grid, matrix, columns, !starting, most_peaks);
     const double w = top.w;
-    if (scans && !starting && !fit->pins_amplitudes)
-        plan_next_scan(slot, &grid, fit->source, top);
-    if (!starting || state->run.outcome.start == 0)
+    const bool strays = starting && state->run.outcome.start > 0;
+    /* A lone source's X is the values themselves, in the start as in every cycle. */
+    if (scans && !fit->pins_amplitudes && (!starting || (slot->shape.components == 1 && !strays)))
+        plan_next_scan(slot, &grid, fit->source, top, starting);
+    if (!strays)
         return w;
     /* A later start strays from each peak by up to a bin, which parts sources that share one. */
     const random_stream stream = {slot->job->settings.seed, PURPOSE_START, 0,

@@ -81,10 +81,11 @@ SHARED_FUNCTION int scene_columns(model_shape shape) {
     return SCENE_STEERING + shape.components + SCENE_MATRICES * count_columns(shape);
 }
 
-/* A transform's grid has under 8 points to a row. It needs under 6 reals for each, and real tones 3
- * more for half of them. */
+/* A transform's grid has under 8 points to a row, and needs under 6.5 reals for each. Real tones
+ * need 1.5 more, and echoes 5.5 more. */
 SHARED_FUNCTION int signals_row_reals(model_shape shape) {
-    const int grid = shape.form == SIGNALS_GIVEN_ARRAY ? 0 : is_real_tones(shape) ? 64 : 52;
+    const int more = shape.form == SIGNALS_DELAYS ? 44 : is_real_tones(shape) ? 12 : 0;
+    const int grid = shape.form == SIGNALS_GIVEN_ARRAY ? 0 : 52 + more;
     return 2 * scene_columns(shape) + grid;
 }
 

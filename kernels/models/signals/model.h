@@ -19,12 +19,18 @@
 
 #define MODEL_IS_WHOLE 1
 #define MODEL_HAS_PANELS 1
+#define MODEL_KEEPS_TABLES 1
 #define MODEL_TAKES_COMPLEX 1
 #define MODEL_PREDICTS_LAST 1
 
 #include "kernels/models/signals/cycle.h"
 #include "kernels/models/signals/results.h"
 #include "kernels/models/signals/shortcuts.h"
+
+TEAM_FUNCTION void model_open_slot(const fit_slot *slot) {
+    if (team_leads())
+        signals_work_of(slot)->prepared_rows = 0;
+}
 
 TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
                                    const data_tile *tile, UNUSED double *totals) {
@@ -58,16 +64,11 @@ TEAM_FUNCTION fit_fault check_problem(const fit_slot *slot, const fit_state *sta
     return too_few && !is_predicting(slot) ? fault_of(EMFIT_REASON_TOO_FEW, -1) : 0;
 }
 
-TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
-    const fit_fault fault = check_problem(slot, state);
-    if (fault)
-        return fault;
+/* What depends on the number of rows alone. It serves until a problem of another length comes. */
+TEAM_FUNCTION void prepare_tables(const fit_slot *slot, const signal_scene *scene) {
     const model_shape shape = slot->shape;
-    const signal_scene scene = scene_of(slot, state);
     const scene_measures measures =
-        scene_begin(&scene, (const double *)slot->job->shared[SIGNALS_GEOMETRY]);
-    if (shape.form == SIGNALS_DELAYS)
-        transform_echoes(&scene, scene_matrix(&scene, SCENE_VALUES), count_columns(shape), false);
+        scene_begin(scene, (const double *)slot->job->shared[SIGNALS_GEOMETRY]);
     bool holds_amplitudes = false;
     TEAM_FOR (i, slot->job->held ? noise_place(shape) - shape.components : 0)
         holds_amplitudes = holds_amplitudes || slot->job->held[shape.components + i];
@@ -75,13 +76,33 @@ TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
     if (team_leads()) {
         signals_work *work = signals_work_of(slot);
         work->layout = signals_layout_for(shape);
-        work->range = range_of(&scene);
+        work->range = range_of(scene);
         work->measures = measures;
         work->holds_amplitudes = holds_amplitudes;
+        work->prepared_rows = scene->rows;
     }
     team_sync();
-    const search_grid grid = grid_of(slot, &scene);
-    grid_prepare(&scene, &grid);
+    const search_grid grid = grid_of(slot, scene);
+    grid_prepare(scene, &grid);
+}
+
+TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
+    const model_shape shape = slot->shape;
+    const signal_scene scene = scene_of(slot, state);
+    const fit_fault fault = check_problem(slot, state);
+    const bool is_prepared = signals_work_of(slot)->prepared_rows == state->rows;
+    team_sync();
+    /* Loading rows of another length has overwritten the tables. */
+    if (team_leads()) {
+        signals_work_of(slot)->prepared_rows = is_prepared ? state->rows : 0;
+        signals_work_of(slot)->start_has_scanned = 0;
+    }
+    if (fault)
+        return fault;
+    if (!is_prepared)
+        prepare_tables(slot, &scene);
+    if (shape.form == SIGNALS_DELAYS)
+        transform_echoes(&scene, scene_matrix(&scene, SCENE_VALUES), count_columns(shape), false);
     team_sync();
     state->loglik_offset = -count_numbers(slot, state) * log(*SLOT_ARRAY(slot, scale));
     return 0;

@@ -49,10 +49,14 @@ TEAM_FUNCTION void note_motion(const fit_slot *slot, int source) {
 TEAM_FUNCTION void note_cycle(const fit_slot *slot, const run_state *run) {
     const int sources = slot->shape.components;
     if (run->updates == 0) {
-        TEAM_FOR (k, sources)
+        signals_work *work = signals_work_of(slot);
+        TEAM_FOR (k, work->start_has_scanned ? 0 : sources)
             WORK_ARRAY(slot, scan_due)[k] = 0;
-        if (team_leads())
-            signals_work_of(slot)->travelled = 0;
+        team_sync();
+        if (team_leads()) {
+            work->travelled = 0;
+            work->start_has_scanned = 0;
+        }
         team_copy(WORK_ARRAY(slot, seen), SLOT_ARRAY(slot, trial), noise_place(slot->shape));
     }
     /* Only SQUAREM and Newton's steps move a source out of its turn. */
@@ -78,12 +82,14 @@ TEAM_FUNCTION void scan_grid(const fit_slot *slot, const signal_scene *scene, se
 /* The lead can close from three sides: X lifts a rival, X lowers the peak, and the source leaves
  * it. */
 TEAM_FUNCTION void plan_next_scan(const fit_slot *slot, const search_grid *grid, int source,
-                                  summit top) {
-    const signals_work *work = signals_work_of(slot);
+                                  summit top, bool starting) {
+    signals_work *work = signals_work_of(slot);
     const double rival = highest_rival(grid, top.w, work->measures.resolution, 0.3 * top.value);
     const double lead = sqrt(SEEN_SHARE * max_double(top.value, 0)) - sqrt(max_double(rival, 0));
-    if (team_leads())
-        WORK_ARRAY(slot, scan_due)[source] = work->travelled + lead / 3;
+    if (team_leads()) {
+        WORK_ARRAY(slot, scan_due)[source] = (starting ? 0 : work->travelled) + lead / 3;
+        work->start_has_scanned = starting;
+    }
 }
 
 #endif

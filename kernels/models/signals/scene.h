@@ -59,10 +59,11 @@ TEAM_INLINE fourier_plan scene_fourier(const signal_scene *scene) {
     return plan;
 }
 
-/* It shares the memory of scene_fourier. */
+/* It follows the grid's power. */
 TEAM_INLINE chirp_plan scene_chirp(const signal_scene *scene) {
-    chirp_plan chirp = {scene_fourier(scene), scene->rows};
-    chirp.plan.size /= 2;
+    const fourier_plan grid = scene_fourier(scene);
+    const chirp_plan chirp = {{grid.memory + fourier_reals(grid.size) + grid.size, grid.size / 2},
+                              scene->rows};
     return chirp;
 }
 
@@ -202,11 +203,8 @@ TEAM_FUNCTION void synthesise(const signal_scene *scene, const double *parameter
     TEAM_ROLLED
     for (int k = 0; k < shape.components; k++)
         add_source(scene, parameters, k, 1, k > 0, k ? SCENE_HIDDEN : SCENE_VALUES, SCENE_HIDDEN);
-    if (shape.form == SIGNALS_DELAYS) {
-        team_sync();
-        chirp_prepare(scene_chirp(scene));
+    if (shape.form == SIGNALS_DELAYS)
         transform_echoes(scene, scene_matrix(scene, SCENE_HIDDEN), count_columns(shape), true);
-    }
     team_sync();
 }
 

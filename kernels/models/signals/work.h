@@ -15,6 +15,8 @@ typedef struct {
     double energy, objective; /* of the residual at the start of the cycle */
     double last_fall;         /* of that energy, in the cycle before */
     double travelled;         /* see note_motion */
+    int prepared_rows;        /* that the tables are for; 0 if there are none */
+    int start_has_scanned;    /* and its plan for the next scan holds for the first cycle */
     int holds_amplitudes;
     int is_cornered; /* Newton's steps have led to sources that are linearly dependent */
 } signals_work;
