@@ -88,20 +88,21 @@ TEAM_INLINE int find_holes(const real *point, int features, int *holes) {
  * roots. For the corrections it returns -log(det P_MM) / 2. */
 TEAM_INLINE double factor_for_holes(const fill_task *task, const filler *own, int count) {
     double *unscaled = own->spare, sum = 0, product = 1;
-    HOLES_FOR (s, count) {
+    HOLES_FOR(s, count) {
         const double *given = task->precision + packed_size(own->holes[s]);
         double *row = own->factor + packed_size(s), pivot = given[own->holes[s]];
-        HOLES_FOR (t, s) {
+        HOLES_FOR(t, s) {
             const double *above = own->factor + packed_size(t);
             double entry = given[own->holes[t]];
-            HOLES_FOR (r, t)
-                entry -= unscaled[r] * above[r];
+            HOLES_FOR(r, t)
+            entry -= unscaled[r] * above[r];
             unscaled[t] = entry;
             row[t] = entry * above[t];
             pivot -= row[t] * entry;
         }
         row[s] = 1 / max_double(pivot, DBL_EPSILON * given[own->holes[s]]);
-        if (task->corrections && s > 0 && !(product * row[s] > 1e-300 && product * row[s] < 1e300)) {
+        if (task->corrections && s > 0 &&
+            !(product * row[s] > 1e-300 && product * row[s] < 1e300)) {
             sum += log(product);
             product = 1;
         }
@@ -113,17 +114,17 @@ TEAM_INLINE double factor_for_holes(const fill_task *task, const filler *own, in
 /* The inverse would be quicker to apply, but loses too much where features are nearly dependent. */
 TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count, real *point) {
     double *gaps = own->spare;
-    HOLES_FOR (s, count) {
+    HOLES_FOR(s, count) {
         double rest = point[own->holes[s] * TILE_STRIDE];
-        HOLES_FOR (t, s)
-            rest -= own->factor[packed_size(s) + t] * gaps[t];
+        HOLES_FOR(t, s)
+        rest -= own->factor[packed_size(s) + t] * gaps[t];
         gaps[s] = rest;
     }
-    HOLES_FOR (later, count) {
+    HOLES_FOR(later, count) {
         const int s = count - 1 - later;
         double gap = gaps[s] * own->factor[packed_size(s) + s];
-        HOLES_FOR (t, later)
-            gap -= own->factor[packed_size(count - 1 - t) + s] * gaps[count - 1 - t];
+        HOLES_FOR(t, later)
+        gap -= own->factor[packed_size(count - 1 - t) + s] * gaps[count - 1 - t];
         gaps[s] = gap;
         point[own->holes[s] * TILE_STRIDE] = (real)(task->mean[own->holes[s]] - gap);
     }
@@ -132,15 +133,15 @@ TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count,
 /* Turns the factors into the inverse, from its last column back, and adds that to the sums. */
 TEAM_INLINE void add_pattern(const fill_task *task, const filler *own, int count, double share) {
     double *matrix = own->factor, *column = own->spare;
-    HOLES_FOR (later, count) {
+    HOLES_FOR(later, count) {
         const int t = count - 1 - later;
-        HOLES_FOR (s, later)
-            column[s] = matrix[packed_size(t + 1 + s) + t];
+        HOLES_FOR(s, later)
+        column[s] = matrix[packed_size(t + 1 + s) + t];
         double diagonal = matrix[packed_size(t) + t];
-        HOLES_FOR (s, later) {
+        HOLES_FOR(s, later) {
             double entry = 0;
-            HOLES_FOR (r, later)
-                entry -= matrix[packed_index(t + 1 + s, t + 1 + r)] * column[r];
+            HOLES_FOR(r, later)
+            entry -= matrix[packed_index(t + 1 + s, t + 1 + r)] * column[r];
             matrix[packed_size(t + 1 + s) + t] = entry;
             diagonal -= entry * column[s];
             own->sums[packed_size(own->holes[t + 1 + s]) + own->holes[t]] += share * entry;

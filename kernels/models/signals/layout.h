@@ -81,10 +81,11 @@ SHARED_FUNCTION int scene_columns(model_shape shape) {
     return SCENE_STEERING + shape.components + SCENE_MATRICES * count_columns(shape);
 }
 
-/* A transform's grid has under 8 points to a row. It needs under 6 reals for each, and real tones 3
- * more for half of them. */
+/* A transform's grid has under 8 points to a row, and needs under 6.5 reals for each. Real tones
+ * need 1.5 more, and echoes 5.5 more. */
 SHARED_FUNCTION int signals_row_reals(model_shape shape) {
-    const int grid = shape.form == SIGNALS_GIVEN_ARRAY ? 0 : is_real_tones(shape) ? 64 : 52;
+    const int more = shape.form == SIGNALS_DELAYS ? 44 : is_real_tones(shape) ? 12 : 0;
+    const int grid = shape.form == SIGNALS_GIVEN_ARRAY ? 0 : 52 + more;
     return 2 * scene_columns(shape) + grid;
 }
 
@@ -111,7 +112,7 @@ enum { SIGNALS_NUMBERS = 32 };
 
 typedef struct {
     int power, products, hidden; /* for an array with given positions; the last two for a gemm */
-    int order, scan_due, seen, kept, joint, size;
+    int order, scan_due, seen, kept, best, joint, size;
 } signals_layout;
 
 SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
@@ -124,7 +125,8 @@ SHARED_FUNCTION signals_layout signals_layout_for(model_shape shape) {
     at.scan_due = at.order + shape.components;
     at.seen = at.scan_due + shape.components;
     at.kept = at.seen + noise_place(shape);
-    at.joint = at.kept + noise_place(shape);
+    at.best = at.kept + noise_place(shape);
+    at.joint = at.best + noise_place(shape);
     at.size = at.joint + joint_layout_for(shape.components).size;
     return at;
 }
