@@ -15,6 +15,7 @@
  *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
  *   team_count_up(counter)                one atomic increment for the team; returns the old value
  *   team_prefetch(address)                a hint that it will be read; any address will do
+ *   team_here(number)                     the same number, from which nothing is computed earlier
  *   team_sync()                           orders memory between threads. Nothing else does
  *
  * A function that writes memory which other threads will read ends with team_sync(). One that most

@@ -14,7 +14,6 @@
 #include "kernels/mixtures/gaussian/arrays.h"
 #include "kernels/mixtures/gaussian/patterns.h"
 
-#define HOLES_FOR ROLLED_FOR
 /* One thread's memory, of gaussian_filler_size. The sums are by the rows' shares: of inverse(P_MM),
  * as a packed matrix of all features, and then of 1 for each hole. */
 typedef struct {
@@ -88,14 +87,14 @@ TEAM_INLINE int find_holes(const real *point, int features, int *holes) {
  * roots. For the corrections it returns -log(det P_MM) / 2. */
 TEAM_INLINE double factor_for_holes(const fill_task *task, const filler *own, int count) {
     double *unscaled = own->spare, sum = 0, product = 1;
-    HOLES_FOR(s, count) {
+    ROLLED_FOR (s, count) {
         const double *given = task->precision + packed_size(own->holes[s]);
         double *row = own->factor + packed_size(s), pivot = given[own->holes[s]];
-        HOLES_FOR(t, s) {
+        ROLLED_FOR (t, s) {
             const double *above = own->factor + packed_size(t);
             double entry = given[own->holes[t]];
-            HOLES_FOR(r, t)
-            entry -= unscaled[r] * above[r];
+            ROLLED_FOR (r, t)
+                entry -= unscaled[r] * above[r];
             unscaled[t] = entry;
             row[t] = entry * above[t];
             pivot -= row[t] * entry;
@@ -114,17 +113,17 @@ TEAM_INLINE double factor_for_holes(const fill_task *task, const filler *own, in
 /* The inverse would be quicker to apply, but loses too much where features are nearly dependent. */
 TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count, real *point) {
     double *gaps = own->spare;
-    HOLES_FOR(s, count) {
+    ROLLED_FOR (s, count) {
         double rest = point[own->holes[s] * TILE_STRIDE];
-        HOLES_FOR(t, s)
-        rest -= own->factor[packed_size(s) + t] * gaps[t];
+        ROLLED_FOR (t, s)
+            rest -= own->factor[packed_size(s) + t] * gaps[t];
         gaps[s] = rest;
     }
-    HOLES_FOR(later, count) {
+    ROLLED_FOR (later, count) {
         const int s = count - 1 - later;
         double gap = gaps[s] * own->factor[packed_size(s) + s];
-        HOLES_FOR(t, later)
-        gap -= own->factor[packed_size(count - 1 - t) + s] * gaps[count - 1 - t];
+        ROLLED_FOR (t, later)
+            gap -= own->factor[packed_size(count - 1 - t) + s] * gaps[count - 1 - t];
         gaps[s] = gap;
         point[own->holes[s] * TILE_STRIDE] = (real)(task->mean[own->holes[s]] - gap);
     }
@@ -133,15 +132,15 @@ TEAM_INLINE void fill_point(const fill_task *task, const filler *own, int count,
 /* Turns the factors into the inverse, from its last column back, and adds that to the sums. */
 TEAM_INLINE void add_pattern(const fill_task *task, const filler *own, int count, double share) {
     double *matrix = own->factor, *column = own->spare;
-    HOLES_FOR(later, count) {
+    ROLLED_FOR (later, count) {
         const int t = count - 1 - later;
-        HOLES_FOR(s, later)
-        column[s] = matrix[packed_size(t + 1 + s) + t];
+        ROLLED_FOR (s, later)
+            column[s] = matrix[packed_size(t + 1 + s) + t];
         double diagonal = matrix[packed_size(t) + t];
-        HOLES_FOR(s, later) {
+        ROLLED_FOR (s, later) {
             double entry = 0;
-            HOLES_FOR(r, later)
-            entry -= matrix[packed_index(t + 1 + s, t + 1 + r)] * column[r];
+            ROLLED_FOR (r, later)
+                entry -= matrix[packed_index(t + 1 + s, t + 1 + r)] * column[r];
             matrix[packed_size(t + 1 + s) + t] = entry;
             diagonal -= entry * column[s];
             own->sums[packed_size(own->holes[t + 1 + s]) + own->holes[t]] += share * entry;
@@ -188,13 +187,21 @@ TEAM_INLINE int fill_few(const fill_task *task, const filler *own, int count, in
 TEAM_INLINE void fill_rows(const fill_task *task, const filler *own, int i, int step) {
     TEAM_ROLLED
     while (i < task->count && task->list[i].count > 0) {
-        const int most_apart = TEAM_THREADS == 1 ? LISTED_HOLES : 0;
-        if (task->list[i].count > most_apart) {
-            const int count = find_holes(task->x + task->list[i].place, task->features, own->holes);
-            i = fill_pattern(task, own, count, i, step);
-        }
-        UNROLLED_FOR (fewer, most_apart)
-            i = fill_few(task, own, most_apart - fewer, i);
+        const int listed = TEAM_THREADS == 1 ? task->list[i].count : 0;
+        if (listed == 1)
+            i = fill_few(task, own, 1, i);
+        else if (listed == 2)
+            i = fill_few(task, own, 2, i);
+        else if (listed == 3)
+            i = fill_few(task, own, 3, i);
+        else if (listed == 4)
+            i = fill_few(task, own, 4, i);
+        else if (listed == LISTED_HOLES)
+            i = fill_few(task, own, LISTED_HOLES, i);
+        else
+            i = fill_pattern(task, own,
+                             find_holes(task->x + task->list[i].place, task->features, own->holes),
+                             i, step);
     }
 }
 
