@@ -54,10 +54,9 @@ typedef struct {
     double ended;
 } step_history;
 
-/* Both count by sample weight. */
 typedef struct {
-    double count;
-    double partial_rows; /* that have some of their values, but not all */
+    double count;    /* by sample weight */
+    double in_tiles; /* above 0 if any stay as holes */
 } missing_values;
 
 /* How a start ended. */

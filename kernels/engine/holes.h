@@ -7,13 +7,10 @@
 
 #include "kernels/engine/prediction.h"
 
+/* The last test is implied, but lets a kernel for one feature leave the code out. */
 TEAM_INLINE bool has_holes(const fit_slot *slot) {
-    if (!MODEL_MARGINALISES)
-        return false;
-    return __builtin_expect(is_predicting(slot)
-                                ? missing_in(slot)->count > 0
-                                : slot->shape.features > 1 && missing_in(slot)->partial_rows > 0,
-                            false);
+    return MODEL_MARGINALISES && __builtin_expect(missing_in(slot)->in_tiles > 0, false) &&
+           (slot->shape.features > 1 || is_predicting(slot));
 }
 
 /* A copy of the slot for code that only holes need. The GPU's compiler would otherwise work out

@@ -179,7 +179,9 @@ TEAM_INLINE void note_missing(const fit_slot *slot) {
     double count = 0;
     TEAM_FOR (feature, slot->shape.features)
         count += totals[survey_sums_at(feature) + SURVEY_MISSED];
-    const missing_values missing = {team_sum(count), totals[SURVEY_PARTIAL_ROWS]};
+    count = team_sum(count);
+    const missing_values missing = {count,
+                                    is_predicting(slot) ? count : totals[SURVEY_PARTIAL_ROWS]};
     if (team_leads())
         *missing_in(slot) = missing;
 }

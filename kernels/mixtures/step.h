@@ -43,7 +43,7 @@ TEAM_INLINE bool step_may_set(const fit_slot *slot, const component_step *step, 
 }
 
 TEAM_INLINE bool has_prior(const fit_slot *slot) {
-    return slot->job->settings.prior.is_used;
+    return __builtin_expect(slot->job->settings.prior.is_used, false);
 }
 
 /* A start gives each group one more point. */
