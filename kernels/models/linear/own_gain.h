@@ -5,34 +5,71 @@
 #include "kernels/math/cholesky.h"
 #include "kernels/models/linear/arrays.h"
 
-/* A block's rows become `share` times its pseudo-inverse, T^-1 Q', where the block is Q T.
- * Gram-Schmidt is done twice, which makes Q orthogonal to rounding. T borrows G's memory. */
-TEAM_FUNCTION void invert_block(const fit_slot *slot, int first, int end, double share) {
-    const int stride = stride_of(slot), *order = shared_indices(slot, LINEAR_ORDER);
+/* Takes from `row` its part along a unit vector, and returns that part. */
+TEAM_INLINE double remove_overlap(double *row, const double *unit, int length) {
+    const double overlap = dot_product(unit, row, length);
+    add_multiple(row, unit, -overlap, length);
+    return overlap;
+}
+
+/* A step of Gram-Schmidt on the block Q T: row j becomes a column of Q, and the block's later rows
+ * lose their part along it. If little was left of it, it is cleaned once more, which keeps Q
+ * orthogonal. T borrows G's memory, and the block's columns of R are 0 from `end` down. */
+TEAM_INLINE void orthogonalise(const fit_slot *slot, int first, int j, int end) {
+    const int stride = stride_of(slot), length = linear_stride(end);
+    const double little = 0.01;
     double *rows = LINEAR_WORK(slot, rows), *triangle = LINEAR_WORK(slot, gain);
-    for (int j = first; j < end; j++) {
-        double *row = rows + j * stride;
-        scale_vector(row, LINEAR_WORK(slot, factor) + order[j] * stride, 1, stride);
-        for (int round = 0; round < 2; round++) {
+    double *row = rows + j * stride, shrink = 1;
+    if (j > first) {
+        double square = dot_product(row, row, length);
+        if (square < little) {
             for (int i = first; i < j; i++) {
-                const double overlap = dot_product(rows + i * stride, row, stride);
-                add_multiple(row, rows + i * stride, -overlap, stride);
+                const double overlap = remove_overlap(row, rows + i * stride, length);
                 if (team_leads())
-                    triangle[i * stride + j] = overlap + (round ? triangle[i * stride + j] : 0);
+                    triangle[i * stride + j] += overlap;
             }
+            square = dot_product(row, row, length);
         }
-        const double shrink = j == first ? 1 : 1 / sqrt(dot_product(row, row, stride));
-        scale_vector(row, row, shrink, stride);
+        shrink = 1 / sqrt(square);
+        scale_vector(row, row, shrink, length);
+    }
+    if (team_leads())
+        triangle[j * stride + j] = shrink;
+    for (int later = j + 1; later < end; later++) {
+        const double overlap = remove_overlap(rows + later * stride, row, length);
         if (team_leads())
-            triangle[j * stride + j] = shrink;
+            triangle[j * stride + later] = overlap;
+    }
+}
+
+/* Each block's rows become its pseudo-inverse T^-1 Q', times its share under EM. The blocks take
+ * turns, so that a processor can overlap their chains of sums. */
+TEAM_FUNCTION void invert_blocks(const fit_slot *slot) {
+    const linear_rules *rules = rules_of(slot);
+    const int stride = stride_of(slot), *firsts = shared_indices(slot, LINEAR_FIRSTS);
+    const double *triangle = LINEAR_WORK(slot, gain), *shares = shared_numbers(slot, LINEAR_SHARES);
+    double *rows = LINEAR_WORK(slot, rows);
+    for (int j = 0; j < rules->free; j++)
+        scale_vector(rows + j * stride,
+                     LINEAR_WORK(slot, factor) + shared_indices(slot, LINEAR_ORDER)[j] * stride, 1,
+                     stride);
+    for (int place = 0; place < rules->band; place++) {
+        for (int k = 0; k < rules->blocks; k++) {
+            if (firsts[k] + place < firsts[k + 1])
+                orthogonalise(slot, firsts[k], firsts[k] + place, firsts[k + 1]);
+        }
     }
     team_sync();
-    for (int j = end - 1; j >= first; j--) {
-        double *row = rows + j * stride;
-        scale_vector(row, row, share, stride);
-        for (int i = j + 1; i < end; i++)
-            add_multiple(row, rows + i * stride, -triangle[j * stride + i], stride);
-        scale_vector(row, row, triangle[j * stride + j], stride);
+    for (int k = 0; k < rules->blocks; k++) {
+        const double share = rules->method == LINEAR_SPLIT ? shares[k] : 1;
+        for (int j = firsts[k + 1] - 1; j >= firsts[k]; j--) {
+            VECTOR_FOR (i, linear_stride(firsts[k + 1])) {
+                lanes row = share * lanes_load(rows + j * stride + i);
+                for (int later = firsts[k + 1] - 1; later > j; later--)
+                    row -= triangle[j * stride + later] * lanes_load(rows + later * stride + i);
+                lanes_store(rows + j * stride + i, row * triangle[j * stride + j]);
+            }
+        }
     }
     team_sync();
 }
@@ -74,21 +111,26 @@ TEAM_FUNCTION void make_supplied_rows(const fit_slot *slot) {
     }
 }
 
-/* The product takes the place of G's rows. */
-TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot, const double *left,
-                                      const double *right) {
-    const int stride = stride_of(slot), columns = slot->shape.unknowns;
+/* G R for shuffled SAGE, and otherwise R G, takes the place of G's rows. Unless columns are held,
+ * the zeros of both factors lie where R G can skip them. */
+TEAM_FUNCTION void multiply_into_rows(const fit_slot *slot) {
+    const int stride = stride_of(slot), columns = slot->shape.unknowns, band = rules_of(slot)->band;
+    const bool is_shuffled = rules_of(slot)->method == LINEAR_SHUFFLED;
+    const bool skips = !is_shuffled && !slot->job->held;
+    const double *factor = LINEAR_WORK(slot, factor), *gain = LINEAR_WORK(slot, gain);
+    const double *left = is_shuffled ? gain : factor, *right = is_shuffled ? factor : gain;
+    double *rows = LINEAR_WORK(slot, rows);
     for (int j = 0; j < columns; j++) {
         VECTOR_FOR (i, stride)
-            lanes_store(LINEAR_WORK(slot, rows) + j * stride + i,
-                        combine_columns(left + i, stride, right + j * stride, 0, columns));
+            lanes_store(rows + j * stride + i,
+                        combine_columns(left + i, stride, right + j * stride,
+                                        skips ? max_int(i, j + 1 - band) : 0, columns));
     }
     team_sync();
 }
 
 /* F_X >= F_Y exactly when R G = R F_X^-1 R' has no eigenvalue above 1. */
 TEAM_FUNCTION bool is_admissible(const fit_slot *slot) {
-    multiply_into_rows(slot, LINEAR_WORK(slot, factor), LINEAR_WORK(slot, gain));
     const double *product = LINEAR_WORK(slot, rows);
     double *slack = LINEAR_WORK(slot, triangle);
     bool fails = false;
@@ -113,12 +155,10 @@ TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
     team_sync();
     if (method == LINEAR_SUPPLIED)
         make_supplied_rows(slot);
-    for (int k = 0; method != LINEAR_SUPPLIED && k < rules->blocks; k++) {
-        invert_block(slot, firsts[k], firsts[k + 1],
-                     method == LINEAR_SPLIT ? shared_numbers(slot, LINEAR_SHARES)[k] : 1);
-        if (method == LINEAR_CYCLIC)
-            follow_earlier_blocks(slot, firsts[k], firsts[k + 1]);
-    }
+    else
+        invert_blocks(slot);
+    for (int k = 1; method == LINEAR_CYCLIC && k < rules->blocks; k++)
+        follow_earlier_blocks(slot, firsts[k], firsts[k + 1]);
     clear_vector(gain, stride * stride);
     team_sync();
     TEAM_FOR (j, rules->free) {
@@ -127,8 +167,7 @@ TEAM_FUNCTION fit_fault make_own_gain(const fit_slot *slot) {
             across[i * stride] = rows[j * stride + i];
     }
     team_sync();
-    if (method == LINEAR_SHUFFLED)
-        multiply_into_rows(slot, gain, LINEAR_WORK(slot, factor));
+    multiply_into_rows(slot);
     return method == LINEAR_SUPPLIED && !is_admissible(slot)
                ? fault_of(EMFIT_REASON_INADMISSIBLE, -1)
                : 0;
