@@ -176,7 +176,7 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_CONVERGENCE_RATE; array++)
         export_number(slot, state, array, NAN);
     export_number(slot, state, ARRAY_BIC,
-                  state->observations > 0
+                  !MODEL_MARGINALISES || state->observations > 0
                       ? -2 * loglik + slot->job->free_parameters * log(state->observations)
                       : NAN);
 }

@@ -46,11 +46,12 @@ TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
         return false;
     TEAM_FOR (feature, slot->shape.features) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
-        double pivot = NAN;
+        double pivot = value_at(&values, row);
         TEAM_ROLLED
-        for (int later = row; later < state->rows && isnan(pivot); later++)
+        for (int later = row + 1; MODEL_MARGINALISES && later < state->rows && isnan(pivot);
+             later++)
             pivot = weight_at(&weights, later) == 0 ? NAN : value_at(&values, later);
-        SLOT_ARRAY(slot, centre)[feature] = isnan(pivot) ? 0 : pivot;
+        SLOT_ARRAY(slot, centre)[feature] = MODEL_MARGINALISES && isnan(pivot) ? 0 : pivot;
     }
     team_sync();
     return true;
@@ -119,9 +120,11 @@ TEAM_FUNCTION void survey_tile(const fit_slot *slot, const fit_state *state, con
         bad += weight >= 0 && is_finite(weight) ? 0 : 1;
     }
     add_pair(totals, observations, bad);
-    partial = has_missing ? team_sum(partial) : 0;
-    if (team_leads())
-        totals[SURVEY_PARTIAL_ROWS] += partial;
+    if (has_missing) {
+        partial = team_sum(partial);
+        if (team_leads())
+            totals[SURVEY_PARTIAL_ROWS] += partial;
+    }
 }
 
 /* Why a feature has no usable variance; no fault when it is simply constant. */
@@ -150,7 +153,9 @@ TEAM_FUNCTION void choose_scales(const fit_slot *slot) {
     double *spread = SLOT_ARRAY(slot, spread), widest = 0;
     TEAM_FOR (feature, features) {
         const double *sums = SLOT_ARRAY(slot, statistics) + survey_sums_at(feature);
-        const double observed = SLOT_ARRAY(slot, observed)[feature] = sums[SURVEY_OBSERVED];
+        const double observed = sums[SURVEY_OBSERVED];
+        if (MODEL_MARGINALISES)
+            SLOT_ARRAY(slot, observed)[feature] = observed;
         const double shift = observed > 0 ? sums[SURVEY_FIRST] / observed : 0;
         const double square = observed > 0 ? sums[SURVEY_SECOND] / observed : 0;
         SLOT_ARRAY(slot, mean)[feature] = SLOT_ARRAY(slot, centre)[feature] + shift;
