@@ -70,7 +70,7 @@ reside(JOB) {
 }
 
 #if !MODEL_IS_WHOLE
-KERNEL(12) pass(JOB) {
+KERNEL(MODEL_IS_SERIAL ? 8 : 12) pass(JOB) {
     FOR_OWN_TASKS((int64_t)job.slots * job.slices_per_slot) {
         const fit_slot slot = slot_with_tile(job, (int)(task / job.slices_per_slot));
         engine_pass(&slot, (int)(task % job.slices_per_slot));
