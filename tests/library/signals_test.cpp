@@ -133,8 +133,9 @@ TEST_P(Signals, SourcesAtTheEndsOfTheRangeAreExact) {
     scenes.back().positions = {0, 0.5, 1, 1.5, 2, 2.5, 3.5, 4};
     for (const Scene &scene : scenes) {
         TRACE(name_of(scene));
-        const SignalFit result = fit(scene, mean(scene, scene.truth));
+        const SignalFit result = fit(scene, mean(scene, scene.truth), "max_iter=99");
         EXPECT_TRUE(converged(result));
+        EXPECT_TRUE(never_falls(result.trace));
         EXPECT_TRUE(close_to(result.parameters, scene.truth, 1e-8));
     }
 }

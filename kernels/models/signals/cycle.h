@@ -53,7 +53,9 @@ TEAM_FUNCTION double evaluate_trial(const fit_slot *slot, const signal_scene *sc
         work->objective = -(numbers * log(FULL_TURN * variance) + energy / variance) / 2;
     }
     team_sync();
-    return (sqrt(energy * numbers * least) + numbers * least) / variance;
+    /* The residual has the rounding of the phases, and the search that of the values' own energy.
+     */
+    return (sqrt(energy * numbers * least) + numbers * (least + 8 * DBL_EPSILON)) / variance;
 }
 
 /* A variance that the caller gave stands until the first update. */
