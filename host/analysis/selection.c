@@ -223,16 +223,17 @@ static const double *set_bars(const model_choice *choice) {
 static void score_candidate(const model_choice *choice, int index) {
     const emfit_plan *worker = choice->call->worker;
     const int criterion = worker->resolved.criterion;
+    const gathered_output *own = criterion == CRITERION_BIC   ? choice->bic
+                                 : criterion == CRITERION_ICL ? choice->icl
+                                                              : NULL;
     for (int64_t i = 0; i < choice->call->chunk.count; i++) {
         const double deviance = -2 * choice->loglik->latest[i], n = choice->n->latest[i];
         choice->candidate->latest[i] = index;
         choice->k->latest[i] = count_groups(worker->resolved.shape);
         choice->free_parameters->latest[i] = worker->resolved.free_parameters;
         choice->aic->latest[i] = deviance + penalty(worker, CRITERION_AIC, n);
-        choice->criterion->latest[i] = criterion == CRITERION_BIC ? choice->bic->latest[i]
-                                       : criterion == CRITERION_ICL
-                                           ? choice->icl->latest[i]
-                                           : deviance + penalty(worker, criterion, n);
+        choice->criterion->latest[i] =
+            own ? own->latest[i] : deviance + penalty(worker, criterion, n);
     }
 }
 
