@@ -97,7 +97,7 @@ TEAM_INLINE bool is_hopeless(const fit_slot *slot, const fit_state *state) {
         return false;
     const bool quick = slot->job->settings.search == SEARCH_QUICK;
     const double gap = shortfall(slot, state), nearness = search_in(slot)->price / gap;
-    const double cycles = quick ? max_double(60 * nearness * nearness, 10)
+    const double cycles = quick ? max_double(20 * nearness * nearness, 10)
                                 : max_double(2000 * nearness * nearness, 30);
     return gap > 0 && gap > cycles * fabs(run->gains.gain);
 }

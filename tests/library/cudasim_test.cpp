@@ -179,6 +179,18 @@ TEST_F(CudaRuntime, AutoTakesAGpuForAHugeBatchUnlessThereIsNoDriver) {
     EXPECT_TRUE(contains(device_chosen_for_a_huge_batch(), "cpu:"));
 }
 
+TEST_F(CudaRuntime, AutoMovesAChoiceToTheCpuWhenTheGpuFails) {
+    Plan chooser("threads=1 tol=0 max_iter=10000000 k=1..2 restarts=100");
+    emfit_context_set_progress(
+        chooser.context(), [](void *, int64_t, int64_t) { return 1; }, nullptr);
+    chooser.bind(batch_of(small, 40));
+    cuda_sim_fail_nth(CUDA_SIM_CREATION, 1);
+    EXPECT_EQ(emfit_fit(chooser.get(), 0), EMFIT_ERROR_CANCELLED);
+    EXPECT_TRUE(contains(emfit_plan_device(chooser.get()), "cpu:"));
+    EXPECT_EQ(emfit_fit(chooser.get(), 0), EMFIT_ERROR_CANCELLED);
+    EXPECT_STREQ(emfit_plan_device(chooser.get()), "cuda:0");
+}
+
 TEST_F(CudaRuntime, DevicesAreListedOrTheObstacleIsNamed) {
     const auto last_device = [] {
         std::string name;
