@@ -115,7 +115,8 @@ TEST_P(Choice, EachCriterionIsItsFormulaAndChoosesItsSmallest) {
     }
     for (const std::string criterion : {"bic", "aic", "icl"}) {
         TRACE(criterion);
-        Plan chooser = plan(options + "k=1..3 criterion=" + criterion);
+        Plan chooser = plan(options + "k=1..3");
+        chooser.set("criterion", criterion);
         const Numbers &values = expected[criterion];
         const auto best = std::min_element(values.begin(), values.end()) - values.begin();
         Outputs got = chooser.bind({data}).collect({"k", "criterion", "aic"})[0];
