@@ -228,6 +228,27 @@ TEST_P(MissingAtLength, ATightClusterNeedsNoCompleteRow) {
     EXPECT_TRUE(converged(plan().fit(problem.data)));
 }
 
+TEST_P(MissingAtLength, NearlyDependentFeaturesKeepTheirDigits) {
+    Data data = separated({Full, 1, 4, 300}).data;
+    for (int i = 0; i < data.n(); i++) {
+        data.at(i, 2) = data.at(i, 0) + 1e-5 * data.at(i, 2);
+        data.at(i, 3) = data.at(i, 0) - data.at(i, 1) + 1e-5 * data.at(i, 3);
+    }
+    data = with_holes(data, 0.1);
+    const Fit fit = plan("k=1").fit(data);
+    EXPECT_TRUE(converged(fit));
+    EXPECT_NEAR(fit.loglik, reference::loglik(data, fit.mixture), 5e-3);
+}
+
+TEST_P(MissingAtLength, SinglePrecisionKnowsWhenToStop) {
+    for (int seed = 1; seed <= 10; seed++) {
+        const auto [data, start] = holed(separated({Full, 2, 10, 500}, seed));
+        const Fit fit = plan("precision=float32").start(start).fit(data);
+        EXPECT_LT(fit.iterations, 100);
+        EXPECT_NEAR(fit.loglik, plan().start(start).fit(data).loglik, 2e-3);
+    }
+}
+
 // The second feature is mostly missing where the first is above its cluster's mean.
 TEST_P(MissingAtLength, MissingAtRandomIsUnbiasedWhereDroppingRowsIsNot) {
     const int replicates = 100;

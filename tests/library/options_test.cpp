@@ -114,12 +114,13 @@ TEST(Options, TheTableDescribesEveryDocumentedOption) {
         EXPECT_STREQ(emfit_plan_get(plan.get(), option->name), option->fallback);
         EXPECT_NO_THROW(plan.set(option->name, option->fallback));
     }
-    const std::set<std::string> documented = {
+    std::set<std::string> documented = {
         "k",          "covariance", "regularize",    "algorithm",   "accelerate", "start",
         "fix",        "restarts",   "seed",          "stop",        "tol",        "max_iter",
         "precision",  "noise",      "cooling",       "noise_steps", "noise_kind", "device",
         "threads",    "chunk",      "device_memory", "truth",       "samples",    "features",
         "replicates", "sweep",      "reach"};
+    documented.insert({"weights", "prior", "prior_shrinkage", "prior_dof", "prior_scale"});
     EXPECT_EQ(names, documented);
     EXPECT_EQ(emfit_option_at("gmm", -1), nullptr);
     EXPECT_EQ(emfit_option_at("no_such_model", 0), nullptr);

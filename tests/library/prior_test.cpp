@@ -3,6 +3,7 @@
 #include "support/hmm.h"
 #include "support/reference.h"
 #include "support/reference_optimiser.h"
+#include "support/study.h"
 
 #include <cmath>
 
@@ -259,6 +260,14 @@ TEST_P(Prior, EqualWeightsOverruleAStartAndLeaveComponentsSorted) {
     Outputs got = counts.bind({{{0, 1, 1, 2, 0, 30}}}).collect({"weight", "loglik", "bic"})[0];
     EXPECT_EQ(got["weight"], (Numbers{0.5, 0.5}));
     EXPECT_NEAR(got["bic"][0], 2 * std::log(6) - 2 * got["loglik"][0], 1e-12);
+}
+
+TEST_P(PriorOptions, AStudyOfEqualWeightsStillMatchesLabels) {
+    Plan own = plan("weights=equal prior=conjugate replicates=20 samples=200");
+    own.set("truth", "weight=.5,.5 mean=5,-5 variance=1,1");
+    const Row row = study(own).front();
+    EXPECT_LT(row["rmse_mean_1"], 0.2);
+    EXPECT_EQ(row["rmse_weight_1"], 0);
 }
 
 // A chain that forgets its state is a mixture with held weights.
