@@ -266,8 +266,8 @@ TEST_P(PriorOptions, AStudyOfEqualWeightsStillMatchesLabels) {
     Plan own = plan("weights=equal prior=conjugate replicates=20 samples=200");
     own.set("truth", "weight=.5,.5 mean=5,-5 variance=1,1");
     const Row row = study(own).front();
-    EXPECT_LT(row["rmse_mean_1"], 0.2);
-    EXPECT_EQ(row["rmse_weight_1"], 0);
+    EXPECT_LT(row["mean_1_rmse"], 0.2);
+    EXPECT_EQ(row["weight_1_rmse"], 0);
 }
 
 // A chain that forgets its state is a mixture with held weights.
