@@ -150,6 +150,7 @@ class Fits:
         """A row for each problem, indexed by its id, with the columns that the command writes."""
         with needs_extra("pandas"):
             import pandas as pd
+        from ._model_cell import model_cell
 
         index = (
             pd.MultiIndex.from_tuples(self.ids.tolist(), names=self._by)
@@ -158,7 +159,7 @@ class Fits:
         )
         table: dict[str, Any] = self._table(self._columns)
         table |= {name: array for name, array in self.outputs.items() if array.ndim == 1}
-        return pd.DataFrame(table | {"model": self.description, "reason": self.reason}, index)
+        return pd.DataFrame(table | {"model": model_cell(self), "reason": self.reason}, index)
 
     def __repr__(self) -> str:
         shown, columns = self[shown_rows(len(self))], self._columns[: MOST_CHARACTERS // 2]

@@ -36,7 +36,10 @@ def column_of(frame: pd.DataFrame, argument: str, name: Any) -> "pd.Series[Any]"
         return column  # type: ignore[no-any-return]
     if name in frame.index.names:
         return frame.index.get_level_values(name).to_series()
-    advice = suggestion(name, [str(each) for each in frame.columns])
+    texts = [str(each) for each in frame.columns]
+    if name in texts:  # a saved result has every name as a text
+        return frame.iloc[:, texts.index(name)]
+    advice = suggestion(name, texts)
     raise ValueError(f"{argument}: the frame has no column {name!r}{advice}")
 
 

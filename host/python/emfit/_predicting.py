@@ -46,6 +46,7 @@ def cut_as_before(
     rows = before.pop("rows", False) or rows
     # New data need not have weights or events, and one fit needs no keys.
     present = {*getattr(frame, "columns", ()), *frame.index.names}
+    present |= set(map(str, present))
     request.set_defaults(
         {name: given for name, given in before.items() if present.issuperset(np.atleast_1d(given))}
     )

@@ -103,3 +103,26 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "fits.csv.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(ValueError, match="format 99 needs a newer emfit"):
         emfit.read(tmp_path / "fits.csv")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_saved_frame_predicts_as_its_fit_or_asks_for_the_arrays(name, tmp_path):
+    x, fits = fit_case(name)
+    fits.to_frame().to_csv(tmp_path / "frame.csv")
+    stored = emfit.read(tmp_path / "frame.csv")
+    arrays = {key: given for key, given in CASES[name].shared.items() if np.ndim(given)}
+    assert_array_equal(stored.predict(x, **arrays).loglik, fits.predict(x).loglik)
+    if arrays:
+        with pytest.raises(ValueError, match="the fit had one"):
+            stored.predict(x)
+
+
+@pytest.mark.parametrize("names", [("a, b\\", "c d", "e"), (0, 1, 2)])
+def test_a_saved_frame_remembers_its_columns_and_their_roles(names, tmp_path):
+    key, value, event = names
+    frame, _ = wells()
+    frame = frame.assign(cd4=frame["cd4"].abs(), cd8=frame["cd8"] > 0, other=1.5)
+    frame.columns = [*names, "other"]
+    fits = emfit.fit("gamma", frame, by=key, columns=value, event=event)
+    fits.to_frame().to_csv(tmp_path / "frame.csv")
+    assert_allclose(emfit.read(tmp_path / "frame.csv").predict(frame).loglik, fits.loglik)
