@@ -1,5 +1,6 @@
 """Users' arrays in a form that the library can read, copied only if it cannot read their type."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,11 @@ def is_on_gpu(array: Any) -> bool:
         and hasattr(array, "__dlpack_device__")
         and array.__dlpack_device__()[0] in DLPACK_CUDA_MEMORY
     )
+
+
+def is_pandas(values: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # without it, nothing can be a frame
+    return pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series)
 
 
 def is_sparse(matrix: Any) -> bool:

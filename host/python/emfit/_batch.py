@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Array, bind_input, host_array, is_on_gpu, readable, to_host
+from ._arrays import Array, bind_input, host_array, is_on_gpu, is_pandas, readable, to_host
 from ._catalogue import Input
 
 Columns = Hashable | Sequence[Hashable]
@@ -93,6 +93,21 @@ def host_parts(name: str, parts: Sequence[Any]) -> list[Array]:
     return [host_array(f"{name}[{index}]", part) for index, part in enumerate(parts)]
 
 
+def in_one_order(parts: Sequence[Any]) -> tuple[Sequence[Any], tuple[str, ...]]:
+    """Frames with their columns matched by name, and those names. Other parts stay as they are."""
+    if not len(parts) or not all(is_pandas(part) and part.ndim == 2 for part in parts):
+        return parts, ()
+    names = list(parts[0].columns)
+    for index, part in enumerate(parts):
+        if set(part.columns) != set(names):
+            raise ValueError(
+                f"values[{index}]: its columns are {list(part.columns)}, "
+                f"but those of the first problem are {names}"
+            )
+    ordered = [part if list(part.columns) == names else part[names] for part in parts]
+    return ordered, tuple(map(str, names))
+
+
 def join_values(parts: list[Array]) -> Array:
     row_shape = next((part.shape[1:] for part in parts if part.size), ())
     for index, part in enumerate(parts):
@@ -121,7 +136,8 @@ def batch_of_list(values: Any, inputs: dict[Input, Any]) -> Batch:
             raise ValueError(f"{name}: a mapping needs the same keys as the values")
         return [parts[key] for key in values]
 
-    parts = host_parts("values", listed("values", values))
+    ordered, features = in_one_order(listed("values", values))
+    parts = host_parts("values", ordered)
     joined = join_values(parts)
     lengths = [len(part) for part in parts]
     return Batch(
@@ -132,6 +148,7 @@ def batch_of_list(values: Any, inputs: dict[Input, Any]) -> Batch:
             for info, given in inputs.items()
         },
         ids=id_array(list(values)) if isinstance(values, Mapping) else None,
+        features=features,
         is_list=True,
     )
 

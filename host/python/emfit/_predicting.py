@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import bind_outputs
+from ._arrays import bind_outputs, is_pandas
 from ._batch import Batch, Columns
 from ._fits import Fits
 from ._outcomes import OUTCOMES, ConvergenceWarning, describe_failures, reasons_in_words
 from ._parameters import Parameters, adopt_form, check_arrays_are_given, set_start
 from ._prediction import Prediction, shaped_as_given
 from ._progress import Progress
-from ._request import Request, is_pandas
+from ._request import Request
 
 
 def predict_batch(

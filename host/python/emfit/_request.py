@@ -1,13 +1,12 @@
 """Turns a call's keywords into a plan."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._arrays import bind_input, is_sparse, readable
+from ._arrays import bind_input, is_pandas, is_sparse, readable
 from ._batch import Batch, Columns, batch_of_array, batch_of_list, is_list_of_arrays
 from ._catalogue import Input, Option, keywords_of, models, suggestion
 
@@ -115,8 +114,3 @@ class Request:
             batch = batch_of_array(values, self.row_inputs, rows, offsets)
         batch.bind(self.plan)
         return batch
-
-
-def is_pandas(values: Any) -> bool:
-    pandas = sys.modules.get("pandas")  # without it, nothing can be a frame
-    return pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series)

@@ -244,3 +244,12 @@ def test_an_unknown_model_is_named():
         emfit.fit("gmn", X)
     with pytest.raises(TypeError, match="model"):
         emfit.fit(X, "gmm")
+
+
+def test_frames_in_a_list_have_their_columns_matched_by_name():
+    frame = wells()[0][["cd4", "cd8"]]
+    fits = emfit.fit("gmm", [frame, frame[["cd8", "cd4"]]])
+    assert fits.features == ("cd4", "cd8")
+    assert_same_fits(fits[0], fits[1])
+    with pytest.raises(ValueError, match=r"values\[1\]: its columns are \['cd4', 'cd3'\]"):
+        emfit.fit("gmm", [frame, frame.rename(columns={"cd8": "cd3"})])
