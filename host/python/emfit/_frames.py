@@ -19,6 +19,7 @@ from ._batch import Batch, Columns, id_array
 from ._catalogue import Input, suggestion
 
 ROW_NAMES = "Unnamed: 0"  # what read_csv calls the index that pandas or R wrote
+INTERCEPT = "intercept"  # a column of ones in a design, unless the frame has its own
 SHARE_OF_NUMBERS = 0.1  # above which a column is meant to be numeric, as for the command
 
 
@@ -73,6 +74,8 @@ def input_of(frame: pd.DataFrame, info: Input, given: Any) -> Array:
     elif info.is_label:
         given = column_of(frame, info.name, given)
     else:
+        if info.rank_per_problem == 3 and INTERCEPT not in frame.columns:
+            frame = frame.assign(**{INTERCEPT: 1.0})
         numbers = numbers_of(frame, info.name, as_names(given))
         return numbers[:, 0] if info.kind == _native.INPUT_ROW else numbers
     codes = pd.Series(given).factorize()[0]

@@ -151,6 +151,8 @@ def bind_blocks(request: Request, blocks: Mapping[str, Any], problems: int) -> N
     request.set("start", parameter_text("start", written))
     for name, block in written.items():
         given = [] if is_written(block) else without_ones(np.shape(block))
+        if "x".join(map(str, np.shape(block) if given else ())) == request.options.get("shape"):
+            continue  # an image
         if len(given) > 1 and without_ones(plan.describe(name)[0][1:])[-len(given) :] != given:
             raise ValueError(
                 f"start[{name!r}]: the shape {np.shape(block)} is neither one problem's nor that "

@@ -41,12 +41,14 @@ def predict_batch(
 def cut_as_before(
     request: Request, fits: Fits, frame: Any, by: Columns, columns: Columns, rows: bool
 ) -> tuple[Columns, Columns, bool]:
+    from ._frames import INTERCEPT
+
     before = dict(fits._frame_arguments)
     old_by, old_columns = before.pop("by", None), before.pop("columns", None)
     rows = before.pop("rows", False) or rows
     # New data need not have weights or events, and one fit needs no keys.
     present = {*getattr(frame, "columns", ()), *frame.index.names}
-    present |= set(map(str, present))
+    present |= {*map(str, present), INTERCEPT}
     request.set_defaults(
         {name: given for name, given in before.items() if present.issuperset(np.atleast_1d(given))}
     )

@@ -34,6 +34,11 @@ def is_per_problem(info: Input, given: Any) -> bool:
     return isinstance(given, str | Mapping) or np.ndim(given) == info.rank_per_problem
 
 
+def without_feature_axis(given: Any) -> Any:
+    """A number for each row may be laid out as the values are, problems × rows × 1."""
+    return given[..., 0] if tuple(getattr(given, "shape", ()))[2:] == (1,) else given
+
+
 class Request:
     """A plan with its options set and its shared inputs bound, and a record of both."""
 
@@ -68,6 +73,8 @@ class Request:
         found = self.find(name)
         if value is None:
             return
+        if isinstance(found, Input) and found.rank_per_problem == 2:
+            value = without_feature_axis(value)
         if isinstance(found, Option):
             self.options[name] = text = option_text(found, value)
             self.plan.set(found.scope, name, text)

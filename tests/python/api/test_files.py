@@ -126,3 +126,13 @@ def test_a_saved_frame_remembers_its_columns_and_their_roles(names, tmp_path):
     fits = emfit.fit("gamma", frame, by=key, columns=value, event=event)
     fits.to_frame().to_csv(tmp_path / "frame.csv")
     assert_allclose(emfit.read(tmp_path / "frame.csv").predict(frame).loglik, fits.loglik)
+
+
+def test_a_design_has_an_intercept_as_for_the_command(command):
+    frame, _ = wells()
+    frame.to_csv("wells.csv", index=False)
+    flags = ["--by=well", "--columns=cd8", "--design=intercept,cd4"]
+    command("fit", "linear", "wells.csv", *flags, "-o", "fits.csv")
+    fits = emfit.fit("linear", frame, by="well", design=["intercept", "cd4"])
+    assert_same_fits(emfit.read("fits.csv"), fits)
+    assert_allclose(emfit.read("fits.csv").predict(frame).loglik, fits.loglik)

@@ -253,3 +253,16 @@ def test_frames_in_a_list_have_their_columns_matched_by_name():
     assert_same_fits(fits[0], fits[1])
     with pytest.raises(ValueError, match=r"values\[1\]: its columns are \['cd4', 'cd3'\]"):
         emfit.fit("gmm", [frame, frame.rename(columns={"cd8": "cd3"})])
+
+
+def test_scans_and_images_may_keep_their_own_shapes():
+    scanner = {"shape": (3, 4), "blank": 100}
+    x = emfit.simulate("tomography", replicates=2, **scanner)
+    flat = emfit.fit("tomography", x, start={"intensity": np.arange(1, 13)}, **scanner)
+    scanner |= {"transmission": x[..., 1:], "background": np.zeros_like(x[..., 1:])}
+    image = np.arange(1, 13).reshape(3, 4)
+    assert_same_fits(
+        emfit.fit("tomography", x[..., :1], start={"intensity": image}, **scanner), flat
+    )
+    with pytest.raises(ValueError, match=r"the shape \(4, 3\)"):
+        emfit.fit("tomography", x[..., :1], start={"intensity": image.T}, **scanner)
