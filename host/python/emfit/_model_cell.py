@@ -22,6 +22,8 @@ def model_cell(fits: Fits) -> str:
     cutting = dict(fits._frame_arguments)
     items = {"rows": "yes" if cutting.pop("rows", False) else ""}
     items |= {name: names_text(cutting.pop(name, None)) for name in ("columns", "by")}
+    if not fits.features and fits.model == "tomography" and fits._feature_count > 1:
+        items["columns"] = "x1,x2"  # no parameter's name tells of the transmission scan
     items |= {role: names_text(names) for role, names in cutting.items()}
     items |= {name: str(one.item()) for name, one in fits._shared.items() if is_one_real(one)}
     items["files"] = ",".join(name for name in (*fits._shared, *fits._lacking) if name not in items)

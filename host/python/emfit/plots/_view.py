@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .. import _native
-from .._arrays import Array, host_array, to_host
+from .._arrays import Array, host_array, is_pandas, to_host
 from .._batch import Batch
 from .._catalogue import keywords_of
 from .._fits import Fits
 from .._parameters import Parameters, adopt_form, set_start
 from .._predicting import predict_batch
-from .._request import Request, is_pandas
+from .._request import Request
 from ._axes import DATA_GREY
 
 MOST_BINS, MOST_POINTS = 60, 5000
