@@ -89,6 +89,22 @@ TEST_P(TomographyInputs, EachFrameMayHaveItsOwnBackgroundAndTransmission) {
     }
 }
 
+TEST_P(TomographyInputs, CountsInTinyUnitsGiveTheSameImage) {
+    Random random(13);
+    const Scanner scanner = random_scanner(random, 30, 2, 3, 0.9, 0, 0);
+    Data frame = random_frame(random, scanner);
+    const Numbers optimum = reference::optimum(scanner, frame).intensity;
+    const double unit = 1e-20;
+    for (double &count : frame.values)
+        count *= unit;
+    Plan plan = scan_plan(GetParam(), scanner);
+    Outputs fit = reconstruct(plan, {frame})[0];
+    EXPECT_NEAR(fit["loglik"][0], reference::loglik(scanner, frame, image_of(fit)), 1e-6 * unit);
+    for (double &intensity : fit["intensity"])
+        intensity /= unit;
+    EXPECT_TRUE(close_to(fit["intensity"], optimum, 1e-3));
+}
+
 TEST_P(TomographyInputs, BadFramesGetAStatusAndSpoilNoOther) {
     const Scanner scanner{3, 1, 2, {1, 0.5, 0.5, 1, 1, 1}, {0}, 0.5};
     const Data good = {{6, 3.5, 7}};

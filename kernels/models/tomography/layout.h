@@ -59,7 +59,8 @@ enum { SCAN_OBJECTIVE, SCAN_PENALTY, SCAN_STEP_STATISTICS };
 enum {
     SCAN_NEGATIVE,
     SCAN_STRAY,
-    SCAN_SATURATED, /* the log-likelihood of means that equal the counts */
+    SCAN_SATURATED,  /* the log-likelihood of means that equal the counts */
+    SCAN_ALL_COUNTS, /* of both scans, and the background */
     SCAN_NET_COUNTS,
     SCAN_SENSITIVITY, /* the counts to expect of an image of ones */
     SCAN_STATISTICS
@@ -87,15 +88,16 @@ SHARED_FUNCTION int scan_locate(model_shape shape, int block, block_index index)
 /* Places in the model's part of a slot's work. */
 typedef struct {
     int has_strays, saturated, level;   /* from loading; the last is the start's intensity */
+    int magnifier;                      /* of the objective, for the engine */
     int next;                           /* the update of `trial` */
     int projection, gains, sensitivity; /* what the products read and write */
     int size;
 } scan_work;
 
 SHARED_FUNCTION scan_work scan_work_of(model_shape shape) {
-    const int next = 3, projection = next + scan_estimates(shape), gains = projection + shape.rows;
+    const int next = 4, projection = next + scan_estimates(shape), gains = projection + shape.rows;
     const scan_work work = {
-        0, 1, 2, next, projection, gains, gains + shape.unknowns, gains + 2 * shape.unknowns};
+        0, 1, 2, 3, next, projection, gains, gains + shape.unknowns, gains + 2 * shape.unknowns};
     return work;
 }
 

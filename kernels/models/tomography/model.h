@@ -102,6 +102,7 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
                 without_strays(slot, count, most, sums);
         }
         const bin_data bin = bin_at(slot, row);
+        sums[SCAN_ALL_COUNTS] += bin.count + bin.transmission + background;
         /* A tenth at least, so that a frame with any counts starts above 0. */
         if (row_sum > 0)
             sums[SCAN_NET_COUNTS] += max_double(bin.count - background, 0.1 * bin.count);
@@ -114,6 +115,16 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
     }
 }
 
+/* The objective shrinks with the counts, while the tolerance goes by the bins. So that a normalised
+ * sinogram does not stop at once, the engine sees the objective of about a count to a bin. A power
+ * of two changes no digit. */
+TEAM_INLINE double magnifier_for(double counts, int bins) {
+    double factor = 1;
+    while (counts > 0 && 2 * factor * counts <= bins && factor < 0x1p500)
+        factor *= 2;
+    return factor;
+}
+
 TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
     const double *totals = SLOT_ARRAY(slot, statistics);
     if (totals[SCAN_NEGATIVE] > 0)
@@ -122,6 +133,8 @@ TEAM_FUNCTION fit_fault model_admit(const fit_slot *slot, fit_state *state) {
     if (team_leads()) {
         slot->work[SCAN_WORK(slot->job, has_strays)] = totals[SCAN_STRAY];
         slot->work[SCAN_WORK(slot->job, saturated)] = totals[SCAN_SATURATED];
+        slot->work[SCAN_WORK(slot->job, magnifier)] =
+            magnifier_for(totals[SCAN_ALL_COUNTS], state->rows);
         slot->work[SCAN_WORK(slot->job, level)] =
             totals[SCAN_SENSITIVITY] > 0 ? totals[SCAN_NET_COUNTS] / totals[SCAN_SENSITIVITY] : 0;
     }
@@ -207,7 +220,8 @@ TEAM_FUNCTION fit_fault model_prepare(const fit_slot *slot, const run_state *run
 }
 
 TEAM_FUNCTION double model_objective(const fit_slot *slot) {
-    return SLOT_ARRAY(slot, statistics)[SCAN_OBJECTIVE];
+    return SLOT_ARRAY(slot, statistics)[SCAN_OBJECTIVE] *
+           slot->work[SCAN_WORK(slot->job, magnifier)];
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {
@@ -227,9 +241,8 @@ TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, co
     return largest_difference(from, to, scan_estimates(slot->shape));
 }
 
-TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *state,
-                                double objective) {
-    return objective + state->loglik_offset;
+TEAM_INLINE double model_loglik(const fit_slot *slot, const fit_state *state, double objective) {
+    return objective / slot->work[SCAN_WORK(slot->job, magnifier)] + state->loglik_offset;
 }
 
 TEAM_INLINE double model_penalty(const fit_slot *slot, const double *parameters) {
