@@ -61,7 +61,7 @@ typedef struct {
     int stop;
     double tolerance;
     int max_iterations;
-    int starts, most_starts; /* more are tried while none has ended sound */
+    int starts, most_starts; /* more are tried while the best is unsound or in doubt */
     uint64_t seed;
     double regularize;
     int noise_kind, noise_steps;

@@ -90,9 +90,11 @@ TEAM_FUNCTION int judge_start(const fit_slot *slot, fit_state *state) {
         team_copy(SLOT_ARRAY(slot, best), SLOT_ARRAY(slot, current), job->layout.parameter_count);
         state->best = *outcome;
     }
-    if (outcome->start + 1 <
-        (is_sound(&state->best) ? job->settings.starts : job->settings.most_starts))
-        return begin_run(state, RUN_TO_FIT, outcome->start + 1);
+    const int made = outcome->start + 1;
+    if (made < job->settings.starts ||
+        (made < job->settings.most_starts &&
+         (!is_sound(&state->best) || model_doubts_best(slot, state))))
+        return begin_run(state, RUN_TO_FIT, made);
 
     choose_order(slot, state);
     return follow_winner(job, state, RUN_TO_POLISH);

@@ -86,6 +86,12 @@ TEAM_INLINE double model_penalty(const fit_slot *slot, const double *parameters)
 #define model_penalty(slot, parameters) 0
 #endif
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state);
+#if MODEL_HAS_DOUBTS
+/* Whether `best`, which is sound, is worth another start. */
+TEAM_FUNCTION bool model_doubts_best(const fit_slot *slot, const fit_state *state);
+#else
+#define model_doubts_best(slot, state) false
+#endif
 TEAM_INLINE double model_sort_key(const fit_slot *slot, const double *parameters, int k);
 TEAM_FUNCTION parameter_place model_place(const fit_slot *slot, int block, block_index index);
 

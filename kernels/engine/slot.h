@@ -24,6 +24,9 @@
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
+#ifndef MODEL_HAS_DOUBTS /* it can tell that a sound fit may be only a local maximum */
+#define MODEL_HAS_DOUBTS 0
+#endif
 #ifndef MODEL_KEEPS_TABLES /* in a slot, from one problem to the next */
 #define MODEL_KEEPS_TABLES 0
 #endif
