@@ -2,6 +2,7 @@
 #include "support/signals_plan.h"
 
 #include <algorithm>
+#include <functional>
 
 using namespace signals_reference;
 
@@ -229,6 +230,30 @@ TEST_P(SignalsAtLength, EveryLengthOfRecordGivesItsSource) {
                 EXPECT_TRUE(close_to(result.parameters, scene.truth, 1e-9)) << name_of(scene);
             }
         }
+    }
+}
+
+// From one start, the sources of many of these records end on each other's sidelobes.
+TEST_P(Signals, AutoLeavesTheSidelobesOfAPulseOrASparseArray) {
+    Scene echoes = {"delays", 96, 1, true, {0, 0, 0, 0.8, 1, 1, 1e-4}, 3};
+    for (int m = -20; m <= 20; m++)
+        echoes.pulse.emplace_back((1 - m * m / 16.0) * std::exp(-m * m / 32.0));
+    Scene waves = make_scene("directions", 6, 8, false, {0, 0}, 1e-3);
+    waves.positions = {0, 0.5, 3.3, 7, 12, 12.5};
+    Random random(14);
+    for (Scene &scene : {std::ref(echoes), std::ref(waves)}) {
+        int missed_by_one = 0, missed = 0;
+        const int records = sized(40, 4);
+        for (int record = 0; record < records; record++) {
+            for (int k = 0; k < scene.sources; k++)
+                scene.truth[k] = 13 * k + random.uniform(10, 13);
+            const Record values = draw(scene, random);
+            const double of_truth = loglik(scene, values, scene.truth);
+            missed_by_one += fit(scene, values, "restarts=1").loglik < of_truth;
+            missed += fit(scene, values).loglik < of_truth;
+        }
+        EXPECT_GE(missed_by_one, records / 8) << scene.kind;
+        EXPECT_LE(missed, records / 20) << scene.kind;
     }
 }
 

@@ -116,11 +116,13 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
         plan_next_scan(slot, &grid, fit->source, top, starting);
     if (!strays)
         return w;
-    /* A later start strays from each peak by up to a bin, which parts sources that share one. */
+    /* A later start strays from each peak by up to a bin, which parts sources that share one. To
+     * leave a sidelobe can take several bins. */
     const random_stream stream = {slot->job->settings.seed, PURPOSE_START, 0,
                                   state->run.outcome.start, 0};
     const double bin = 2 * signals_work_of(slot)->measures.resolution;
-    return into_range(&grid, w + bin * (2 * random_uniform(&stream, fit->source, 0) - 1));
+    const int bins = may_mistake_sidelobes(slot->shape) ? 1 + state->run.outcome.start % 4 : 1;
+    return into_range(&grid, w + bins * bin * (2 * random_uniform(&stream, fit->source, 0) - 1));
 }
 
 /* Fits a source to that matrix, and leaves it steered. In the first start, what the caller gave

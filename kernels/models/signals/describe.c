@@ -43,7 +43,7 @@ static void complete_settings(model_shape shape, fit_settings *settings) {
     /* Close sources that draw together from one start can stay apart from another. */
     if (settings->starts == 0) {
         settings->starts = 1;
-        settings->most_starts = settings->is_automatic ? 3 : 1;
+        settings->most_starts = !settings->is_automatic ? 1 : may_mistake_sidelobes(shape) ? 16 : 3;
     }
 }
 

@@ -33,6 +33,12 @@ SHARED_FUNCTION bool is_array(model_shape shape) {
     return shape.form >= SIGNALS_UNIFORM_ARRAY;
 }
 
+/* A pulse or an array of the caller's may have sidelobes nearly as high as its peak. */
+SHARED_FUNCTION bool may_mistake_sidelobes(model_shape shape) {
+    return shape.components > 1 &&
+           (shape.form == SIGNALS_DELAYS || shape.form == SIGNALS_GIVEN_ARRAY);
+}
+
 SHARED_FUNCTION bool is_real_tones(model_shape shape) {
     return shape.form == SIGNALS_TONES && !shape.is_complex;
 }
