@@ -39,6 +39,15 @@ def id_text(key: Any) -> str:
     return "/".join(str(part).replace("\\", "\\\\").replace("/", "\\/") for part in key)
 
 
+def saved_key(key: Any) -> Any:
+    """As pandas writes it to a file: a missing key is empty, and a day has no time."""
+    if isinstance(key, tuple):
+        return tuple(map(saved_key, key))
+    text = str(key)
+    is_missing = not isinstance(key, str) and text in ("None", "nan", "NaT", "<NA>")
+    return "" if is_missing else text.removesuffix(" 00:00:00")
+
+
 @dataclass(repr=False, eq=False)
 class Fits:
     """A batch of fits. The first axis of every array is the problem, even if there is only one.
@@ -98,7 +107,7 @@ class Fits:
     def _position(self, argument: str, key: Any) -> int:
         if len(self._positions) < len(self):
             raise ValueError(f"{argument}: the fits cannot be found by id, as some share one")
-        for form in (key_of(key), id_text(key)):
+        for form in (key_of(key), id_text(key), id_text(saved_key(key))):
             if form in self._positions:
                 return self._positions[form]
         raise ValueError(f"{argument}: there is no fit with the id {key!r}")

@@ -136,3 +136,12 @@ def test_a_design_has_an_intercept_as_for_the_command(command):
     fits = emfit.fit("linear", frame, by="well", design=["intercept", "cd4"])
     assert_same_fits(emfit.read("fits.csv"), fits)
     assert_allclose(emfit.read("fits.csv").predict(frame).loglik, fits.loglik)
+
+
+@pytest.mark.parametrize("by", ["day", ["day", "well"]])
+def test_days_and_missing_keys_match_again_after_saving(by, tmp_path):
+    frame, _ = wells(("2020-01-01", None, "2021-06-30"))
+    frame["day"] = frame["well"].astype("datetime64[s]")
+    fits = emfit.fit("gmm", frame, by=by, columns="cd4")
+    fits.to_frame().to_csv(tmp_path / "frame.csv")
+    assert_allclose(emfit.read(tmp_path / "frame.csv").predict(frame).loglik, fits.loglik)
