@@ -102,20 +102,24 @@ TEAM_FUNCTION bool model_doubts_best(const fit_slot *slot, const fit_state *stat
     const signal_scene scene = scene_of(slot, state);
     steer_all(&scene, SLOT_ARRAY(slot, best));
     find_residual(&scene, SLOT_ARRAY(slot, best), shape.components);
-    const int spare_rows = state->rows - shape.components, fewest_to_show_a_peak = 48;
+    const int spare_rows = state->rows - shape.components;
     const double variance =
         matrix_energy(&scene, SCENE_RESIDUAL) / ((double)spare_rows * shape.features);
     if (variance < 1e4 * least_variance(state->rows))
         return false;
-    if ((double)spare_rows * shape.features < fewest_to_show_a_peak)
+    const bool could_show_a_peak = spare_rows > 4 && (double)spare_rows * shape.features >= 48;
+    if (!could_show_a_peak)
         return true;
     /* Noise makes each point chi-squared, with a degree of freedom for each number in a row. It is
-     * above this bound of Laurent and Massart's with a chance of less than 1 / rows. */
-    const double freedom = shape.features, rarity = log((double)state->rows);
+     * above this bound of Laurent and Massart's with a chance of less than 1 / (4 rows). */
+    const double freedom = shape.features, rarity = log(4.0 * state->rows);
     const double bound = freedom + 2 * sqrt(freedom * rarity) + 2 * rarity;
     const search_grid grid = grid_of(slot, &scene);
-    scan_grid(slot, &scene, grid, scene_matrix(&scene, SCENE_RESIDUAL), count_columns(shape),
-              false);
+    const bool compresses = is_worth_compressing(&scene);
+    if (compresses)
+        compress(&scene, SCENE_RESIDUAL);
+    scan_grid(slot, &scene, grid, scene_matrix(&scene, compresses ? SCENE_FACTOR : SCENE_RESIDUAL),
+              compresses ? scene.rows : count_columns(shape), false);
     return highest_peak(&grid, bound * variance, INFINITY).point >= 0;
 }
 
