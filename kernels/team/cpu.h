@@ -6,6 +6,7 @@
 
 #define TEAM_FUNCTION static inline
 #define TEAM_INLINE static inline __attribute__((always_inline))
+#define TEAM_SELDOM static __attribute__((noinline, unused))
 #ifdef __clang__
 /* A count would make clang unroll before inlining has made the loop's own count constant. */
 #define TEAM_UNROLL _Pragma("clang loop unroll(full)")
@@ -163,6 +164,10 @@ TEAM_INLINE void team_add_each(double *totals, const lanes *values, int count) {
 
 TEAM_INLINE int team_rank(void) {
     return 0;
+}
+
+TEAM_INLINE int team_here(int value) {
+    return value;
 }
 
 TEAM_INLINE void team_sync(void) {}

@@ -11,10 +11,12 @@
 #define TEAM_FUNCTION static __device__ __forceinline__
 #define TEAM_INLINE TEAM_FUNCTION
 #ifdef __CUDACC__
+#define TEAM_SELDOM TEAM_FUNCTION
 #define TEAM_UNROLL _Pragma("unroll")
 /* These loops seldom run twice, so unrolling them would only cost registers. */
 #define TEAM_ROLLED _Pragma("unroll 1")
 #else
+#define TEAM_SELDOM static __attribute__((noinline, unused))
 #define TEAM_UNROLL
 #define TEAM_ROLLED
 #endif
@@ -37,6 +39,11 @@ typedef bool lane_mask;
 
 TEAM_INLINE int team_rank(void) {
     return (int)(threadIdx.x % TEAM_THREADS);
+}
+
+TEAM_INLINE int team_here(int value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
 TEAM_INLINE void team_sync(void) {
