@@ -1,4 +1,4 @@
-/* emfit_fit and emfit_predict: each makes a batch of a plan, and hands it to a back end. */
+/* A fit or a prediction of one model: each makes a batch of a plan, and hands it to a back end. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +59,7 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
+    layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
     used = align_if(sizes->aligns_work, used);
@@ -147,6 +148,14 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->holds_labels = emfit_holds_labels(plan);
     for (int block = 0; block < job->block_count; block++)
         job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
+    if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
+        return emfit_refuse_start_in_choice(plan);
+    batch->keeps_outputs = predicts && plan->bars;
+    if (plan->bars)
+        batch->arrays[ARRAY_BAR] =
+            (batch_array){.name = "bar",
+                          .view = {.data = (void *)plan->bars, .stride = {batch->problems > 1}},
+                          .length = {batch->problems, 1, 1, 1, 1}};
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
     if (predicts)
         RETURN_IF_ERROR(settle_prediction(plan, batch));
@@ -241,16 +250,20 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
     return emfit_device_settle(&batch, device);
 }
 
-static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predicts) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
-    fit_batch batch;
-    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, &batch));
+emfit_error emfit_plan_open(emfit_plan *plan, int64_t first_problem, bool predicts,
+                            fit_batch *batch, int64_t **offsets) {
+    *offsets = NULL;
+    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, batch));
     /* The work on the caller's stream may still be writing the inputs, even those on the host. */
     if (plan->context->stream)
         RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
-    int64_t *offsets = NULL;
-    emfit_error error = adopt_offsets(&batch, &offsets);
+    return adopt_offsets(batch, offsets);
+}
+
+emfit_error emfit_plan_run(emfit_plan *plan, int64_t first_problem, bool predicts) {
+    fit_batch batch;
+    int64_t *offsets;
+    emfit_error error = emfit_plan_open(plan, first_problem, predicts, &batch, &offsets);
     model_setup setup = emfit_setup_begin(plan);
     if (!error)
         error = prepare_model(plan, &setup, &batch);
@@ -259,12 +272,4 @@ static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predic
     emfit_setup_end(&setup);
     free(offsets);
     return error;
-}
-
-emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
-    return run_plan(plan, first_problem, false);
-}
-
-emfit_error emfit_predict(emfit_plan *plan) {
-    return run_plan(plan, 0, true);
 }

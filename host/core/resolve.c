@@ -11,6 +11,7 @@ void emfit_plan_unresolve(emfit_plan *plan) {
         free(plan->resolved.random_start[block]);
     }
     free(plan->resolved.held);
+    free(plan->resolved.listed_k);
     plan->resolved = (resolved_plan){0};
 }
 
@@ -163,6 +164,7 @@ emfit_error emfit_plan_resolve(emfit_plan *plan) {
             describe_blocks(plan, listed);
     }
     RETURN_IF_ERROR(check_options_are_used(plan));
+    RETURN_IF_ERROR(emfit_candidates_read(plan));
     fit_settings settings;
     RETURN_IF_ERROR(emfit_plan_settings(plan, false, &settings));
     RETURN_IF_ERROR(check_size(plan));
@@ -213,6 +215,7 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
         .order = (int)number[OPTION_ORDER],
         .squarem = accelerate == ACCELERATE_AUTO ? algorithm == ALGORITHM_AUTO
                                                  : accelerate == ACCELERATE_SQUAREM,
+        .search = (int)number[OPTION_SEARCH],
         .stop = (int)number[OPTION_STOP],
         .tolerance = number[OPTION_TOL],
         .max_iterations = (int)number[OPTION_MAX_ITER],

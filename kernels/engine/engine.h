@@ -92,6 +92,10 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     state->noise_misses = -1;
     if ((state->slices > 1) != job->stepped)
         return STAGE_CLAIM;
+    if (isnan(bar_of(slot, state))) {
+        team_count_up(&job->queue->finished);
+        return STAGE_CLAIM;
+    }
     if (job->cancelled)
         return give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
     if (job->shape.rows > 0 && state->rows > 0 && state->rows != job->shape.rows)
@@ -114,6 +118,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_PANEL_LOAD:
         if (is_in_panel(slot->job) && slot->job->panel.loads && state->stage == STAGE_LOAD)
             return STAGE_PANEL_LOAD;
+        begin_search(slot, state);
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
         return begin_start(slot, state);

@@ -76,6 +76,11 @@ TEAM_INLINE double *slice_statistics(const fit_slot *slot, int slice) {
            ((int64_t)slot->index * job->slices_per_slot + slice) * job->layout.statistic_count;
 }
 
+TEAM_INLINE double bar_of(const fit_slot *slot, const fit_state *state) {
+    const array_view *bars = &slot->job->arrays[ARRAY_BAR];
+    return bars->data ? ((const double *)bars->data)[bars->origin + state->problem] : -INFINITY;
+}
+
 TEAM_INLINE missing_values *missing_in(const fit_slot *slot) {
     return (missing_values *)SLOT_ARRAY(slot, missing);
 }
