@@ -14,7 +14,21 @@ typedef struct {
     random_stream stream;
     int first_row, end_row;
     double *values; /* of the problem */
+    const double *truth;
+    /* Of a bootstrap replicate, else NULL: its original's rows, and their means. */
+    const double *original, *means;
 } draw_task;
+
+/* The values without noise, row after row. Outside the bootstrap they are that shared part. */
+TEAM_INLINE const double *means_of(const simulation_job *job, const draw_task *task, int part) {
+    return task->means ? task->means : (const double *)job->shared[part];
+}
+
+/* The first input that goes with the original's row, or 0 if there is none. */
+TEAM_INLINE double input_of_row(const simulation_job *job, const draw_task *task, int row) {
+    const bool has_input = task->original && job->stride[1] > job->shape.features;
+    return has_input ? task->original[row * job->stride[1] + job->shape.features] : 0;
+}
 
 /* Rows that a thread draws together, so that the compiler can use SIMD. A GPU thread has one. */
 enum { DRAW_BATCH = TEAM_THREADS > 1 ? 1 : 128 };

@@ -32,8 +32,8 @@ TEAM_INLINE void gaussian_draw_rows(const simulation_job *job, const draw_task *
             *drawn_value(job, task, first_row + i, a) = normals[i];
     } while (a > 0);
     for (int i = 0; i < count; i++)
-        colour_row(&sizes, job->truth,
-                   first + category_of(labels[i], job->truth + first, shape.mixture_size),
+        colour_row(&sizes, task->truth,
+                   first + category_of(labels[i], task->truth + first, shape.mixture_size),
                    drawn_value(job, task, first_row + i, 0), job->stride[2]);
 }
 

@@ -9,7 +9,7 @@ TEAM_FUNCTION void poisson_draw_row(const simulation_job *job, const draw_task *
                                     int k) {
     for (int a = 0; a < job->shape.features; a++)
         *drawn_value(job, task, row, a) =
-            draw_poisson(task->stream, row, a, job->truth[poisson_rate_at(job->shape, k) + a]);
+            draw_poisson(task->stream, row, a, task->truth[poisson_rate_at(job->shape, k) + a]);
 }
 
 #endif

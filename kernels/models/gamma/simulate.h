@@ -8,7 +8,7 @@
 TEAM_FUNCTION void gamma_simulate(const simulation_job *job, const draw_task *task) {
     for (int row = task->first_row; row < task->end_row; row++) {
         const double value =
-            job->truth[GAMMA_SCALE] * draw_gamma(task->stream, row, 0, job->truth[GAMMA_SHAPE]);
+            task->truth[GAMMA_SCALE] * draw_gamma(task->stream, row, 0, task->truth[GAMMA_SHAPE]);
         *drawn_value(job, task, row, 0) = min_double(max_double(value, DBL_MIN), job->limit);
     }
 }

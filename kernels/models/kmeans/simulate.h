@@ -9,7 +9,7 @@ TEAM_FUNCTION void kmeans_simulate(const simulation_job *job, const draw_task *t
     for (int row = task->first_row; row < task->end_row; row++) {
         const double label = random_pair(&task->stream, row, 0).second * shape.components;
         const double *mean =
-            job->truth + min_int((int)label, shape.components - 1) * shape.features;
+            task->truth + min_int((int)label, shape.components - 1) * shape.features;
         for (int a = 0; a < shape.features; a++)
             *drawn_value(job, task, row, a) =
                 mean[a] + normal_of(random_uniform(&task->stream, row, a));

@@ -84,6 +84,7 @@ const model_description emfit_model_linear = {
     .find_shape = emfit_linear_find_shape,
     .prepare = emfit_linear_prepare,
     .prepare_draws = emfit_linear_prepare_draws,
+    .prepare_noise = emfit_linear_prepare_noise,
     .bound_variances = emfit_linear_bound_variances,
     .describe_rate_output = describe_rate_output,
 };

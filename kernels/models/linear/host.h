@@ -120,6 +120,7 @@ emfit_error emfit_linear_information_shares(model_setup *setup, const linear_des
 /* prepare.c: these are the description's. */
 
 emfit_error emfit_linear_prepare(model_setup *setup);
+emfit_error emfit_linear_prepare_noise(model_setup *setup);
 emfit_error emfit_linear_prepare_draws(model_setup *setup);
 emfit_error emfit_linear_bound_variances(model_setup *setup, const unsigned char *held,
                                          double *variances);

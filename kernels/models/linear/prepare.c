@@ -196,18 +196,23 @@ emfit_error emfit_linear_prepare(model_setup *setup) {
     return share_design(setup, &design, &space, rules->method);
 }
 
-emfit_error emfit_linear_prepare_draws(model_setup *setup) {
+emfit_error emfit_linear_prepare_noise(model_setup *setup) {
     linear_noise noise;
     linear_rules *rules;
-    linear_matrix matrix;
     RETURN_IF_ERROR(share_noise(setup, &noise, &rules));
+    setup->draws_in_turn = noise.is_full;
+    return EMFIT_OK;
+}
+
+emfit_error emfit_linear_prepare_draws(model_setup *setup) {
+    linear_matrix matrix;
+    RETURN_IF_ERROR(emfit_linear_prepare_noise(setup));
     RETURN_IF_ERROR(read_plain_design(setup, &matrix));
     double *mean = emfit_setup_share(setup, LINEAR_BASIS, matrix.rows, sizeof *mean);
     if (!mean)
         return EMFIT_ERROR_MEMORY;
     cblas_dgemv(CblasColMajor, CblasNoTrans, matrix.rows, setup->shape.unknowns, 1, matrix.values,
                 matrix.stride, setup->truth, 1, 0, mean, 1);
-    setup->draws_in_turn = noise.is_full;
     return EMFIT_OK;
 }
 

@@ -17,8 +17,8 @@ TEAM_FUNCTION void linear_simulate(const simulation_job *job, const draw_task *t
     for (int row = task->first_row; row < task->end_row; row++) {
         const double *column = (const double *)job->shared[LINEAR_WHITENING] + row * step;
         const double noise = *drawn_value(job, task, row, 0) / column[0];
-        *drawn_value(job, task, row, 0) = ((const double *)job->shared[LINEAR_BASIS])[row] + noise;
-        for (int later = 1; has_full_noise(job->shape) && row + later < job->rows; later++)
+        *drawn_value(job, task, row, 0) = means_of(job, task, LINEAR_BASIS)[row] + noise;
+        for (int later = 1; has_full_noise(job->shape) && row + later < task->end_row; later++)
             *drawn_value(job, task, row + later, 0) -= column[later] * noise;
     }
 }

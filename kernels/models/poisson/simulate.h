@@ -9,7 +9,7 @@ TEAM_FUNCTION void poisson_simulate(const simulation_job *job, const draw_task *
     for (int row = task->first_row; row < task->end_row; row++)
         poisson_draw_row(
             job, task, row,
-            category_of(random_uniform(&labels, row, 0), job->truth, job->shape.components));
+            category_of(random_uniform(&labels, row, 0), task->truth, job->shape.components));
 }
 
 #endif

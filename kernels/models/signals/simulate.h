@@ -7,8 +7,8 @@
 /* Every replicate has the same signal, which the host has made, and its own noise. */
 TEAM_FUNCTION void signals_simulate(const simulation_job *job, const draw_task *task) {
     const model_shape shape = job->shape;
-    const double *clean = (const double *)job->shared[SIGNALS_CLEAN];
-    const double deviation = sqrt(job->truth[noise_place(shape)] / (1 + shape.is_complex));
+    const double *clean = means_of(job, task, SIGNALS_CLEAN);
+    const double deviation = sqrt(task->truth[noise_place(shape)] / (1 + shape.is_complex));
     double normals[DRAW_BATCH], uniforms[DRAW_BATCH];
     for (int first = task->first_row; first < task->end_row; first += DRAW_BATCH) {
         const int count = min_int(DRAW_BATCH, task->end_row - first);

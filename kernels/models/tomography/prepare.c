@@ -168,17 +168,18 @@ emfit_error emfit_tomography_prepare_draws(model_setup *setup) {
     const double *background = setup->parts.data[SCAN_BACKGROUND];
     const double *blank = setup->parts.data[SCAN_BLANK];
     const double *scatter = setup->parts.data[SCAN_TRANSMISSION_BACKGROUND];
-    for (int bin = 0; bin < bins; bin++) {
+    /* From the last bin back, as two scans take twice the projection's room. */
+    for (int bin = bins - 1; bin >= 0; bin--) {
         const bool joint = scan_is_joint(setup->shape);
         const double survival = joint ? setup->truth[system.pixel_count + bin] : 1;
-        means[bin] = survival * means[bin] + background[bin];
+        means[bin << joint] = survival * means[bin] + background[bin];
         if (joint)
-            means[bins + bin] = survival * blank[bin] + scatter[bin];
+            means[2 * bin + 1] = survival * blank[bin] + scatter[bin];
     }
     for (int i = 0; i < count; i++) {
         if (!(means[i] <= most_mean))
             return SETUP_REFUSE(setup, "option truth: bin %d expects more than 1e15 counts",
-                                i % bins + 1);
+                                i / setup->shape.features + 1);
     }
     return EMFIT_OK;
 }
