@@ -1,4 +1,4 @@
-/* emfit_fit and emfit_predict: each makes a batch of a plan, and hands it to a back end. */
+/* A fit or a prediction of one model: each makes a batch of a plan, and hands it to a back end. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +19,27 @@ static int align_if(bool wanted, int used) {
     return wanted ? (used + alignment - 1) / alignment * alignment : used;
 }
 
-static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
+static int count_hole_reals(model_shape shape, const model_sizes *sizes, int precision) {
+    if (sizes->hole_columns == 0)
+        return 0;
+    const int doubles = 2 * count_hole_tallies(shape) + (int)sizes->hole_room;
+    const int reals = doubles * (precision == PRECISION_FLOAT32 ? 2 : 1);
+    return sizes->hole_columns * MOST_TILE_STRIDE +
+           (reals + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+}
+
+static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, int precision) {
     const model_shape shape = job->shape;
-    /* A start's passes use the statistics too, and the last one is the engine's own. */
-    const double statistics = 1 + fmax(sizes->statistics, partition_statistics(shape));
+    /* The survey and a start use the statistics too, and the last one is the engine's own. */
+    const double statistics = 1 + fmax(fmax(sizes->statistics, partition_statistics(shape)),
+                                       survey_sums_at(shape.features));
     slot_layout layout = {.parameter_count = (int)sizes->parameters,
                           .statistic_count = (int)statistics,
                           .data_columns = shape.features + EXTRA_COLUMNS + sizes->data_columns,
-                          .slice_reals = sizes->slice_reals,
+                          .slice_reals =
+                              sizes->slice_reals + count_hole_reals(shape, sizes, precision),
+                          .holes = sizes->slice_reals,
+                          .hole_columns = sizes->hole_columns,
                           .row_reals = sizes->row_reals,
                           .tile_columns = sizes->scratch_columns};
     int used = (sizeof(fit_state) + sizeof(double) - 1) / sizeof(double);
@@ -34,12 +47,16 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes) {
     layout.scale = take(&used, shape.features);
     layout.mean = take(&used, shape.features);
     layout.spread = take(&used, shape.features);
+    layout.missing = take(&used, (double)sizeof(missing_values) / sizeof(double));
+    layout.observed = take(&used, shape.features);
     layout.order = take(&used, shape.components);
     used = align_if(sizes->aligns_work, used);
-    layout.current = take(&used, sizes->parameters);
-    layout.trial = take(&used, sizes->parameters);
+    /* A penalty may follow a vector, and the next stays aligned. */
+    const double vector = sizes->parameters + (sizes->aligns_work ? 8 : 1);
+    layout.current = take(&used, vector);
+    layout.trial = take(&used, vector);
     layout.spare = take(&used, sizes->parameters);
-    layout.best = take(&used, sizes->parameters);
+    layout.best = take(&used, vector);
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
@@ -119,6 +136,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->shape = resolved->shape;
     job->block_count = resolved->block_count;
     job->held = resolved->held;
+    job->holds_by_name = resolved->holds_by_name;
     job->free_parameters = resolved->free_parameters;
     job->rows = resolved->ragged ? 0 : (int)resolved->rows;
     for (int block = 0; block < resolved->block_count; block++) {
@@ -130,6 +148,16 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->holds_labels = emfit_holds_labels(plan);
     for (int block = 0; block < job->block_count; block++)
         job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
+    if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
+        return REFUSE(plan->context,
+                      "%s: it belongs to one model, so k and covariance cannot list several",
+                      job->holds_by_name ? "option fix" : "a start");
+    batch->keeps_outputs = predicts && plan->bars;
+    if (plan->bars)
+        batch->arrays[ARRAY_BAR] =
+            (batch_array){.name = "bar",
+                          .view = {.data = (void *)plan->bars, .stride = {batch->problems > 1}},
+                          .length = {batch->problems, 1, 1, 1, 1}};
     RETURN_IF_ERROR(emfit_plan_settings(plan, job->given_blocks != 0, &job->settings));
     if (predicts)
         RETURN_IF_ERROR(settle_prediction(plan, batch));
@@ -141,7 +169,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
                       "option reach: measuring the way to the maximum needs a radius above 0");
     job->polish = polish_settings(plan, job->settings);
     job->measures_rate = batch->arrays[ARRAY_CONVERGENCE_RATE].view.data;
-    job->layout = lay_out_slot(job, &sizes);
+    job->layout = lay_out_slot(job, &sizes, batch->precision);
     batch->flops_per_point = sizes.flops_per_point;
     batch->lane_per_problem = sizes.lane_per_problem;
     return EMFIT_OK;
@@ -224,16 +252,20 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
     return emfit_device_settle(&batch, device);
 }
 
-static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predicts) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
-    fit_batch batch;
-    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, &batch));
+emfit_error emfit_plan_open(emfit_plan *plan, int64_t first_problem, bool predicts,
+                            fit_batch *batch, int64_t **offsets) {
+    *offsets = NULL;
+    RETURN_IF_ERROR(make_batch(plan, first_problem, predicts, batch));
     /* The work on the caller's stream may still be writing the inputs, even those on the host. */
     if (plan->context->stream)
         RETURN_IF_ERROR(emfit_cuda_wait(plan->context));
-    int64_t *offsets = NULL;
-    emfit_error error = adopt_offsets(&batch, &offsets);
+    return adopt_offsets(batch, offsets);
+}
+
+emfit_error emfit_plan_run(emfit_plan *plan, int64_t first_problem, bool predicts) {
+    fit_batch batch;
+    int64_t *offsets;
+    emfit_error error = emfit_plan_open(plan, first_problem, predicts, &batch, &offsets);
     model_setup setup = emfit_setup_begin(plan);
     if (!error)
         error = prepare_model(plan, &setup, &batch);
@@ -242,12 +274,4 @@ static emfit_error run_plan(emfit_plan *plan, int64_t first_problem, bool predic
     emfit_setup_end(&setup);
     free(offsets);
     return error;
-}
-
-emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
-    return run_plan(plan, first_problem, false);
-}
-
-emfit_error emfit_predict(emfit_plan *plan) {
-    return run_plan(plan, 0, true);
 }
