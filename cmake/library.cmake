@@ -68,7 +68,7 @@ add_library(emfit_host OBJECT
   host/core/held.c host/core/models.c host/core/option_table.c host/core/options.c
   host/core/outcomes.c host/core/plan.c host/core/resolve.c host/core/shapes.c
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
-  host/core/setup.c host/core/words.c
+  host/core/errors.c host/core/setup.c host/core/words.c
   host/core/candidates.c host/analysis/chunks.c host/analysis/fit.c host/analysis/predict.c
   host/analysis/selection.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c

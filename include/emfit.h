@@ -76,6 +76,16 @@ typedef enum {
     EMFIT_REASON_UNOBSERVED = 30
 } emfit_reason;
 
+/* How a problem's standard errors stand: the output `se_status`. From EMFIT_SE_SINGULAR on, they
+ * are all NaN. emfit_plan_get gives the words for these as "se_statuses", a line for each. */
+typedef enum {
+    EMFIT_SE_OK = 0,
+    EMFIT_SE_BOUNDARY = 1, /* some parameters are at the edge of their range, and have NaN */
+    EMFIT_SE_SINGULAR = 2,
+    EMFIT_SE_INDEFINITE = 3,
+    EMFIT_SE_NO_FIT = 4
+} emfit_se_status;
+
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */
 EMFIT_API const char *emfit_status_name(int status);
 

@@ -49,6 +49,7 @@ typedef struct {
     int component_axes; /* a bit for each axis that counts groups of components */
     int group;          /* the first axis has this many places for each; 0 means 1 */
     int simplex;        /* if not 0, each run of this many elements sums to 1 */
+    bool positive;      /* every element is, or of matrices the diagonal */
 } block_shape;
 
 /* The conjugate prior of Gaussian components. */
@@ -93,8 +94,9 @@ typedef struct {
     /* Parameter vectors. A model with a penalty may keep it after `trial`, and it then goes with
      * the vector to `current` and `best`. */
     int current, trial, spare, best;
-    int maximum; /* another, if the job measures reach */
-    int steps;   /* a step_history, if the job measures the rate */
+    int maximum;     /* another, if the job measures reach */
+    int steps;       /* a step_history, if the job measures the rate */
+    int information; /* the arrays of information.h, if the job finds errors from a score */
     int statistics, partition, model;
     int model_size, work_size;
 
@@ -174,15 +176,23 @@ enum {
     ARRAY_FITTED,
     ARRAY_PARAMETER,
     ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
-    ARRAY_COUNT = ARRAY_TRACE + MAX_BLOCKS
+    /* The job has no room for the rest, so it points to their views. */
+    FIRST_FAR_ARRAY = ARRAY_TRACE + MAX_BLOCKS,
+    ARRAY_ERROR = FIRST_FAR_ARRAY,
+    ARRAY_LOW = ARRAY_ERROR + MAX_BLOCKS,
+    ARRAY_HIGH = ARRAY_LOW + MAX_BLOCKS,
+    ARRAY_ERROR_STATUS = ARRAY_HIGH + MAX_BLOCKS,
+    ARRAY_COUNT,
+    FAR_ARRAYS = ARRAY_COUNT - FIRST_FAR_ARRAY
 };
 
 typedef struct {
     /* What to fit. */
     model_shape shape;
     fit_settings settings;
-    bool measures_reach, measures_rate;
-    fit_settings polish; /* for going on from the result to the maximum itself */
+    bool measures_reach, measures_rate, finds_errors;
+    double interval_reach; /* in standard errors; 0 unless the job gives Wald's intervals */
+    fit_settings polish;   /* for going on from the result to the maximum itself */
     int block_count;
     block_shape blocks[MAX_BLOCKS];
     int start_blocks, given_blocks; /* a bit for each block that a start needs, and that it has */
@@ -195,7 +205,8 @@ typedef struct {
     const void *shared[MAX_SHARED_PARTS];
 
     /* One chunk of the batch. */
-    array_view arrays[ARRAY_COUNT];
+    array_view arrays[FIRST_FAR_ARRAY];
+    array_view *far_arrays; /* NULL unless the job finds errors */
     int64_t problems, first_problem;
     int rows; /* of each problem, when there are no offsets */
 
@@ -232,6 +243,16 @@ enum { TALLY_MISSED, TALLY_UNSEEN, TALLY_KINDS };
 
 SHARED_FUNCTION int count_hole_tallies(model_shape shape) {
     return TALLY_KINDS * shape.components * shape.features;
+}
+
+SHARED_FUNCTION array_view *job_array(fit_job *job, int array) {
+    return array < FIRST_FAR_ARRAY ? &job->arrays[array]
+                                   : &job->far_arrays[array - FIRST_FAR_ARRAY];
+}
+
+/* The doubles that information.h needs for that many parameters. */
+SHARED_FUNCTION int information_size(int parameters) {
+    return parameters * (parameters + 5) + parameters * (parameters + 1) / 2;
 }
 
 SHARED_FUNCTION bool is_prediction(int array) {

@@ -31,15 +31,27 @@ void emfit_read_offsets(const batch_array *array, int64_t *offsets) {
     }
 }
 
+static array_view view_of_chunk(const fit_batch *batch, problem_range chunk, int role) {
+    array_view view = batch->arrays[role].view;
+    view.origin += chunk.first * view.stride[0];
+    return view;
+}
+
 fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk) {
     fit_job job = batch->job;
     job.problems = chunk.count;
     job.first_problem += chunk.first;
-    for (int role = 0; role < ARRAY_COUNT; role++) {
-        job.arrays[role] = batch->arrays[role].view;
-        job.arrays[role].origin += chunk.first * job.arrays[role].stride[0];
-    }
+    for (int role = 0; role < FIRST_FAR_ARRAY; role++)
+        job.arrays[role] = view_of_chunk(batch, chunk, role);
     return job;
+}
+
+array_view *emfit_far_views(const fit_batch *batch, problem_range chunk, array_view *views) {
+    if (!batch->job.finds_errors)
+        return NULL;
+    for (int far = 0; far < FAR_ARRAYS; far++)
+        views[far] = view_of_chunk(batch, chunk, FIRST_FAR_ARRAY + far);
+    return views;
 }
 
 simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_range chunk,

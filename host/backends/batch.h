@@ -53,6 +53,8 @@ void emfit_read_offsets(const batch_array *array, int64_t *offsets);
 
 /* The batch's job, with its arrays moved on to the chunk. */
 fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk);
+/* For that job's far_arrays. Fills and returns `views`, or returns NULL if it has none. */
+array_view *emfit_far_views(const fit_batch *batch, problem_range chunk, array_view *views);
 
 /* How long a back end should work between reports. */
 #define ROUND_SECONDS 0.05

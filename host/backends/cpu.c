@@ -99,6 +99,8 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
                                       pool_bytes + pool.slots * sizeof(slice_counts)));
 
     fit_job job = emfit_job_for_chunk(batch, chunk);
+    array_view far_views[FAR_ARRAYS];
+    job.far_arrays = emfit_far_views(batch, chunk, far_views);
     emfit_pool_place(&pool, workspace->memory, &job);
     slice_counts *counts = (slice_counts *)(workspace->memory + pool_bytes);
     *job.queue = (problem_queue){0};

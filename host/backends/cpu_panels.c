@@ -78,6 +78,8 @@ emfit_error emfit_cpu_run_panels(fit_batch *batch, const cpu_kernels *kernels, p
     emfit_size_panels(batch, kernels->tiles, WIDEST_PANEL, PANEL_BYTES, 0, &pool);
     pool.tiles = 1;
     fit_job job = emfit_job_for_chunk(batch, chunk);
+    array_view far_views[FAR_ARRAYS];
+    job.far_arrays = emfit_far_views(batch, chunk, far_views);
     job.panel.width = pool.width;
     const int64_t origin = emfit_panel_origin(&job);
     const int64_t panels = (chunk.count - origin + pool.width - 1) / pool.width;

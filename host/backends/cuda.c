@@ -165,10 +165,24 @@ static emfit_error run_panels(cuda_run *run, fit_job *job) {
     return EMFIT_OK;
 }
 
+/* They end the header. The last chunk's kernels have finished with them. */
+static emfit_error upload_far_views(const cuda_run *run, fit_job *job) {
+    const size_t offset = run->setup.header_bytes - FAR_VIEW_BYTES;
+    memcpy(run->workspace->pinned + offset, job->far_arrays, FAR_VIEW_BYTES);
+    job->far_arrays = (array_view *)(run->workspace->device + offset);
+    CUDA_TRY(run->context, cudaMemcpyAsync, job->far_arrays, run->workspace->pinned + offset,
+             FAR_VIEW_BYTES, cudaMemcpyHostToDevice, run->context->stream);
+    return EMFIT_OK;
+}
+
 static emfit_error run_chunk(cuda_run *run) {
     char *device = run->workspace->device;
     fit_job job = emfit_job_for_chunk(run->batch, run->chunk);
+    array_view far_views[FAR_ARRAYS];
+    job.far_arrays = emfit_far_views(run->batch, run->chunk, far_views);
     emfit_use_staged(run->batch, run->chunk, device + buffer_offset(run, run->buffer), &job);
+    if (job.far_arrays)
+        RETURN_IF_ERROR(upload_far_views(run, &job));
     memcpy(job.shared, run->shared, sizeof job.shared);
     job.held = job.held ? (unsigned char *)device : NULL;
     CUDA_TRY(run->context, cudaStreamWaitEvent, run->context->stream,

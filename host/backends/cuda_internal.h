@@ -40,6 +40,8 @@ emfit_error emfit_cuda_gemm(emfit_context *context, const cuda_blas *blas, const
 /* While the kernels work on one chunk, the other buffer takes the last one out and the next in. */
 enum { STAGING_BUFFERS = 2 };
 
+enum { FAR_VIEW_BYTES = FAR_ARRAYS * sizeof(array_view) };
+
 struct cuda_workspace {
     int gpu;
     cuda_blas *blas;

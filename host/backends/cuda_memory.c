@@ -179,7 +179,8 @@ emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **worksp
     size_buffers(batch, limit, setup);
 
     setup->header_bytes = align_up(
-        max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0));
+        max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0) +
+        (batch->job.finds_errors ? FAR_VIEW_BYTES : 0));
     const size_t staging = setup->header_bytes + setup->buffers * setup->buffer_bytes;
     setup->shared_bytes = emfit_shared_bytes(&batch->parts);
     const size_t fixed = staging + setup->shared_bytes;

@@ -103,11 +103,11 @@ void emfit_unpack_outputs(const fit_batch *batch, problem_range chunk, char *buf
 }
 
 void emfit_use_staged(const fit_batch *batch, problem_range chunk, char *buffer, fit_job *job) {
-    for (int role = 0; role < ARRAY_COUNT; role++) {
+    for (int role = 0; role < (job->far_arrays ? ARRAY_COUNT : FIRST_FAR_ARRAY); role++) {
         const staged_part part = part_of(batch, chunk, role, buffer);
         if (part.callers.data && !batch->arrays[role].on_device) {
-            job->arrays[role] = part.packed;
-            job->arrays[role].origin = -part.first_row * part.packed.stride[1];
+            *job_array(job, role) = part.packed;
+            job_array(job, role)->origin = -part.first_row * part.packed.stride[1];
         }
         buffer += part.bytes;
     }

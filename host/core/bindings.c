@@ -15,7 +15,8 @@ static const char *const plain_outputs =
 static const struct {
     const char *prefix;
     int first_role;
-} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"", ARRAY_PARAMETER}};
+} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"se_", ARRAY_ERROR},
+                {"lo_", ARRAY_LOW},      {"hi_", ARRAY_HIGH},     {"", ARRAY_PARAMETER}};
 
 enum { FAMILY_COUNT = sizeof families / sizeof *families };
 
@@ -50,6 +51,8 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
     if (is_output && (strcmp(name, "simulated") == 0 ||
                       emfit_word_index(plan->model->rate_outputs, emfit_span(name)) >= 0))
         return ROLE_ELSEWHERE;
+    if (is_output && strcmp(name, "se_status") == 0)
+        return ARRAY_ERROR_STATUS;
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;

@@ -60,6 +60,9 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
+    layout.information =
+        take(&used,
+             job->finds_errors && sizes->has_score ? information_size(layout.parameter_count) : 0);
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
     used = align_if(sizes->aligns_work, used);
@@ -162,6 +165,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     if (predicts)
         RETURN_IF_ERROR(settle_prediction(plan, batch));
     const model_sizes sizes = plan->model->measure(job->shape, &job->settings);
+    RETURN_IF_ERROR(emfit_settle_errors(plan, &sizes, batch));
     for (int role = ARRAY_REACH; role <= ARRAY_MAXIMUM_LOGLIK; role++)
         job->measures_reach = job->measures_reach || batch->arrays[role].view.data;
     if (job->measures_reach && !(job->settings.reach > 0))
@@ -219,6 +223,7 @@ static emfit_error prepare_model(const emfit_plan *plan, model_setup *setup, fit
     setup->settings = &batch->job.settings;
     setup->layout = &batch->job.layout;
     setup->held = batch->job.held;
+    setup->finds_errors = batch->job.finds_errors;
     if (plan->model->prepare)
         RETURN_IF_ERROR(plan->model->prepare(setup));
     batch->panel = &setup->panel;

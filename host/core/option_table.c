@@ -113,7 +113,16 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
     [OPTION_MAX_ITER] = {"max_iter", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, NULL), "10000",
                          "updates per start; 0 evaluates the start", FITTING},
     [OPTION_PRECISION] = {"precision", EMFIT_SCOPE_PLAN, CHOICE("float64|float32"), "float64",
-                          "of the work on each observation", FITTING},
+                          "of the work on each observation; standard errors make it float64",
+                          FITTING},
+    [OPTION_INTERVALS] = {"intervals", EMFIT_SCOPE_PLAN,
+                          CHOICE("none|wald|parametric|nonparametric"), "none",
+                          "confidence intervals, from the standard errors or by a bootstrap",
+                          FITTING},
+    [OPTION_LEVEL] = {"level", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, 0.001, 0.999999, NULL, "P",
+                      "0.95", "the confidence level of the intervals", FITTING},
+    [OPTION_BOOTSTRAP] = {"bootstrap", EMFIT_SCOPE_PLAN, INTEGER(1, 1e6, NULL), "999",
+                          "a bootstrap's replicates for each problem", FITTING},
     [OPTION_TRUTH] = {"truth", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
                       "the parameters to draw data from, written as a start is", DRAWING},
     [OPTION_SAMPLES] = {"samples", EMFIT_SCOPE_PLAN, INTEGER(1, 1 << 30, NULL), "100",
@@ -142,7 +151,7 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
 bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
         "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
-        "truth|samples|features|replicates|sweep|reach";
+        "intervals|level|bootstrap|truth|samples|features|replicates|sweep|reach";
     if (option == OPTION_CRITERION)
         return emfit_word_index(model->options, emfit_span("k")) >= 0 && !model->why_no_choice;
     const text_span name = emfit_span(emfit_options[option].name);

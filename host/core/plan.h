@@ -177,6 +177,11 @@ emfit_error emfit_start_draw(emfit_plan *plan, int block, int64_t first_problem)
 emfit_error emfit_truth_resolve(emfit_plan *plan);
 void emfit_truth_forget(emfit_plan *plan);
 
+/* errors.c */
+
+/* Tells the batch's job what its bound outputs ask for, or refuses them. */
+emfit_error emfit_settle_errors(emfit_plan *plan, const model_sizes *sizes, fit_batch *batch);
+
 /* fit.c */
 
 /* emfit_fit and emfit_predict for the one model of the plan's `shape`. */

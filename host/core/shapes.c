@@ -10,11 +10,12 @@ typedef struct {
 } array_shape;
 
 static bool is_trace(int role) {
-    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE || role >= ARRAY_TRACE;
+    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE ||
+           (role >= ARRAY_TRACE && role < ARRAY_TRACE + MAX_BLOCKS);
 }
 
 static bool is_integer_output(int role) {
-    return role == ARRAY_LABEL ||
+    return role == ARRAY_LABEL || role == ARRAY_ERROR_STATUS ||
            (role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS);
 }
 
@@ -34,7 +35,7 @@ static bool is_integer_type(int type) {
 
 /* The block whose parameters the array holds, or -1. */
 static int block_of(int role) {
-    if (role >= ARRAY_PARAMETER)
+    if (role >= ARRAY_PARAMETER && role < ARRAY_ERROR_STATUS)
         return (role - ARRAY_PARAMETER) % MAX_BLOCKS;
     return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
 }

@@ -51,7 +51,7 @@ int emfit_gaussian_blocks(model_shape shape, block_description *blocks) {
         *spread = per_component(shape.features > 1 ? "covariance" : "variance", shape, 2);
         spread->alias = shape.features > 1 ? NULL : "covariance";
     }
-    spread->squared = true;
+    spread->squared = spread->shape.positive = true;
     return PART_SPREAD + 1;
 }
 
@@ -68,6 +68,7 @@ model_sizes emfit_gaussian_measure(model_shape shape, const fit_settings *settin
         .hole_columns = count_hole_columns(shape, settings),
         .hole_room = sizes.full ? gaussian_most_fillers(&sizes) * gaussian_filler_size(&sizes) : 0,
         .flops_per_point = k * (40 + 4 * d + 4 * moments),
+        .has_score = true,
     };
 }
 
@@ -97,6 +98,7 @@ const char *emfit_gaussian_truth(model_shape shape, double *parameters) {
 
 int emfit_poisson_blocks(model_shape shape, block_description *blocks) {
     describe_weights_and_locations("rate", shape, blocks);
+    blocks[PART_LOCATION].shape.positive = true;
     return PART_LOCATION + 1;
 }
 
@@ -109,6 +111,7 @@ model_sizes emfit_poisson_measure(model_shape shape, const fit_settings *setting
         .scratch_columns = shape.components + 1,
         .hole_columns = count_hole_columns(shape, settings),
         .flops_per_point = k * (40 + 4 * d),
+        .has_score = true,
     };
 }
 

@@ -13,13 +13,15 @@ typedef struct {
     bool aligns_work;      /* and the first parameter vector, so that lanes can load from them */
     int hidden_parameters; /* in the parameter vector, but never estimated */
     int scratch_columns;
-    int data_columns;       /* of the model's own, in each tile of data */
-    int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
-    int row_reals;          /* for each row, in one piece: see row_memory */
-    int hole_columns;       /* for each slice, if it can have holes: see holes.h */
-    double hole_room;       /* doubles of the model's own there */
-    double flops_per_point; /* in one pass, roughly */
-    bool lane_per_problem;  /* so a whole warp has work only from 32 problems */
+    int data_columns;          /* of the model's own, in each tile of data */
+    int slice_reals;           /* kept for each slice; a multiple of the most lanes, 32 */
+    int row_reals;             /* for each row, in one piece: see row_memory */
+    int hole_columns;          /* for each slice, if it can have holes: see holes.h */
+    double hole_room;          /* doubles of the model's own there */
+    double flops_per_point;    /* in one pass, roughly */
+    bool lane_per_problem;     /* so a whole warp has work only from 32 problems */
+    bool has_score;            /* its standard errors come from information.h */
+    const char *why_no_errors; /* or NULL if it has them */
 } model_sizes;
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef struct {
     fit_settings *settings;
     const slot_layout *layout;
     const unsigned char *held; /* a flag per parameter; NULL when none is held */
+    bool finds_errors;
     panel_plan panel;
     /* For `prepare_draws` and `bound_variances`: the parameter vector. `supply_truth` finds the
      * earlier blocks there. */

@@ -4,8 +4,9 @@
 #include "kernels/models/gamma/layout.h"
 
 static int describe_blocks(UNUSED model_shape shape, block_description *blocks) {
-    blocks[GAMMA_SHAPE] = (block_description){.name = "shape", .shape = {.length = {1, 1, 1}}};
-    blocks[GAMMA_SCALE] = (block_description){.name = "scale", .shape = {.length = {1, 1, 1}}};
+    const block_shape number = {.length = {1, 1, 1}, .positive = true};
+    blocks[GAMMA_SHAPE] = (block_description){.name = "shape", .shape = number};
+    blocks[GAMMA_SCALE] = (block_description){.name = "scale", .shape = number};
     return GAMMA_BLOCKS;
 }
 
@@ -20,7 +21,8 @@ static model_sizes measure(UNUSED model_shape shape, UNUSED const fit_settings *
                          .scratch_columns = 1,
                          .data_columns = CENSORED_COLUMNS,
                          .slice_reals = 32,
-                         .flops_per_point = 60};
+                         .flops_per_point = 60,
+                         .has_score = true};
 }
 
 static void complete_settings(UNUSED model_shape shape, fit_settings *settings) {

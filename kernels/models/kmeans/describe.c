@@ -23,7 +23,9 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
                          .statistics = 1 + k * (1 + d),
                          .work = k + 2 * d,
                          .scratch_columns = shape.components + 1 + noise_columns,
-                         .flops_per_point = k * (8 + 5 * d)};
+                         .flops_per_point = k * (8 + 5 * d),
+                         .why_no_errors = "standard errors are not defined for kmeans, which has "
+                                          "no likelihood"};
 }
 
 static void complete_settings(model_shape shape, fit_settings *settings) {

@@ -14,8 +14,8 @@ static int describe_blocks(model_shape shape, block_description *blocks) {
             .shape = {.length = {shape.components, count_columns(shape), 1}, .component_axes = 1},
             .rank = 2,
             .feature_axes = 2};
-    blocks[noise_block(shape)] =
-        (block_description){.name = "noise_variance", .shape = {.length = {1, 1, 1}}};
+    blocks[noise_block(shape)] = (block_description){
+        .name = "noise_variance", .shape = {.length = {1, 1, 1}, .positive = true}};
     return noise_block(shape) + 1;
 }
 
@@ -30,7 +30,10 @@ static model_sizes measure(model_shape shape, UNUSED const fit_settings *setting
                          .work = signals_layout_for(shape).size,
                          .aligns_work = true,
                          .row_reals = signals_row_reals(shape),
-                         .flops_per_point = 200 + count_columns(shape) * (60 + scan)};
+                         .flops_per_point = 200 + count_columns(shape) * (60 + scan),
+                         .why_no_errors = shape.components > SIGNALS_MOST_JOINT
+                                              ? "the limit for standard errors is 64 sources"
+                                              : NULL};
 }
 
 static void complete_settings(model_shape shape, fit_settings *settings) {

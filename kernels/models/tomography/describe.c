@@ -24,7 +24,9 @@ static model_sizes measure(model_shape shape, UNUSED const fit_settings *setting
                          .work = scan_work_of(shape).size,
                          .data_columns = scan_is_joint(shape) ? SCAN_COLUMNS : 1,
                          .flops_per_point = 60 + flops_per_entry * entries_per_bin,
-                         .lane_per_problem = true};
+                         .lane_per_problem = true,
+                         .why_no_errors = "standard errors are not defined for tomography, whose "
+                                          "images have many pixels at the bound of 0"};
 }
 
 static void complete_settings(UNUSED model_shape shape, fit_settings *settings) {
