@@ -72,8 +72,19 @@ typedef enum {
     EMFIT_REASON_NO_SIGNAL = 26,
     EMFIT_REASON_NEGATIVE = 27,
     EMFIT_REASON_UNEXPLAINED_COUNTS = 28,
-    EMFIT_REASON_STRAY_COUNTS = 29
+    EMFIT_REASON_STRAY_COUNTS = 29,
+    EMFIT_REASON_UNOBSERVED = 30
 } emfit_reason;
+
+/* How a problem's standard errors stand: the output `se_status`. From EMFIT_SE_SINGULAR on, they
+ * are all NaN. emfit_plan_get gives the words for these as "se_statuses", a line for each. */
+typedef enum {
+    EMFIT_SE_OK = 0,
+    EMFIT_SE_BOUNDARY = 1, /* some parameters are at the edge of their range, and have NaN */
+    EMFIT_SE_SINGULAR = 2,
+    EMFIT_SE_INDEFINITE = 3,
+    EMFIT_SE_NO_FIT = 4
+} emfit_se_status;
 
 /* "converged", "max_iter" and so on; NULL for a number that is no status. */
 EMFIT_API const char *emfit_status_name(int status);
@@ -172,7 +183,9 @@ EMFIT_API void emfit_plan_destroy(emfit_plan *plan);
 /* Sets an option of scope EMFIT_SCOPE_PLAN. A NULL value restores the default. Numbers use a
  * decimal point in every locale. Rules between options are checked when the plan is used. */
 EMFIT_API emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value);
-/* The text of a plan or context option, as set or by default; NULL for an unknown name. */
+/* The text of a plan or context option, as set or by default; NULL for an unknown name. The name
+ * "candidates" gives emfit_plan_model for each model that the plan chooses from, a line for each.
+ */
 EMFIT_API const char *emfit_plan_get(const emfit_plan *plan, const char *name);
 
 /* Names the features, for column names, `fix` and reasons. Copies them. Default: x1, x2, ... */

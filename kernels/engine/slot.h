@@ -24,6 +24,9 @@
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
+#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
+#define MODEL_MARGINALISES 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif
@@ -68,6 +71,15 @@ TEAM_INLINE double *slice_statistics(const fit_slot *slot, int slice) {
         return SLOT_ARRAY(slot, statistics);
     return job->slice_statistics +
            ((int64_t)slot->index * job->slices_per_slot + slice) * job->layout.statistic_count;
+}
+
+TEAM_INLINE double bar_of(const fit_slot *slot, const fit_state *state) {
+    const array_view *bars = &slot->job->arrays[ARRAY_BAR];
+    return bars->data ? ((const double *)bars->data)[bars->origin + state->problem] : -INFINITY;
+}
+
+TEAM_INLINE missing_values *missing_in(const fit_slot *slot) {
+    return (missing_values *)SLOT_ARRAY(slot, missing);
 }
 
 TEAM_INLINE bool is_held(const fit_job *job, int parameter) {

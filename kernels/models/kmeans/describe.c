@@ -23,7 +23,9 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
                          .statistics = 1 + k * (1 + d),
                          .work = k + 2 * d,
                          .scratch_columns = shape.components + 1 + noise_columns,
-                         .flops_per_point = k * (8 + 5 * d)};
+                         .flops_per_point = k * (8 + 5 * d),
+                         .why_no_errors = "standard errors are not defined for kmeans, which has "
+                                          "no likelihood"};
 }
 
 static void complete_settings(model_shape shape, fit_settings *settings) {
@@ -54,6 +56,8 @@ const model_description emfit_model_kmeans = {
     .block_names = "mean|inertia",
     .predictions = "label|fitted",
     .weighted = true,
+    .why_no_choice = "the inertia falls with every further mean, faster than a criterion's penalty "
+                     "grows; gmm with the covariance spherical can choose",
     .describe_blocks = describe_blocks,
     .locate = kmeans_locate,
     .measure = measure,
