@@ -71,6 +71,8 @@ add_library(emfit_host OBJECT
   host/core/errors.c host/core/setup.c host/core/words.c
   host/core/candidates.c host/analysis/chunks.c host/analysis/fit.c host/analysis/predict.c
   host/analysis/selection.c
+  host/analysis/bootstrap.c host/analysis/bootstrap_intervals.c host/analysis/bootstrap_originals.c
+  host/analysis/bootstrap_ratio.c host/analysis/bootstrap_rounds.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
   host/analysis/best_split.c host/analysis/rate.c host/analysis/spectra.c
   host/analysis/study.c host/analysis/summary.c

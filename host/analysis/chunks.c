@@ -178,19 +178,24 @@ emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
     return emfit_plan_resolve(worker);
 }
 
-emfit_error emfit_call_deliver(const chunked_call *call) {
+emfit_error emfit_call_store(const chunked_call *call, const gathered_output *output,
+                             const double *values, problem_range range) {
     emfit_context *context = call->plan->context;
-    for (int i = 0; i < call->output_count; i++) {
-        const gathered_output *output = &call->outputs[i];
-        store_job job = {.values = output->values,
-                         .count = output->target.view.data ? call->chunk.count * output->size : 0,
-                         .view = output->target.view};
-        memcpy(job.length, output->target.length, sizeof job.length);
-        job.view.origin += call->chunk.first * job.view.stride[0];
-        if (output->target.on_device)
-            RETURN_IF_ERROR(emfit_cuda_store(context, context->device.index, job));
-        for (int64_t element = 0; !output->target.on_device && element < job.count; element++)
-            store_element(&job, element);
-    }
+    store_job job = {.values = values,
+                     .count = output->target.view.data ? range.count * output->size : 0,
+                     .view = output->target.view};
+    memcpy(job.length, output->target.length, sizeof job.length);
+    job.view.origin += range.first * job.view.stride[0];
+    if (output->target.on_device && job.count > 0)
+        return emfit_cuda_store(context, context->device.index, job);
+    for (int64_t element = 0; element < job.count; element++)
+        store_element(&job, element);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_call_deliver(const chunked_call *call) {
+    for (int i = 0; i < call->output_count; i++)
+        RETURN_IF_ERROR(
+            emfit_call_store(call, &call->outputs[i], call->outputs[i].values, call->chunk));
     return EMFIT_OK;
 }

@@ -59,6 +59,9 @@ int64_t emfit_call_chunk_rows(const chunked_call *call);
 /* Makes a plan of the same model that candidate, with the chunk's inputs and no outputs. */
 emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
                                  candidate_model candidate);
+/* Writes dense values for those problems, if the caller has bound the output. */
+emfit_error emfit_call_store(const chunked_call *call, const gathered_output *output,
+                             const double *values, problem_range range);
 /* Writes the chunk's part of every output that the caller has bound. */
 emfit_error emfit_call_deliver(const chunked_call *call);
 

@@ -1,35 +1,46 @@
 /* emfit_fit: a plain fit goes straight to the core, and any other through its steps by chunks. */
-#include "host/analysis/selection.h"
+#include "host/analysis/bootstrap.h"
 
 static bool is_plain(const emfit_plan *plan) {
     for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
         if (*bound->name && bound->of_analysis)
             return false;
     }
-    return plan->resolved.candidate_count == 1;
+    return plan->resolved.candidate_count == 1 &&
+           plan->options.number[OPTION_INTERVALS] < INTERVALS_PARAMETRIC;
 }
 
-static emfit_error analyse_chunks(chunked_call *call, model_choice *choice) {
-    RETURN_IF_ERROR(emfit_choice_begin(choice, call, false));
+static emfit_error analyse_chunks(chunked_call *call, model_choice *choice,
+                                  bootstrap_run *bootstrap) {
+    RETURN_IF_ERROR(emfit_bootstrap_begin(bootstrap, call));
+    RETURN_IF_ERROR(
+        emfit_choice_begin(choice, call, bootstrap->gives_intervals || bootstrap->tests));
     RETURN_IF_ERROR(emfit_call_choose_device(call));
     RETURN_IF_ERROR(emfit_call_reserve(call));
     while (emfit_call_next_chunk(call)) {
-        call->progress_from = (double)call->chunk.first;
-        call->progress_to = (double)(call->chunk.first + call->chunk.count);
+        const double first = (double)call->chunk.first, count = (double)call->chunk.count;
+        const double chosen = first + count / (1 + call->batch.further_fits);
+        call->progress_from = first;
+        call->progress_to = chosen;
         RETURN_IF_ERROR(emfit_choose(choice));
+        call->progress_from = chosen;
+        call->progress_to = first + count;
+        RETURN_IF_ERROR(emfit_bootstrap_chunk(bootstrap, choice));
         RETURN_IF_ERROR(emfit_call_deliver(call));
     }
-    return EMFIT_OK;
+    return emfit_bootstrap_finish(bootstrap);
 }
 
 static emfit_error analyse(emfit_plan *plan, int64_t first_problem, bool *failed_on_gpu) {
     chunked_call call;
     model_choice choice = {0};
+    bootstrap_run bootstrap = {0};
     emfit_error error = emfit_call_begin(&call, plan, first_problem, false);
     if (!error)
-        error = analyse_chunks(&call, &choice);
+        error = analyse_chunks(&call, &choice, &bootstrap);
     *failed_on_gpu = error && plan->context->device.kind == DEVICE_CUDA;
     emfit_choice_free(&choice);
+    emfit_bootstrap_free(&bootstrap);
     return emfit_call_end(&call, error);
 }
 

@@ -12,13 +12,37 @@ bool emfit_same_block(const resolved_plan *fit, const resolved_plan *truth, int 
            block_size(&fit->blocks[block].shape) == block_size(&truth->blocks[block].shape);
 }
 
+static void measure_features(const label_matcher *matcher, int block) {
+    const block_description *spread = &matcher->fit->blocks[block];
+    const int *length = spread->shape.length;
+    for (int feature = 0; feature < length[1]; feature++) {
+        double sum = 0;
+        for (int k = 0; k < length[0]; k++)
+            sum += matcher->truths[block][(k * length[1] + feature) * length[2] +
+                                          (spread->symmetric ? feature : 0)];
+        matcher->precisions[feature] = 1 / sum;
+    }
+}
+
+void emfit_matcher_aim(label_matcher *matcher, const double *const *truths, int64_t rows) {
+    const resolved_plan *fit = matcher->fit;
+    for (int block = 0; block < fit->block_count; block++) {
+        matcher->truths[block] = truths[block];
+        matcher->periods[block] =
+            matcher->model->period ? matcher->model->period(fit->shape, rows, block) : 0;
+        if (truths[block] && fit->blocks[block].squared && fit->blocks[block].shape.length[1] > 1)
+            measure_features(matcher, block);
+    }
+}
+
 bool emfit_matcher_begin(label_matcher *matcher, const emfit_plan *plan) {
-    const resolved_plan *fit = &plan->resolved, *truth = &plan->truth->resolved;
+    const resolved_plan *fit = &plan->resolved, *truth = plan->truth ? &plan->truth->resolved : fit;
     const size_t count = fit->shape.components, groups = count_groups(fit->shape),
                  group = fit->shape.group;
     *matcher = (label_matcher){
+        .model = plan->model,
         .fit = fit,
-        .truth = truth,
+        .precisions = calloc(fit->shape.features, sizeof(double)),
         /* Held parameters have named the components. */
         .matches = !emfit_holds_labels(plan) && count > 1 &&
                    fit->shape.components == truth->shape.components &&
@@ -30,12 +54,20 @@ bool emfit_matcher_begin(label_matcher *matcher, const emfit_plan *plan) {
     };
     for (int k = 0; matcher->source && k < fit->shape.components; k++)
         matcher->source[k] = k;
-    for (int block = 0; plan->model->period && block < fit->block_count; block++)
-        matcher->periods[block] = plan->model->period(fit->shape, truth->rows, block);
-    return matcher->source && matcher->costs && matcher->prices && matcher->links;
+    if (!matcher->precisions || !matcher->source || !matcher->costs || !matcher->prices ||
+        !matcher->links)
+        return false;
+    for (int feature = 0; feature < fit->shape.features; feature++)
+        matcher->precisions[feature] = 1;
+    const double *truths[MAX_BLOCKS] = {0};
+    for (int block = 0; plan->truth && block < fit->block_count; block++)
+        truths[block] = emfit_same_block(fit, truth, block) ? truth->start[block] : NULL;
+    emfit_matcher_aim(matcher, truths, truth->rows);
+    return true;
 }
 
 void emfit_matcher_free(label_matcher *matcher) {
+    free(matcher->precisions);
     free(matcher->source);
     free(matcher->costs);
     free(matcher->prices);
@@ -119,15 +151,14 @@ static double component_distance(const label_matcher *matcher, const double *con
     double sum = 0;
     for (int index = 0; index < matcher->fit->block_count; index++) {
         const block_description *block = &matcher->fit->blocks[index];
-        if (!(block->tells_apart || block->squared) ||
-            !emfit_same_block(matcher->fit, matcher->truth, index))
+        if (!(block->tells_apart || block->squared) || !matcher->truths[index])
             continue;
         const int *length = block->shape.length, each = length[1] * length[2];
         for (int i = 0; i < each; i += block->symmetric ? length[2] + 1 : 1) {
-            const double truth = matcher->truth->start[index][true_k * each + i],
+            const double truth = matcher->truths[index][true_k * each + i],
                          own = emfit_unwrapped(matcher, index, blocks[index][k * each + i], truth);
             const double gap = block->squared ? sqrt(own) - sqrt(truth) : own - truth;
-            sum += gap * gap;
+            sum += gap * gap * matcher->precisions[i / length[2]];
         }
     }
     return sum;

@@ -147,6 +147,23 @@ void emfit_chosen_block(const model_choice *choice, const emfit_plan *winner, in
     }
 }
 
+void emfit_pad_block(const emfit_plan *plan, const emfit_plan *winner, int block,
+                     const double *values, double *padded) {
+    const block_description *own = &winner->resolved.blocks[block],
+                            *wide = &plan->resolved.blocks[block];
+    const int *length = own->shape.length;
+    for (int element = 0; element < block_size(&wide->shape); element++) {
+        block_index at = block_unravel(&wide->shape, element);
+        const bool is_zero = wide->symmetric && !own->symmetric && at.j != at.l;
+        /* Variances serve along the axes that they lack. */
+        at.j = own->rank > 1 ? at.j : 0;
+        at.l = own->rank > 2 ? at.l : 0;
+        padded[element] = at.i >= length[0] || at.j >= length[1] ? NAN
+                          : is_zero                              ? 0
+                                    : values[(at.i * length[1] + at.j) * length[2] + at.l];
+    }
+}
+
 /* A prediction that takes the weights gives w_i r_ik. */
 static double log_certainty(const double *shares, int64_t rows, int k) {
     double sum = 0;

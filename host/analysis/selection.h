@@ -28,5 +28,8 @@ emfit_error emfit_choose(model_choice *choice);
  * it has in `winner`, a resolved plan for that candidate. */
 void emfit_chosen_block(const model_choice *choice, const emfit_plan *winner, int block,
                         int64_t problem, double *values);
+/* The other way: writes such a block as one problem's part of the plan's padded one. */
+void emfit_pad_block(const emfit_plan *plan, const emfit_plan *winner, int block,
+                     const double *values, double *padded);
 
 #endif

@@ -2,12 +2,20 @@
 
 #include <time.h>
 
+#include "host/backends/slots.h"
 #include "host/core/context.h"
 
 size_t emfit_type_size(int type) {
     if (type == EMFIT_COMPLEX128)
         return 16;
     return type == EMFIT_FLOAT32 || type == EMFIT_INT32 ? 4 : 8;
+}
+
+size_t emfit_shared_bytes(const shared_parts *parts) {
+    size_t bytes = 0;
+    for (int part = 0; part < MAX_SHARED_PARTS; part++)
+        bytes += align_up(parts->bytes[part]);
+    return bytes;
 }
 
 const char *emfit_array_on_device(const fit_batch *batch) {

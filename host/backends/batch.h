@@ -22,6 +22,7 @@ typedef struct {
     const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
     batch_array arrays[ARRAY_COUNT];
     double flops_per_point;
+    double further_fits; /* that will follow for each problem, on the device that is chosen */
     bool lane_per_problem;
     shared_parts parts; /* in host memory */
     const panel_plan *panel;
@@ -44,6 +45,7 @@ simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_r
                                           const array_view *view);
 
 size_t emfit_type_size(int type);
+size_t emfit_shared_bytes(const shared_parts *parts);
 /* The name of an array in device memory, or NULL if there is none. */
 const char *emfit_array_on_device(const fit_batch *batch);
 /* The rows in all the problems before that one. */

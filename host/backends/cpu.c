@@ -138,6 +138,13 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     return EMFIT_OK;
 }
 
+void emfit_cpu_draw(const simulation_job *job, int threads) {
+    const int64_t tasks = count_draw_tasks(job);
+#pragma omp parallel for schedule(guided) num_threads(threads) if (tasks > 1)
+    for (int64_t task = 0; task < tasks; task++)
+        emfit_cpu_simulate_task(job, task);
+}
+
 void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job) {
     const int rows_per_task = 1024, values_per_thread = 1 << 20;
     const int64_t each = (int64_t)job->rows * job->shape.features;
@@ -148,10 +155,7 @@ void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job) {
         simulation_job part =
             emfit_simulation_for_chunk(job, chunk, &placed.arrays[SIMULATED_ARRAY]);
         part.rows_per_task = job->serial ? job->rows : rows_per_task;
-        const int64_t tasks = chunk.count * tasks_per_problem(&part);
-#pragma omp parallel for schedule(guided) num_threads(batch->threads) if (tasks > 1)
-        for (int64_t task = 0; task < tasks; task++)
-            emfit_cpu_simulate_task(&part, task);
+        emfit_cpu_draw(&part, batch->threads);
         done += chunk.count;
         emfit_report_progress(batch, done);
     }

@@ -22,6 +22,8 @@ typedef struct {
     size_t bytes;
 } cpu_workspace;
 
+/* Runs every task of the job. */
+void emfit_cpu_draw(const simulation_job *job, int threads);
 /* The batch has the output array, as SIMULATED_ARRAY. */
 void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job);
 

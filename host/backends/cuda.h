@@ -22,6 +22,10 @@ emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **
 /* Carries out a job whose values are in host memory and whose view is on that GPU. */
 emfit_error emfit_cuda_store(emfit_context *context, int gpu, store_job job);
 
+/* Both return when they are done. All the job's memory is on that GPU. */
+emfit_error emfit_cuda_upload(emfit_context *context, int gpu, void *to, const void *from,
+                              size_t bytes);
+emfit_error emfit_cuda_draw(emfit_context *context, int gpu, const simulation_job *job);
 /* As emfit_cpu_simulate. */
 emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job);
 emfit_error emfit_cuda_allocate(emfit_context *context, int gpu, size_t bytes, void **memory);

@@ -39,6 +39,15 @@ emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace
     return emfit_cuda_wait(batch->context);
 }
 
+emfit_error emfit_cuda_upload(emfit_context *context, int gpu, void *to, const void *from,
+                              size_t bytes) {
+    return emfit_cuda_wait(context);
+}
+
+emfit_error emfit_cuda_draw(emfit_context *context, int gpu, const simulation_job *job) {
+    return emfit_cuda_wait(context);
+}
+
 emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job *job) {
     return emfit_cuda_wait(batch->context);
 }

@@ -129,13 +129,6 @@ emfit_error emfit_cuda_fetch(emfit_context *context, batch_array *array, void **
     return emfit_cuda_check(context, result, "cudaMemcpy");
 }
 
-size_t emfit_shared_bytes(const shared_parts *parts) {
-    size_t bytes = 0;
-    for (int part = 0; part < MAX_SHARED_PARTS; part++)
-        bytes += align_up(parts->bytes[part]);
-    return bytes;
-}
-
 emfit_error emfit_cuda_share(const fit_batch *batch, char *memory, cudaStream_t stream,
                              const void **shared) {
     for (int part = 0; part < MAX_SHARED_PARTS; part++) {

@@ -20,7 +20,6 @@ emfit_error emfit_cuda_check(emfit_context *context, cudaError_t result, const c
 cudaError_t emfit_cuda_enter(int gpu, int *before);
 void emfit_cuda_leave(int before);
 
-size_t emfit_shared_bytes(const shared_parts *parts);
 /* Copies the batch's shared parts to that device memory, and points `shared` at them. */
 emfit_error emfit_cuda_share(const fit_batch *batch, char *memory, cudaStream_t stream,
                              const void **shared);

@@ -68,3 +68,30 @@ emfit_error emfit_cuda_simulate(fit_batch *batch, int gpu, const simulation_job 
     free(memory.host);
     return error;
 }
+
+/* Waits for a call that was made on the GPU that has been entered, and leaves it. */
+static emfit_error wait_and_leave(emfit_context *context, cudaError_t result, const char *call,
+                                  int before) {
+    emfit_error error = emfit_cuda_check(context, result, call);
+    if (!error)
+        error = emfit_cuda_wait(context);
+    emfit_cuda_leave(before);
+    return error;
+}
+
+emfit_error emfit_cuda_upload(emfit_context *context, int gpu, void *to, const void *from,
+                              size_t bytes) {
+    int before;
+    cudaError_t result = emfit_cuda_enter(gpu, &before);
+    if (result == cudaSuccess)
+        result = cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, context->stream);
+    return wait_and_leave(context, result, "cudaMemcpyAsync", before);
+}
+
+emfit_error emfit_cuda_draw(emfit_context *context, int gpu, const simulation_job *job) {
+    int before;
+    cudaError_t result = emfit_cuda_enter(gpu, &before);
+    if (result == cudaSuccess)
+        result = emfit_cuda_launch_simulation(job, context->stream);
+    return wait_and_leave(context, result, "emfit_cuda_launch_simulation", before);
+}

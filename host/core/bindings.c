@@ -82,7 +82,7 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
             return families[family].first_role;
     }
     *block = emfit_span("");
-    return is_output && emfit_is_choice_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
+    return is_output && emfit_is_analysis_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
 }
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
@@ -209,7 +209,7 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     snprintf(entry->name, sizeof entry->name, "%s", array ? name : "");
     entry->is_output = is_output;
     entry->of_analysis =
-        array && is_output && role == ROLE_ELSEWHERE && emfit_is_choice_output(plan->model, name);
+        array && is_output && role == ROLE_ELSEWHERE && emfit_is_analysis_output(plan->model, name);
     if (array)
         entry->array = *array;
     if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)

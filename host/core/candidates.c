@@ -5,7 +5,8 @@
 
 #include "host/core/plan.h"
 
-static const char *const choice_outputs = "k|candidate|free_parameters|aic|icl";
+static const char *const analysis_outputs = "k|candidate|free_parameters|aic|icl|valid_replicates|"
+                                            "statistic|p_value|q_value|test_replicates";
 static const char *const tabulated_outputs =
     "k|free_parameters|status|reason|reason_feature|iterations|passes|loglik|bic|aic|icl";
 
@@ -21,21 +22,22 @@ static bool has_responsibilities(const model_description *model) {
     return emfit_word_index(model->predictions, emfit_span("responsibility")) >= 0;
 }
 
-bool emfit_is_choice_output(const model_description *model, const char *name) {
+bool emfit_is_analysis_output(const model_description *model, const char *name) {
     const char *tabulated = emfit_tabulated_name(name);
-    if (!tabulated && emfit_word_index(choice_outputs, emfit_span(name)) < 0)
+    if (!tabulated && emfit_word_index(analysis_outputs, emfit_span(name)) < 0)
         return false;
     return strcmp(tabulated ? tabulated : name, "icl") != 0 || has_responsibilities(model);
 }
 
-emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emfit_array *array) {
+emfit_error emfit_describe_analysis_output(emfit_plan *plan, const char *name, emfit_array *array) {
     const char *tabulated = emfit_tabulated_name(name);
     if (tabulated) {
         RETURN_IF_ERROR(emfit_plan_describe(plan, tabulated, array));
         *array = emfit_dense_2d(NULL, array->type, plan->resolved.problems,
                                 plan->resolved.candidate_count);
     } else {
-        const bool is_real = emfit_word_index("aic|icl", emfit_span(name)) >= 0;
+        const bool is_real =
+            emfit_word_index("aic|icl|statistic|p_value|q_value", emfit_span(name)) >= 0;
         *array =
             emfit_dense_1d(NULL, is_real ? EMFIT_FLOAT64 : EMFIT_INT32, plan->resolved.problems);
     }

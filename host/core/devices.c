@@ -92,13 +92,15 @@ static bool repays_a_gpu(const fit_batch *batch) {
     const double flops_per_core = 2e10, seconds_to_start = 0.5, typical_passes = 50;
     const double warps_worth_a_core = 16, rows_per_warp = 2048, lanes_per_warp = 32;
     const fit_settings *settings = &batch->job.settings;
-    const double rows = (double)emfit_rows_before(batch, batch->problems);
+    const double problems = (double)batch->problems * (1 + batch->further_fits);
+    const double rows =
+        (double)emfit_rows_before(batch, batch->problems) * (1 + batch->further_fits);
     double passes = settings->max_iterations + 1.0;
     if (settings->tolerance > 0 && passes > typical_passes)
         passes = typical_passes;
     const double flops = rows * batch->flops_per_point * passes * settings->starts;
-    const double warps = batch->lane_per_problem ? (double)batch->problems / lanes_per_warp
-                                                 : (double)batch->problems + rows / rows_per_warp;
+    const double warps =
+        batch->lane_per_problem ? problems / lanes_per_warp : problems + rows / rows_per_warp;
     return flops > seconds_to_start * flops_per_core * batch->threads &&
            warps > warps_worth_a_core * batch->threads;
 }

@@ -124,8 +124,14 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                           FITTING},
     [OPTION_LEVEL] = {"level", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, 0.001, 0.999999, NULL, "P",
                       "0.95", "the confidence level of the intervals", FITTING},
+    [OPTION_TEST] = {"test", EMFIT_SCOPE_PLAN, CHOICE("none|bootstrap"), "none",
+                     "test k against k + 1, by the likelihood ratio", EMFIT_FOR_FIT},
     [OPTION_BOOTSTRAP] = {"bootstrap", EMFIT_SCOPE_PLAN, INTEGER(1, 1e6, NULL), "999",
                           "a bootstrap's replicates for each problem", FITTING},
+    [OPTION_EXCEEDANCES] = {"exceedances", EMFIT_SCOPE_PLAN, INTEGER(1, 1e6, "auto|all"), "auto",
+                            "the test stops once this many replicates reach a problem's statistic; "
+                            "auto stops only above a p-value of 0.05, and all runs every one",
+                            EMFIT_FOR_FIT},
     [OPTION_TRUTH] = {"truth", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
                       "the parameters to draw data from, written as a start is", DRAWING},
     [OPTION_SAMPLES] = {"samples", EMFIT_SCOPE_PLAN, INTEGER(1, 1 << 30, NULL), "100",
@@ -155,7 +161,8 @@ bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
         "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
         "intervals|level|bootstrap|truth|samples|features|replicates|sweep|reach";
-    if (option == OPTION_CRITERION || option == OPTION_SEARCH)
+    if (option == OPTION_CRITERION || option == OPTION_SEARCH || option == OPTION_TEST ||
+        option == OPTION_EXCEEDANCES)
         return emfit_word_index(model->options, emfit_span("k")) >= 0 && !model->why_no_choice;
     const text_span name = emfit_span(emfit_options[option].name);
     return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||

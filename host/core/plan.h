@@ -127,10 +127,10 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
 
 /* candidates.c: the models that a plan chooses from. All but the first two need it resolved. */
 
-/* Whether the name is one of the outputs that docs/selection.md lists. */
-bool emfit_is_choice_output(const model_description *model, const char *name);
+/* Whether the name is one of the outputs that a choice or a bootstrap adds. */
+bool emfit_is_analysis_output(const model_description *model, const char *name);
 emfit_error emfit_candidates_read(emfit_plan *plan);
-emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emfit_array *array);
+emfit_error emfit_describe_analysis_output(emfit_plan *plan, const char *name, emfit_array *array);
 /* For "candidate_loglik", "loglik"; NULL if the name is of no table of the candidates. */
 const char *emfit_tabulated_name(const char *name);
 candidate_model emfit_candidate_at(const emfit_plan *plan, int candidate);

@@ -251,8 +251,8 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
     if (emfit_word_index(plan->model->rate_outputs, emfit_span(output)) >= 0)
         return describe_rate_output(plan, output, array);
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
-    if (emfit_is_choice_output(plan->model, output))
-        return emfit_describe_choice_output(plan, output, array);
+    if (emfit_is_analysis_output(plan->model, output))
+        return emfit_describe_analysis_output(plan, output, array);
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
     const array_shape shape =

@@ -33,6 +33,7 @@ typedef struct {
     bool symmetric;   /* in its last two axes, and held only as a whole matrix */
     bool squared;     /* in the data's units squared */
     bool tells_apart; /* components are alike if it is, so one value listed means one component */
+    bool is_noise;    /* the one variance of a noise that lies over the rest of the model */
     bool derived;     /* follows from the others, so it has no start and cannot be held */
 } block_description;
 
@@ -80,6 +81,10 @@ typedef struct {
     emfit_error (*prepare)(model_setup *setup);
     /* The same before data are drawn from setup->truth. */
     emfit_error (*prepare_draws)(model_setup *setup);
+    /* The same for a bootstrap, which has predicted the means and needs only their noise. */
+    emfit_error (*prepare_noise)(model_setup *setup);
+    /* Why no data can be drawn like those that are bound, or NULL. */
+    const char *(*why_no_draws)(const model_setup *setup);
     /* Fills a block that the option `truth` leaves out, row-major, or refuses. */
     emfit_error (*supply_truth)(model_setup *setup, int block, double *values);
     /* The Cramer-Rao bound at setup->truth, for each place in the parameter vector that is not

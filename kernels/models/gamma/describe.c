@@ -41,6 +41,14 @@ static const char *object(model_shape shape, UNUSED const fit_settings *settings
     return shape.features > 1 ? "values: gamma takes one feature; choose a single column" : NULL;
 }
 
+static const char *why_no_draws(const model_setup *setup) {
+    const bool is_censored =
+        emfit_setup_input(setup, "event").is_bound || emfit_setup_input(setup, "upper").is_bound;
+    return is_censored ? "event and upper do not say where the exact values would have been "
+                         "censored; use nonparametric"
+                       : NULL;
+}
+
 const model_description emfit_model_gamma = {
     .info = {"gamma", "gamma distribution, from censored data"},
     .options = "limit|noise|cooling|noise_steps",
@@ -60,5 +68,6 @@ const model_description emfit_model_gamma = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .object = object,
 };

@@ -48,6 +48,10 @@ static const char *unused_options(UNUSED model_shape shape) {
     return "accelerate";
 }
 
+static const char *why_no_draws(UNUSED const model_setup *setup) {
+    return "kmeans has no distribution; use nonparametric";
+}
+
 const model_description emfit_model_kmeans = {
     .info = {"kmeans", "k-means clustering"},
     .options = "k|noise|cooling|noise_steps|noise_kind",
@@ -63,5 +67,6 @@ const model_description emfit_model_kmeans = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .unused_options = unused_options,
 };

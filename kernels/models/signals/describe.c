@@ -14,8 +14,10 @@ static int describe_blocks(model_shape shape, block_description *blocks) {
             .shape = {.length = {shape.components, count_columns(shape), 1}, .component_axes = 1},
             .rank = 2,
             .feature_axes = 2};
-    blocks[noise_block(shape)] = (block_description){
-        .name = "noise_variance", .shape = {.length = {1, 1, 1}, .positive = true}};
+    blocks[noise_block(shape)] =
+        (block_description){.name = "noise_variance",
+                            .shape = {.length = {1, 1, 1}, .positive = true},
+                            .is_noise = true};
     return noise_block(shape) + 1;
 }
 

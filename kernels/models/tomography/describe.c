@@ -84,6 +84,12 @@ static emfit_error find_shape(model_setup *setup) {
     return EMFIT_OK;
 }
 
+static const char *why_no_draws(const model_setup *setup) {
+    return is_bound(setup, SCAN_TRANSMISSION)
+               ? "the transmission scan must be drawn too; give it as a second column of values"
+               : NULL;
+}
+
 static emfit_error supply_survival(model_setup *setup, image_shape image, double *values) {
     system_matrix system;
     RETURN_IF_ERROR(emfit_system_read(setup, false, &system));
@@ -170,6 +176,7 @@ const model_description emfit_model_tomography = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .find_shape = find_shape,
     .prepare = emfit_tomography_prepare,
     .prepare_draws = emfit_tomography_prepare_draws,
