@@ -24,6 +24,11 @@ TEAM_INLINE bool is_at_first_start(const run_state *run) {
            run->substep == 0;
 }
 
+#if MODEL_KEEPS_TABLES
+/* An idle slot is about to take a problem. Its memory may hold anything. */
+TEAM_FUNCTION void model_open_slot(const fit_slot *slot);
+#endif
+
 /* Loading. Each tile is in place when model_load_tile sees it; it may check the values, fill the
  * model's own columns and add to `totals`. model_admit finds the totals in the slot's statistics,
  * and sets the state's loglik_offset. */
@@ -58,7 +63,11 @@ TEAM_FUNCTION void model_slice(const fit_slot *slot, const fit_state *state,
 TEAM_FUNCTION double model_objective(const fit_slot *slot);
 #if MODEL_KNOWS_GAIN
 /* What the objective can still gain from the point just evaluated. */
-TEAM_FUNCTION double model_gain_left(const fit_slot *slot);
+TEAM_FUNCTION double model_gain_left(const fit_slot *slot, const run_state *run);
+/* After an update, it may make up to `most` more of `trial` without a pass, while the gain left is
+ * not within the tolerance. They must have the bits of updates made singly. Returns their number.
+ */
+TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int most);
 #endif
 TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);

@@ -27,6 +27,9 @@
 #ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
 #define MODEL_MARGINALISES 0
 #endif
+#ifndef MODEL_KEEPS_TABLES /* in a slot, from one problem to the next */
+#define MODEL_KEEPS_TABLES 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif

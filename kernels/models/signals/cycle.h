@@ -101,7 +101,7 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
         compress(scene, which);
     const complex_column matrix = scene_matrix(scene, compresses ? SCENE_FACTOR : which);
     const int columns = compresses ? scene->rows : count_columns(slot->shape);
-    const search_grid grid = grid_of(scene, WORK_ARRAY(slot, power));
+    const search_grid grid = grid_of(slot, scene);
     if (scans)
         scan_grid(slot, scene, grid, matrix, columns, starting);
     /* The grid is for free amplitudes, so with pinned ones its highest peak need not be the best.
@@ -110,9 +110,11 @@ TEAM_FUNCTION double search_for(const fit_slot *slot, const fit_state *state, co
     const int most_peaks = !scans ? 0 : thorough ? 16 : 1;
     const summit top = best_summit(fit, &grid, matrix, columns, !starting, most_peaks);
     const double w = top.w;
-    if (scans && !starting && !fit->pins_amplitudes)
-        plan_next_scan(slot, &grid, fit->source, top);
-    if (!starting || state->run.outcome.start == 0)
+    const bool strays = starting && state->run.outcome.start > 0;
+    /* A lone source's X is the values themselves, in the start as in every cycle. */
+    if (scans && !fit->pins_amplitudes && (!starting || (slot->shape.components == 1 && !strays)))
+        plan_next_scan(slot, &grid, fit->source, top, starting);
+    if (!strays)
         return w;
     /* A later start strays from each peak by up to a bin, which parts sources that share one. */
     const random_stream stream = {slot->job->settings.seed, PURPOSE_START, 0,
