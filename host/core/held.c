@@ -25,11 +25,9 @@ bool emfit_block_is_held(const emfit_plan *plan, int block) {
 }
 
 bool emfit_holds_labels(const emfit_plan *plan) {
-    for (int block = 0; block < plan->resolved.block_count; block++) {
-        const block_description *own = &plan->resolved.blocks[block];
-        const bool is_equal = plan->options.number[OPTION_WEIGHTS] == WEIGHTS_EQUAL &&
-                              strcmp(own->name, "weight") == 0;
-        if (own->shape.component_axes && !is_equal && emfit_block_is_held(plan, block))
+    for (int block = 0; plan->resolved.holds_by_name && block < plan->resolved.block_count;
+         block++) {
+        if (plan->resolved.blocks[block].shape.component_axes && emfit_block_is_held(plan, block))
             return true;
     }
     return false;
