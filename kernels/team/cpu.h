@@ -86,6 +86,11 @@ TEAM_INLINE void lanes_store(real *to, lanes value) {
     *(lanes *)to = value;
 }
 
+TEAM_INLINE lanes lanes_with(lanes others, int lane, real value) {
+    others[lane] = value;
+    return others;
+}
+
 TEAM_INLINE real lanes_get(lanes value, int lane) {
     return value[lane];
 }
@@ -162,6 +167,10 @@ TEAM_INLINE int team_rank(void) {
 }
 
 TEAM_INLINE void team_sync(void) {}
+
+TEAM_INLINE void team_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
 
 TEAM_INLINE double team_sum(double value) {
     return value;
