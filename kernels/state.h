@@ -24,7 +24,7 @@ enum {
 };
 
 /* Why a run is made. All but the first follow the choice of the best start. */
-enum { RUN_TO_FIT, RUN_TO_POLISH, RUN_TO_REACH, RUN_TO_TRACE, RUN_KINDS };
+enum { RUN_TO_FIT, RUN_TO_POLISH, RUN_TO_REACH, RUN_TO_TRACE, RUN_TO_INFORM, RUN_KINDS };
 
 /* An emfit_reason and its feature in one number, so that a team agrees on one by taking the
  * largest. Zero is none. */

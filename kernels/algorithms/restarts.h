@@ -53,8 +53,10 @@ TEAM_INLINE bool beats(const fit_slot *slot, const fit_state *state, const run_o
 TEAM_INLINE int follow_winner(const fit_job *job, fit_state *state, int kind) {
     if (kind < RUN_TO_TRACE && !(job->measures_reach && is_sound(&state->best)))
         kind = RUN_TO_TRACE;
-    if (kind == RUN_KINDS ||
-        (kind == RUN_TO_TRACE && job->trace_length == 0 && !job->measures_rate))
+    if (kind == RUN_TO_TRACE && job->trace_length == 0 && !job->measures_rate)
+        kind = RUN_TO_INFORM;
+    const bool informs = MODEL_HAS_SCORE && job->finds_errors && is_sound(&state->best);
+    if (kind == RUN_KINDS || (kind == RUN_TO_INFORM && !informs))
         return STAGE_REPORT;
     return begin_run(state, kind, state->best.start);
 }

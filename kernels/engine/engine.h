@@ -11,6 +11,7 @@
 #define EMFIT_ENGINE_ENGINE_H
 
 #include "kernels/algorithms/restarts.h"
+#include "kernels/engine/errors.h"
 #include "kernels/engine/load.h"
 #include "kernels/engine/panel.h"
 
@@ -116,6 +117,10 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
             return STAGE_PANEL_LOAD;
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
+#if MODEL_HAS_SCORE
+        if (state->run.kind == RUN_TO_INFORM)
+            return begin_informing(slot, &state->run);
+#endif
         return begin_start(slot, state);
     case STAGE_START:
         return model_start_advance(slot, state) ? begin_iterating(slot, state) : STAGE_START;
@@ -127,11 +132,19 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
         return STAGE_ITERATE;
 #endif
     case STAGE_ITERATE:
+#if MODEL_HAS_SCORE
+        if (state->run.kind == RUN_TO_INFORM)
+            return inform(slot, &state->run);
+#endif
         return iterate(slot, state);
     case STAGE_JUDGE:
         return end_run(slot, state);
     case STAGE_REPORT:
         export_result(slot, state);
+#if MODEL_HAS_SCORE || MODEL_KNOWS_ERRORS
+        if (slot->job->finds_errors)
+            export_errors(slot, state);
+#endif
         team_count_up(&slot->job->queue->finished);
         return STAGE_CLAIM;
     default:

@@ -85,17 +85,24 @@ TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     team_sync();
 }
 
-/* A parameter that never left the caller's start is returned as it came, free of the rounding that
- * a change of units and back would add. */
-TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
-                                const double *parameters, const run_outcome *outcome, int block,
-                                block_index index) {
+/* Where an element of the sorted result lies in the slot's own order. */
+TEAM_INLINE block_index source_of(const fit_slot *slot, int block, block_index index) {
     const fit_job *job = slot->job;
     const int axes = job->blocks[block].component_axes, *order = component_order(slot);
     const int group = max_int(job->blocks[block].group, 1);
     const block_index source = {
         axes & 1 ? order[index.i / group] * group + index.i % group : index.i,
         axes & 2 ? order[index.j] : index.j, axes & 4 ? order[index.l] : index.l};
+    return source;
+}
+
+/* A parameter that never left the caller's start is returned as it came, free of the rounding that
+ * a change of units and back would add. */
+TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
+                                const double *parameters, const run_outcome *outcome, int block,
+                                block_index index) {
+    const fit_job *job = slot->job;
+    const block_index source = source_of(slot, block, index);
     const parameter_place place = model_place(slot, block, source);
     const bool unmoved = is_held(job, place.index) || (!outcome->start && !outcome->iterations);
     if (unmoved && job->given_blocks & 1 << block && (place.shift != 0 || place.scale != 1))

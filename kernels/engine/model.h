@@ -6,6 +6,7 @@
 #include "kernels/engine/load.h"
 #include "kernels/engine/panel.h"
 #include "kernels/engine/prediction.h"
+#include "kernels/engine/score.h"
 
 /* The caller's value is shift + scale * parameters[index]. */
 typedef struct {

@@ -27,6 +27,12 @@
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
+#ifndef MODEL_HAS_SCORE /* see score.h, for this and the next */
+#define MODEL_HAS_SCORE 0
+#endif
+#ifndef MODEL_KNOWS_ERRORS
+#define MODEL_KNOWS_ERRORS 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif

@@ -159,6 +159,16 @@ TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *s
     return FAMILY(soundness)(slot, state);
 }
 
+#if MODEL_HAS_SCORE
+TEAM_FUNCTION void model_directions(const fit_slot *slot) {
+    FAMILY(directions)(slot);
+}
+
+TEAM_FUNCTION void model_score(const fit_slot *slot, double *score) {
+    FAMILY(score)(slot, score);
+}
+#endif
+
 TEAM_INLINE double model_sort_key(const fit_slot *slot, const double *parameters, int k) {
     return locations_in(slot, parameters)[k * slot->shape.features];
 }

@@ -13,6 +13,7 @@
 #include "kernels/mixtures/gaussian/maximise.h"
 #include "kernels/mixtures/gaussian/noise.h"
 #include "kernels/mixtures/gaussian/pair.h"
+#include "kernels/mixtures/gaussian/score.h"
 #include "kernels/mixtures/gaussian/soundness.h"
 #include "kernels/mixtures/gaussian/units.h"
 

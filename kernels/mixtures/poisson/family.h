@@ -16,6 +16,7 @@
 
 #include "kernels/math/special.h"
 #include "kernels/mixtures/poisson/layout.h"
+#include "kernels/mixtures/poisson/score.h"
 #include "kernels/mixtures/prediction.h"
 #include "kernels/mixtures/step.h"
 

@@ -7,27 +7,12 @@
 #ifndef EMFIT_GAMMA_MODEL_H
 #define EMFIT_GAMMA_MODEL_H
 
-#include <assert.h>
+#define MODEL_HAS_SCORE 1
 
 #include "kernels/algorithms/nem.h"
 #include "kernels/engine/model.h"
 #include "kernels/models/gamma/censoring.h"
-
-/* The statistics of an iteration: three over the censored rows, and the noisy exact values. */
-enum { PASS_LOGLIK, PASS_VALUE, PASS_LOG, PASS_NOISY_VALUE };
-
-typedef struct {
-    double weight, exact[SUMS];
-    double guessed_mean, guessed_mean_log; /* with each censored row at a point of its interval */
-    gamma_law law;                         /* at `trial` */
-    fit_fault no_maximum;
-} gamma_work;
-
-static_assert(sizeof(gamma_work) <= GAMMA_WORK * sizeof(double), "the slot must hold it");
-
-TEAM_INLINE gamma_work *gamma_work_of(const fit_slot *slot) {
-    return (gamma_work *)SLOT_ARRAY(slot, model);
-}
+#include "kernels/models/gamma/score.h"
 
 TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
                                    const data_tile *tile, double *totals) {

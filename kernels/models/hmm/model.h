@@ -11,6 +11,7 @@
 #define MODEL_PREDICTS_LAST 1
 #define MODEL_MARGINALISES 1
 #define MODEL_IS_PENALISED 1
+#define MODEL_HAS_SCORE 1
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
@@ -249,6 +250,18 @@ TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *st
 
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state) {
     return FAMILY(slot->job, soundness, slot, state);
+}
+
+TEAM_FUNCTION void model_directions(const fit_slot *slot) {
+    add_share_directions(slot, chain_first(slot), chain_size(slot), count_groups(slot->shape),
+                         chain_counts_in(slot, SLOT_ARRAY(slot, statistics)), 1);
+    FAMILY(slot->job, directions, slot);
+}
+
+TEAM_FUNCTION void model_score(const fit_slot *slot, double *score) {
+    score_shares(slot, chain_first(slot), chain_size(slot),
+                 chain_counts_in(slot, SLOT_ARRAY(slot, statistics)), 1, score);
+    FAMILY(slot->job, score, slot, score);
 }
 
 /* The state's mean in the first feature. */

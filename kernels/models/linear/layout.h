@@ -19,7 +19,7 @@ enum {
     LINEAR_SUPPLIED  /* EM in the caller's space */
 };
 
-/* The shared parts. The last four exist only for a shared design. */
+/* The shared parts. The last five exist only for a shared design. */
 enum {
     LINEAR_RULES,     /* a linear_rules */
     LINEAR_WHITENING, /* W, with W'W the noise's precision: a number, a diagonal or a triangle */
@@ -31,6 +31,7 @@ enum {
     LINEAR_BASIS,     /* Q; the design itself for a prediction, and its mean for drawing */
     LINEAR_LENGTHS,   /* of the whitened columns */
     LINEAR_FACTOR,    /* R, with unit columns */
+    LINEAR_ERRORS,    /* the length of each row of the inverse of R, if errors are wanted */
     LINEAR_GAIN,      /* G */
     LINEAR_COUPLING   /* G R, for shuffled SAGE */
 };

@@ -18,8 +18,10 @@
 #define MODEL_IS_WHOLE 1
 #define MODEL_HAS_PANELS 1
 #define MODEL_KNOWS_GAIN 1
+#define MODEL_KNOWS_ERRORS 1
 
 #include "kernels/engine/model.h"
+#include "kernels/models/linear/errors.h"
 #include "kernels/models/linear/own_design.h"
 #include "kernels/models/linear/own_gain.h"
 #include "kernels/models/linear/predict.h"

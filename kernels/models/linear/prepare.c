@@ -90,6 +90,18 @@ static emfit_error make_block_gain(model_setup *setup, const linear_design *desi
     return share_square(setup, LINEAR_COUPLING, columns, spare, ROWS_IN_ORDER | COLUMNS_IN_ORDER);
 }
 
+/* The information is R'R, so these are the standard errors of the unit columns, by position. */
+static emfit_error share_errors(model_setup *setup, const linear_design *design) {
+    const linear_columns *columns = &design->columns;
+    double *inverse;
+    RETURN_IF_ERROR(take_square(setup, columns, &inverse));
+    emfit_linear_invert(design, inverse);
+    double *errors = emfit_setup_share(setup, LINEAR_ERRORS, columns->count, sizeof *errors);
+    for (int j = 0; errors && j < columns->free; j++)
+        errors[j] = cblas_dnrm2(columns->free, inverse + j, columns->stride);
+    return errors ? EMFIT_OK : EMFIT_ERROR_MEMORY;
+}
+
 static emfit_error share_design(model_setup *setup, const linear_design *design,
                                 const linear_space *space, int method) {
     const linear_columns *columns = &design->columns;
@@ -197,6 +209,8 @@ emfit_error emfit_linear_prepare(model_setup *setup) {
     RETURN_IF_ERROR(emfit_linear_factor(setup, &noise, &design, &basis));
     share_basis(setup, &basis);
     plan_fit(setup, &basis);
+    if (setup->finds_errors)
+        RETURN_IF_ERROR(share_errors(setup, &design));
     return share_design(setup, &design, &space, rules->method);
 }
 
@@ -215,21 +229,18 @@ emfit_error emfit_linear_prepare_draws(model_setup *setup) {
     return EMFIT_OK;
 }
 
-/* The diagonal of F_Y^-1 = R^-1 R^-1'. */
 emfit_error emfit_linear_bound_variances(model_setup *setup, const unsigned char *held,
                                          double *variances) {
     linear_noise noise;
     linear_design design;
     const linear_columns *columns = &design.columns;
-    double *inverse;
     RETURN_IF_ERROR(emfit_linear_read_noise(setup, "noise_covariance", setup->shape.rows, &noise));
     RETURN_IF_ERROR(emfit_linear_read_columns(setup, held, &design.columns));
     RETURN_IF_ERROR(emfit_linear_factor(setup, &noise, &design, NULL));
-    RETURN_IF_ERROR(take_square(setup, columns, &inverse));
-    emfit_linear_invert(&design, inverse);
+    RETURN_IF_ERROR(share_errors(setup, &design));
+    const double *errors = setup->parts.data[LINEAR_ERRORS];
     for (int j = 0; j < columns->free; j++) {
-        const double deviation =
-            cblas_dnrm2(columns->free, inverse + j, columns->stride) / design.lengths[j];
+        const double deviation = errors[j] / design.lengths[j];
         variances[columns->order[j]] = deviation * deviation;
     }
     return EMFIT_OK;

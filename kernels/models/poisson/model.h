@@ -3,6 +3,7 @@
 #define EMFIT_POISSON_MODEL_H
 
 #define MODEL_MARGINALISES 1
+#define MODEL_HAS_SCORE 1
 
 #include "kernels/mixtures/poisson/family.h"
 

@@ -21,8 +21,10 @@
 #define MODEL_HAS_PANELS 1
 #define MODEL_TAKES_COMPLEX 1
 #define MODEL_PREDICTS_LAST 1
+#define MODEL_KNOWS_ERRORS 1
 
 #include "kernels/models/signals/cycle.h"
+#include "kernels/models/signals/errors.h"
 #include "kernels/models/signals/results.h"
 #include "kernels/models/signals/shortcuts.h"
 

@@ -6,7 +6,7 @@
 
 #include "kernels/math/random.h"
 #include "kernels/models/signals/host.h"
-#include "kernels/models/signals/joint.h"
+#include "kernels/models/signals/variances.h"
 
 typedef struct {
     signal_scene scene;
@@ -99,52 +99,6 @@ emfit_error emfit_signals_prepare_draws(model_setup *setup) {
     return EMFIT_OK;
 }
 
-/* Leaves the factor of the information about the w. False if it is singular. */
-static bool factor_information(const signal_scene *scene, double *memory, const double *truth,
-                               const unsigned char *held) {
-    const double least = 1e-12;
-    const int sources = scene->shape.components;
-    double *system = JOINT_ARRAY(scene, memory, system);
-    steer_all(scene, truth);
-    joint_gram(scene, memory);
-    for (int t = 0; t < count_columns(scene->shape); t++) {
-        if (!factor_amplitudes(scene, memory, held, t, least))
-            return false;
-        couple_column(scene, memory, truth, t);
-        add_column(scene, memory, truth, t);
-    }
-    for (int k = 0; k < sources; k++) {
-        const double pivot = cholesky_row(system, system, k);
-        const bool is_free = !(held && held[k]);
-        if (is_free && !(pivot > fmax(least * system[packed_index(k, k)], 0)))
-            return false;
-        system[packed_index(k, k)] = is_free ? 1 / sqrt(pivot) : 0;
-    }
-    return true;
-}
-
-/* An amplitude's variance with the w known, and what their errors add to it. */
-static void bound_amplitudes(const signal_scene *scene, double *memory, const double *truth,
-                             const unsigned char *held, double noise, double *variances) {
-    const model_shape shape = scene->shape;
-    const int sources = shape.components, size = 2 * sources;
-    double own[2 * SIGNALS_MOST_JOINT], through[SIGNALS_MOST_JOINT];
-    for (int t = 0; t < count_columns(shape); t++) {
-        factor_amplitudes(scene, memory, held, t, 0);
-        couple_column(scene, memory, truth, t);
-        for (int a = 0; a < size; a++) {
-            const double alone = inverse_diagonal(JOINT_ARRAY(scene, memory, factor), size, a, own);
-            for (int k = 0; k < sources; k++)
-                through[k] =
-                    dot_product(JOINT_ARRAY(scene, memory, coupling) + size * k, own, size);
-            solve_forwards(JOINT_ARRAY(scene, memory, system), sources, through);
-            if (alone > 0)
-                variances[amplitude_place(shape, a % 2, a / 2, t)] =
-                    noise * (alone + dot_product(through, through, sources));
-        }
-    }
-}
-
 emfit_error emfit_signals_bound_variances(model_setup *setup, const unsigned char *held,
                                           double *variances) {
     const model_shape shape = setup->shape;
@@ -157,19 +111,11 @@ emfit_error emfit_signals_bound_variances(model_setup *setup, const unsigned cha
     double *memory = emfit_setup_scratch(setup, joint_layout_for(sources).size, sizeof *memory);
     if (!memory)
         return EMFIT_ERROR_MEMORY;
-    if (!factor_information(&own.scene, memory, truth, held))
+    steer_all(&own.scene, truth);
+    if (find_variances(&own.scene, memory, truth, held, variances) != EMFIT_SE_OK)
         return EMFIT_OK;
-    const double noise = truth[place] / (1 + shape.is_complex) / own.unit / own.unit;
-    for (int k = 0; k < sources; k++) {
-        double column[SIGNALS_MOST_JOINT];
-        const double slope =
-            is_array(shape) ? cos(truth[k] * (FULL_TURN / 360)) * (FULL_TURN / 360) : 1;
-        const double in_w =
-            inverse_diagonal(JOINT_ARRAY(&own.scene, memory, system), sources, k, column);
-        if (in_w > 0 && !(is_array(shape) && fabs(truth[k]) == 90))
-            variances[k] = noise * in_w / (slope * slope);
-    }
-    bound_amplitudes(&own.scene, memory, truth, held, noise, variances);
+    for (int i = 0; i < place; i++)
+        variances[i] *= truth[place] / (1 + shape.is_complex) / own.unit / own.unit;
     if (!(held && held[place]))
         variances[place] = 2 * truth[place] * truth[place] / ((double)setup->rows * shape.features);
     return EMFIT_OK;
