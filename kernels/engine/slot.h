@@ -33,6 +33,9 @@
 #ifndef MODEL_KNOWS_ERRORS
 #define MODEL_KNOWS_ERRORS 0
 #endif
+#ifndef MODEL_KEEPS_TABLES /* in a slot, from one problem to the next */
+#define MODEL_KEEPS_TABLES 0
+#endif
 #ifndef MODEL_TAKES_COMPLEX
 #define MODEL_TAKES_COMPLEX 0
 #endif
