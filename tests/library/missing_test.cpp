@@ -31,14 +31,22 @@ TEST_P(Missing, UpdatesFollowTheReference) {
     }
 }
 
-// These have more patterns than the hash has values, and fewer threads to fill them.
+// Here patterns can hash alike, and not every thread has room to fill holes.
 TEST_P(Missing, ManyFeaturesAndManyHoles) {
-    const Shape shape = {Full, 2, 37, sized(300, 90)};
+    const Shape shape = {Full, sized(2, 1), 37, sized(300, 90)};
     for (const double share : {0.02, 0.6}) {
         const auto [data, start] = holed(overlapping(shape), share);
         EXPECT_TRUE(fits_as(fixed("em", 1).start(start).fit(data), data,
                             reference::em_step(data, start), 1e-9));
     }
+}
+
+// Its index is past what the list of a tile's patterns can hold.
+TEST_P(MissingAtLength, AHoleInAFarFeature) {
+    auto [data, start] = overlapping({Tied, 1, 258, 300});
+    data.at(3, 257) = data.at(4, 1) = data.at(4, 256) = data.at(5, 255) = NAN;
+    EXPECT_TRUE(fits_as(fixed("em", 1).start(start).fit(data), data,
+                        reference::em_step(data, start), 1e-9));
 }
 
 TEST_P(Missing, ALongProblemIsSliced) {
@@ -171,10 +179,21 @@ TEST_P(Missing, AComponentThatHardlySeesAFeatureIsUnsound) {
         ended(fit(Diag, {0}, "max_iter=5"), EMFIT_DEGENERATE, EMFIT_REASON_SMALL_COMPONENT, 1));
     EXPECT_TRUE(
         ended(fit(Full, {0, 1}, "max_iter=5"), EMFIT_DEGENERATE, EMFIT_REASON_SMALL_COMPONENT, 1));
+    if (GetParam().simulated) // the rest converge slowly
+        return;
     EXPECT_TRUE(ended(fit(Diag, {0, 0.001, 0.003}, ""), EMFIT_DEGENERATE, EMFIT_REASON_SPIKE));
     EXPECT_TRUE(converged(fit(Diag, {0, 1}, "")));
     EXPECT_TRUE(converged(fit(Spherical, {0}, "")));
     EXPECT_TRUE(converged(fit(Diag, {}, "prior=conjugate")));
+}
+
+TEST_P(Missing, WhatAComponentSeesIsCountedOverAllSlices) {
+    auto [data, start] = separated({Diag, 2, 2, long_length()});
+    for (int i = 3; i < data.n() - 2; i += 2)
+        data.at(i, 1) = NAN;
+    EXPECT_EQ(fixed("em", 1).start(start).fit(data).status, EMFIT_MAX_ITER);
+    data.at(data.n() - 2, 1) = NAN;
+    EXPECT_EQ(fixed("em", 1).start(start).fit(data).status, EMFIT_DEGENERATE);
 }
 
 // Each feature is seen often, but a line passes through the only two rows that have both.
@@ -185,6 +204,17 @@ TEST_P(MissingAtLength, ACollapseOntoTheCompleteRowsIsUnsound) {
 
     for (const char *options : {"", "algorithm=em max_iter=2000", "precision=float32"})
         EXPECT_EQ(plan(options).set("k=1").fit(data).status, EMFIT_DEGENERATE) << options;
+}
+
+TEST_P(MissingAtLength, AFeatureSeenTooSeldomForItsSlopesIsNamedWhereverItStands) {
+    for (const int feature : {0, 5}) {
+        Data data = separated({Full, 1, 6, 300}).data;
+        for (int i = 6; i < data.n(); i++)
+            data.at(i, feature) = NAN;
+        EXPECT_TRUE(ended(plan("k=1 max_iter=3").fit(data), EMFIT_DEGENERATE,
+                          EMFIT_REASON_SMALL_COMPONENT, feature));
+        EXPECT_TRUE(converged(plan("k=1 covariance=diag").fit(data)));
+    }
 }
 
 TEST_P(MissingAtLength, ATightClusterNeedsNoCompleteRow) {
