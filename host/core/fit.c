@@ -51,12 +51,11 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.observed = take(&used, shape.features);
     layout.order = take(&used, shape.components);
     used = align_if(sizes->aligns_work, used);
-    /* A penalty may follow a vector, and the next stays aligned. */
-    const double vector = sizes->parameters + (sizes->aligns_work ? 8 : 1);
-    layout.current = take(&used, vector);
-    layout.trial = take(&used, vector);
+    const double with_penalty = sizes->parameters + align_if(sizes->aligns_work, 1);
+    layout.current = take(&used, with_penalty);
+    layout.trial = take(&used, with_penalty);
     layout.spare = take(&used, sizes->parameters);
-    layout.best = take(&used, vector);
+    layout.best = take(&used, with_penalty);
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);

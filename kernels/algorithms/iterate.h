@@ -93,7 +93,11 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
     if (run->squarem.phase != SQUAREM_BASE)
         return (is_leaping(run) || run->gains.passes_running > 0) &&
                gain_is_negligible(&run->gains, objective, tolerance);
-    return gains_are_spent(&run->gains, objective, tolerance, objective_rounding(state, objective),
+    /* Complete data settle where rounding repeats itself. With holes it stays random, and larger.
+     */
+    const double jitter = sizeof(real) == sizeof(float) && has_holes(slot) ? 16 : 1;
+    return gains_are_spent(&run->gains, objective, tolerance,
+                           jitter * objective_rounding(state, objective),
                            settings->regularize == 0 && run->noise_cooling == 0);
 #endif
 }

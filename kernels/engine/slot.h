@@ -21,11 +21,20 @@
 #ifndef MODEL_IS_PENALISED /* its objective is the log-likelihood less model_penalty */
 #define MODEL_IS_PENALISED 0
 #endif
+#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
+#define MODEL_MARGINALISES 0
+#endif
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
 #ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
 #define MODEL_MARGINALISES 0
+#endif
+#ifndef MODEL_HAS_SCORE /* see score.h, for this and the next */
+#define MODEL_HAS_SCORE 0
+#endif
+#ifndef MODEL_KNOWS_ERRORS
+#define MODEL_KNOWS_ERRORS 0
 #endif
 #ifndef MODEL_KEEPS_TABLES /* in a slot, from one problem to the next */
 #define MODEL_KEEPS_TABLES 0

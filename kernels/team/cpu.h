@@ -166,6 +166,10 @@ TEAM_INLINE int team_rank(void) {
     return 0;
 }
 
+TEAM_INLINE int team_here(int value) {
+    return value;
+}
+
 TEAM_INLINE void team_sync(void) {}
 
 TEAM_INLINE void team_prefetch(uintptr_t address) {

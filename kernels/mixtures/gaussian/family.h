@@ -13,13 +13,14 @@
 #include "kernels/mixtures/gaussian/maximise.h"
 #include "kernels/mixtures/gaussian/noise.h"
 #include "kernels/mixtures/gaussian/pair.h"
+#include "kernels/mixtures/gaussian/score.h"
 #include "kernels/mixtures/gaussian/soundness.h"
 #include "kernels/mixtures/gaussian/units.h"
 
 TEAM_FUNCTION void gaussian_load_tile(const fit_slot *slot, const data_tile *tile, double *totals) {
     const gaussian_sizes sizes = gaussian_sizes_of(slot->shape);
     if (sizes.full && has_holes(slot))
-        list_incomplete_rows(slot, tile);
+        sort_by_pattern(slot, tile);
     if (prior_has_correlations(slot, &sizes))
         add_cross_products(slot, tile, totals);
 }
