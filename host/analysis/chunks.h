@@ -59,6 +59,9 @@ int64_t emfit_call_chunk_rows(const chunked_call *call);
 /* Makes a plan of the same model that candidate, with the chunk's inputs and no outputs. */
 emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
                                  candidate_model candidate);
+/* Fits or predicts with such a plan. Being cancelled is no error: the batch notes it, and this run
+ * and every later one mark their problems as cancelled. */
+emfit_error emfit_call_run(const chunked_call *call, emfit_plan *worker, bool predicts);
 /* Writes dense values for those problems, if the caller has bound the output. */
 emfit_error emfit_call_store(const chunked_call *call, const gathered_output *output,
                              const double *values, problem_range range);
