@@ -119,7 +119,7 @@ TEST(Options, TheTableDescribesEveryDocumentedOption) {
         "fix",        "restarts",   "seed",          "stop",        "tol",        "max_iter",
         "precision",  "noise",      "cooling",       "noise_steps", "noise_kind", "device",
         "threads",    "chunk",      "device_memory", "truth",       "samples",    "features",
-        "replicates", "sweep",      "reach"};
+        "replicates", "sweep",      "criterion",     "search",      "reach"};
     EXPECT_EQ(names, documented);
     EXPECT_EQ(emfit_option_at("gmm", -1), nullptr);
     EXPECT_EQ(emfit_option_at("no_such_model", 0), nullptr);
