@@ -70,7 +70,7 @@ add_library(emfit_host OBJECT
   host/core/simulate.c host/core/start_draws.c host/core/start_text.c host/core/truth.c
   host/core/errors.c host/core/setup.c host/core/words.c
   host/core/candidates.c host/analysis/chunks.c host/analysis/fit.c host/analysis/predict.c
-  host/analysis/selection.c
+  host/analysis/padding.c host/analysis/selection.c host/core/reports.c
   host/analysis/bootstrap.c host/analysis/bootstrap_intervals.c host/analysis/bootstrap_originals.c
   host/analysis/bootstrap_ratio.c host/analysis/bootstrap_rounds.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c

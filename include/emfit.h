@@ -183,9 +183,11 @@ EMFIT_API void emfit_plan_destroy(emfit_plan *plan);
 /* Sets an option of scope EMFIT_SCOPE_PLAN. A NULL value restores the default. Numbers use a
  * decimal point in every locale. Rules between options are checked when the plan is used. */
 EMFIT_API emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value);
-/* The text of a plan or context option, as set or by default; NULL for an unknown name. The name
- * "candidates" gives emfit_plan_model for each model that the plan chooses from, a line for each.
- */
+/* The text of a plan or context option, as set or by default; NULL for an unknown name. Some
+ * names give lists, with a line for each item:
+ *   "candidates"         emfit_plan_model for each model that the plan chooses from
+ *   "reports"            the outputs with a number for each problem that its options call for
+ *   "candidate_reports"  each NAME of candidate_NAME that a table needs; the criterion is last */
 EMFIT_API const char *emfit_plan_get(const emfit_plan *plan, const char *name);
 
 /* Names the features, for column names, `fix` and reasons. Copies them. Default: x1, x2, ... */

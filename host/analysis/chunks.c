@@ -159,6 +159,8 @@ static void cut(emfit_array *array, int64_t first, int64_t count) {
 static emfit_error bind_input(const chunked_call *call, emfit_plan *worker, const binding *bound) {
     int role;
     RETURN_IF_ERROR(emfit_array_role(call->plan, bound->name, false, &role));
+    if (role >= ARRAY_START && role < ARRAY_BAR && call->plan->resolved.candidate_count > 1)
+        return EMFIT_OK; /* it is padded */
     emfit_array array = bound->array;
     const int64_t *length = role == ROLE_ELSEWHERE ? NULL : call->batch.arrays[role].length;
     if (role == ARRAY_OFFSETS)

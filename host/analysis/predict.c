@@ -4,51 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/analysis/chunks.h"
-
-/* Raises each problem's count to the last group of components that has a number in the block. */
-static emfit_error count_in_block(const chunked_call *call, int block, int *counts) {
-    const block_shape *shape = &call->plan->resolved.blocks[block].shape;
-    const int groups = count_groups(call->plan->resolved.shape), each = shape->length[0] / groups;
-    batch_array start = call->batch.arrays[ARRAY_START + block];
-    start.length[2] = start.length[3] = 1;
-    void *fetched = NULL;
-    const emfit_error error =
-        start.on_device ? emfit_cuda_fetch(call->plan->context, &start, &fetched) : EMFIT_OK;
-    const int64_t *stride = start.view.stride;
-    for (int64_t i = 0; !error && i < call->batch.problems; i++) {
-        int k = groups;
-        while (k > counts[i] &&
-               isnan(view_read(&start.view, i * stride[0] + (k - 1) * each * stride[1])))
-            k--;
-        counts[i] = k;
-    }
-    free(fetched);
-    return error;
-}
-
-/* A problem with no number at all has 0. Stops as soon as no problem is padded. */
-static emfit_error count_components(const chunked_call *call, int *counts, bool *is_padded) {
-    const resolved_plan *resolved = &call->plan->resolved;
-    *is_padded = call->batch.problems > 0;
-    for (int block = 0; *is_padded && block < resolved->block_count; block++) {
-        if (!(resolved->blocks[block].shape.component_axes & 1))
-            continue;
-        RETURN_IF_ERROR(count_in_block(call, block, counts));
-        *is_padded = false;
-        for (int64_t i = 0; i < call->batch.problems; i++)
-            *is_padded = *is_padded || counts[i] < count_groups(resolved->shape);
-    }
-    return EMFIT_OK;
-}
-
-static emfit_array array_of(const batch_array *matched) {
-    emfit_array array =
-        emfit_dense(matched->view.data, matched->view.type, VIEW_RANK, matched->length);
-    memcpy(array.strides, matched->view.stride, sizeof matched->view.stride);
-    array.memory = matched->on_device ? EMFIT_DEVICE : EMFIT_HOST;
-    return array;
-}
+#include "host/analysis/padding.h"
 
 /* Binds the caller's arrays, less their padding. */
 static emfit_error bind_worker(const chunked_call *call, int k) {
@@ -62,7 +18,7 @@ static emfit_error bind_worker(const chunked_call *call, int k) {
         const batch_array *matched = &call->batch.arrays[role];
         if (!matched->view.data || !emfit_bound(plan, matched->name))
             continue;
-        emfit_array array = array_of(matched);
+        emfit_array array = emfit_array_of(matched);
         if (role == ARRAY_RESPONSIBILITY) {
             array.shape[2] = k;
             RETURN_IF_ERROR(emfit_plan_output(worker, matched->name, &array));
@@ -115,7 +71,7 @@ emfit_error emfit_predict(emfit_plan *plan) {
     double *bars = error ? NULL : malloc((call.batch.problems + 1) * sizeof *bars);
     bool is_padded = false;
     if (!error)
-        error = counts && bars ? count_components(&call, counts, &is_padded)
+        error = counts && bars ? emfit_count_components(&call, counts, &is_padded)
                                : emfit_out_of_memory(plan->context);
     if (!error && is_padded)
         error = predict_each_k(&call, counts, bars);

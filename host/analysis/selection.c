@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/analysis/padding.h"
 #include "host/backends/slots.h"
 
 static emfit_error gather_bound_output(model_choice *choice, const binding *bound) {
@@ -25,6 +26,9 @@ static emfit_error gather_bound_output(model_choice *choice, const binding *boun
     RETURN_IF_ERROR(emfit_array_role(call->plan, bound->name, true, &role));
     if (bound->of_analysis || (role != ROLE_ELSEWHERE && call->batch.arrays[role].view.data))
         RETURN_IF_ERROR(emfit_call_gather(call, bound->name, !tabulated, NULL));
+    if (tabulated && choice->starting_k)
+        return REFUSE(call->plan->context,
+                      "a start settles each problem's k, so there is no table of all candidates");
     choice->fits_all = choice->fits_all || tabulated;
     return tabulated ? emfit_call_gather(call, tabulated, true, NULL) : EMFIT_OK;
 }
@@ -33,6 +37,7 @@ emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool ke
     const emfit_plan *plan = call->plan;
     *choice = (model_choice){.call = call,
                              .fits_all = plan->options.number[OPTION_SEARCH] == SEARCH_FULL};
+    RETURN_IF_ERROR(emfit_find_starting_k(call, &choice->starting_k));
     const struct {
         const char *name;
         gathered_output **output;
@@ -65,6 +70,7 @@ emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool ke
 }
 
 void emfit_choice_free(model_choice *choice) {
+    free(choice->starting_k);
     free(choice->bars);
     free(choice->sources);
 }
@@ -225,6 +231,23 @@ static double penalty(const emfit_plan *worker, int criterion, double n) {
     return fit->free_parameters * (criterion == CRITERION_AIC ? 2 : log(n));
 }
 
+static bool is_tried(const model_choice *choice, int64_t i, int index) {
+    const chunked_call *call = choice->call;
+    return !choice->starting_k ||
+           choice->starting_k[call->chunk.first + i] == emfit_candidate_at(call->plan, index).k;
+}
+
+static bool is_first_tried(const model_choice *choice, int64_t i, int index) {
+    return is_tried(choice, i, index) && (index == 0 || !is_tried(choice, i, index - 1));
+}
+
+/* A bar of NaN passes over a problem. */
+static const double *bar_the_untried(const model_choice *choice, int index) {
+    for (int64_t i = 0; i < choice->call->chunk.count; i++)
+        choice->bars[i] = is_tried(choice, i, index) ? -INFINITY : NAN;
+    return choice->bars;
+}
+
 /* The log-likelihood at which the worker's candidate would draw level. */
 static const double *set_bars(const model_choice *choice) {
     const emfit_plan *worker = choice->call->worker;
@@ -266,7 +289,10 @@ static emfit_error fit_candidate(const model_choice *choice, int index) {
         RETURN_IF_ERROR(find_own(call, &call->outputs[i], &own));
         RETURN_IF_ERROR(emfit_plan_output(worker, own.name, &own.array));
     }
-    worker->bars = index > 0 && !choice->fits_all ? set_bars(choice) : NULL;
+    RETURN_IF_ERROR(emfit_bind_padded_starts(call));
+    worker->bars = choice->starting_k               ? bar_the_untried(choice, index)
+                   : index > 0 && !choice->fits_all ? set_bars(choice)
+                                                    : NULL;
     RETURN_IF_ERROR(emfit_call_run(call, worker, false));
     if (choice->icl)
         RETURN_IF_ERROR(find_icl(choice, candidate));
@@ -296,10 +322,13 @@ static emfit_error keep_winners(const model_choice *choice, int index) {
     const chunked_call *call = choice->call;
     double *leader = choice->candidate->values;
     for (int64_t i = 0; i < call->chunk.count; i++) {
+        if (!is_tried(choice, i, index))
+            continue;
         const double score = choice->criterion->latest[i];
+        const bool is_first = is_first_tried(choice, i, index);
         const bool leads = choice->status->latest[i] <= EMFIT_MAX_ITER &&
-                           (index == 0 || leader[i] < 0 || score < choice->criterion->values[i]);
-        leader[i] = leads ? index : index == 0 ? -1 : leader[i];
+                           (is_first || leader[i] < 0 || score < choice->criterion->values[i]);
+        leader[i] = leads ? index : is_first ? -1 : leader[i];
         choice->k->latest[i] = leads ? choice->k->latest[i] : 0;
     }
     for (const gathered_output *output = call->outputs; output < call->outputs + call->output_count;
@@ -311,8 +340,9 @@ static emfit_error keep_winners(const model_choice *choice, int index) {
         for (int64_t element = 0; element < output->size; element++)
             choice->sources[element] = source_of(output, &own, element);
         for (int64_t i = 0; i < call->chunk.count; i++) {
-            for (int64_t element = 0; (index == 0 || leader[i] == index) && element < output->size;
-                 element++)
+            const bool is_kept = is_first_tried(choice, i, index) ||
+                                 (is_tried(choice, i, index) && leader[i] == index);
+            for (int64_t element = 0; is_kept && element < output->size; element++)
                 output->values[i * output->size + element] =
                     padded_value(output->latest + i * own.size, choice->sources[element]);
         }

@@ -10,7 +10,8 @@ typedef struct {
      * candidate was sound. `icl` is NULL unless it is needed, and `blocks` unless they are. */
     gathered_output *candidate, *k, *free_parameters, *status, *n, *loglik, *bic, *aic, *icl;
     gathered_output *criterion, *blocks[MAX_BLOCKS];
-    bool fits_all; /* to the end, also where they are losing */
+    bool fits_all;   /* to the end, also where they are losing */
+    int *starting_k; /* for the whole batch; NULL unless a padded start settles it */
     double *bars;
     int64_t *sources; /* for each of an output's elements, its place among a candidate's */
 } model_choice;

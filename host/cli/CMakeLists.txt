@@ -1,11 +1,12 @@
 add_library(emfit_cli OBJECT
   main.c arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
-  invocation.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
+  invocation.c outcomes.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
   input/batch.c input/columns.c input/fit_record.c input/gather.c input/grid.c
   input/inheritance.c input/layout.c input/matrix_market.c input/model_array.c input/name_index.c
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
   input/start.c input/table.c
-  output/advice.c output/csv_writer.c output/digest.c output/npy_writer.c output/output_file.c
+  output/advice.c output/candidates.c output/csv_writer.c output/digest.c output/findings.c
+  output/npy_writer.c output/output_file.c
   output/predictions.c output/progress.c output/record.c output/results.c output/run_outputs.c
   output/summary.c output/table_writer.c output/trace.c)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)

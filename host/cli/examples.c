@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *model;
-    const char *fits[5]; /* what follows the model; the rest are NULL */
+    const char *fits[7]; /* what follows the model; the rest are NULL */
     const char *truth, *study;
     const char *amount; /* of simulated data; NULL for the usual */
     const char *predictions[2], *rates[4];
@@ -20,6 +20,8 @@ static const model_examples examples[] = {
     {"gmm",
      .fits = {"data.csv -k 3", "cells.csv --rows -k 2 -o fits.csv",
               "wells.csv --by plate,well --columns cd4,cd8 --covariance diag",
+              "wells.csv --by well -k 1..5 --covariance full,diag --candidates all.csv",
+              "cells.csv --rows -k 2 --se --intervals parametric --test bootstrap",
               "batch.npy --algorithm nem --noise 0.5 --trace trace.csv",
               "cells.csv --rows --start fits.csv --fix mean"},
      "--truth \"weight=.5,.5 mean=-2,2 variance=4,4\"",

@@ -1,7 +1,9 @@
 #include "commands.h"
 #include "input/start.h"
+#include "output/candidates.h"
 #include "output/progress.h"
 #include "output/record.h"
+#include "output/results.h"
 #include "output/run_outputs.h"
 #include "output/summary.h"
 #include "output/trace.h"
@@ -36,6 +38,8 @@ exit_code run_fit(const invocation *run) {
         write_record(outputs.record, run,
                      (run_facts){results.model, results.device, count, job.problems.columns});
     write_results(outputs.results, &job, &results);
+    if (outputs.candidates)
+        write_candidates(outputs.candidates, &job, &results);
     if (outputs.details) {
         progress_configure(is_quiet(run) ? NULL : "Tracing", results.count);
         write_trace(outputs.details, &job, &results);

@@ -10,6 +10,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* One about an output opens with its name, but the user knows the option that called for it. */
+static const char *name_the_analysis(const invocation *run, const char *message) {
+    const char *cause = message + strcspn(message, ": ");
+    const bool is_of_errors = strncmp(message, "se_", 3) == 0;
+    if (*cause != ':' || (!is_of_errors && strncmp(message, "lo_", 3) != 0))
+        return respell_options(message);
+    return lasting_text("%s%s", is_of_errors && run->given.own[OPTION_SE] ? "--se" : "--intervals",
+                        respell_options(cause));
+}
+
 /* A message about an input opens with its name, or with that of one of its sparse parts. */
 static const char *name_the_input(const invocation *run, const char *message) {
     static const char *const endings[] = {":", "_rows:", "_columns:", "_values:", "_shape:"};
@@ -23,7 +33,7 @@ static const char *name_the_input(const invocation *run, const char *message) {
                                     array ? model_array_name(array) : option_spelling(info->name),
                                     respell_options(message + strlen(label)));
         }
-    return respell_options(message);
+    return name_the_analysis(run, message);
 }
 
 /* The library calls the data `values`, but the user knows it by its files. */
@@ -184,6 +194,19 @@ name_list invocation_inputs(const invocation *run) {
 const char *describe_plan(const invocation *run) {
     const char *text = emfit_plan_model(run->plan);
     return text ? lasting_copy(text) : run->given.model;
+}
+
+name_list plan_lines(const invocation *run, const char *name) {
+    const char *text = emfit_plan_get(run->plan, name);
+    check(run, text ? EMFIT_OK : EMFIT_ERROR_ARGUMENT);
+    name_list lines = split_escaped(text, '\n');
+    lines.count -= lines.count > 0 && !*lines.items[lines.count - 1];
+    return lines;
+}
+
+bool plan_has(const invocation *run, const char *name, const char *value) {
+    const char *text = emfit_plan_get(run->plan, name);
+    return text && strcmp(text, value) == 0;
 }
 
 bool is_quiet(const invocation *run) {

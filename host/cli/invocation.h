@@ -35,6 +35,10 @@ void invocation_set(const invocation *run, const char *name, const char *value);
 name_list invocation_inputs(const invocation *run);
 /* The model and the options that shape it; only its name when a sweep must settle them. */
 const char *describe_plan(const invocation *run);
+/* A list that emfit_plan_get gives, such as "candidates". */
+name_list plan_lines(const invocation *run, const char *name);
+/* Whether the model has the option, and it has that value. */
+bool plan_has(const invocation *run, const char *name, const char *value);
 bool is_quiet(const invocation *run);
 /* The exit code of a run that made `count` fits, each of a `noun`. */
 exit_code judge_fits(const invocation *run, int64_t unconverged, int64_t count, const char *noun);

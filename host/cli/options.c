@@ -42,9 +42,14 @@ static const option own_options[OWN_OPTION_COUNT] = {
     [OPTION_SHOW] = {"show", RATE, ABOUT_OUTPUT, "principal_angles|fisher_data|fisher_complete",
                      .help = "in place of the rates, write the angles between the blocks, or the "
                              "Fisher information of the data or of the complete data"},
+    [OPTION_SE] = {"se", FIT, ABOUT_OUTPUT,
+                   .help = "add standard errors, as columns NAME_se, and se_status"},
     [OPTION_RATE] = {"rate", FIT, ABOUT_OUTPUT,
                      .help = "add the column convergence_rate: the factor by which the last steps "
                              "shrank"},
+    [OPTION_CANDIDATES] = {"candidates", FIT, ABOUT_OUTPUT, "FILE",
+                           .help = "write a row for each value of -k and --covariance of each "
+                                   "problem to FILE; all are then fitted in full"},
     [OPTION_TRACE] = {"trace", FIT, ABOUT_OUTPUT, "FILE",
                       .help = "write each iteration's log-likelihood and parameters to FILE"},
     [OPTION_WITH_DATA] = {"with_data", PREDICT, ABOUT_OUTPUT,
@@ -134,6 +139,8 @@ static bool has_arrays(const char *model, int call) {
 }
 
 bool option_suits(const option *each, int call, const char *model) {
+    if (each == option_at(OPTION_CANDIDATES) && model && !model_takes(model, "criterion", call))
+        return false;
     if (each->library || each->input)
         return each->calls & call && (!model || model_takes(model, each->name, call));
     return each->calls & call || (each->is_for_arrays && (!model || has_arrays(model, call)));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+const char *const COMPANIONS[COMPANION_COUNT] = {"se", "lo", "hi"};
+
 /* Adds the block when it is new. */
 static size_t find_block(parameter_set *set, const invocation *run, const char *name) {
     for (size_t i = 0; i < set->block_count; i++)

@@ -22,6 +22,10 @@ typedef struct {
     size_t block_count, column_count;
 } parameter_set;
 
+/* Columns that go with a parameter's: mean_1_se is from the output se_mean. */
+enum { COMPANION_SE, COMPANION_LOW, COMPANION_HIGH, COMPANION_COUNT };
+extern const char *const COMPANIONS[COMPANION_COUNT];
+
 /* The plan must have its values bound. The result lasts until the command exits. */
 parameter_set describe_parameters(const invocation *run);
 

@@ -43,10 +43,10 @@ static bool has_parameters(const fit_job *job, size_t problem) {
         const parameter_column *column = &job->parameters.columns[i];
         const emfit_array *start = &job->starts[column->block];
         const int64_t offset = (int64_t)problem * start->strides[0] + (int64_t)column->offset;
-        if (!column->derived && isnan(array_element(start, offset, 0)))
-            return false;
+        if (!column->derived && !isnan(array_element(start, offset, 0)))
+            return true;
     }
-    return true;
+    return false;
 }
 
 static void bind_outcome(const fit_job *job, const char *name, int32_t *data, size_t count) {

@@ -151,7 +151,9 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->holds_labels = emfit_holds_labels(plan);
     for (int block = 0; block < job->block_count; block++)
         job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
-    if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
+    if (!predicts && resolved->candidate_count > 1 &&
+        (*emfit_option_text(&plan->options, OPTION_START) ||
+         (job->holds_by_name && !job->starts_labels)))
         return emfit_refuse_start_in_choice(plan);
     batch->keeps_outputs = predicts && plan->bars;
     if (plan->bars)

@@ -71,6 +71,10 @@ const char *emfit_plan_get(const emfit_plan *plan, const char *name) {
     /* Resolving changes nothing that a caller can see. */
     if (plan && name && strcmp(name, "candidates") == 0)
         return emfit_candidate_texts((emfit_plan *)plan);
+    if (plan && name && strcmp(name, "reports") == 0)
+        return emfit_reported_outputs((emfit_plan *)plan);
+    if (plan && name && strcmp(name, "candidate_reports") == 0)
+        return emfit_reported_table((emfit_plan *)plan);
     if (plan && name && strcmp(name, "se_statuses") == 0)
         return "ok\nboundary\nsingular\nindefinite\nno_fit";
     const int option = emfit_option_find(name);

@@ -144,6 +144,13 @@ emfit_error emfit_configure_worker(emfit_plan *worker, const emfit_plan *plan,
 /* Each candidate's emfit_plan_model, a line for each. */
 const char *emfit_candidate_texts(emfit_plan *plan);
 
+/* reports.c: names of outputs, each on a line. NULL if the plan cannot be resolved. */
+
+/* Those with a number for each problem that the options call for. */
+const char *emfit_reported_outputs(emfit_plan *plan);
+/* The columns of a table of candidates, without their prefix. The last is the criterion. */
+const char *emfit_reported_table(emfit_plan *plan);
+
 /* columns.c: a block's distinct parameters, component after component. */
 
 int emfit_columns_per_component(const block_description *block);

@@ -45,6 +45,7 @@ typedef struct {
     name_list columns, keys, left_out;
     name_list not_found;       /* inherited columns that it can do without */
     const char *skipped;       /* its title lines, or NULL */
+    size_t empty_lines;        /* between the rows of all the files */
     const char *first_missing; /* the place of the first missing value in any file, or NULL */
 } batch;
 

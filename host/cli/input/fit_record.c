@@ -10,14 +10,20 @@ static bool holds_text(const json_t *value, const char *text) {
     return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
 }
 
-fit_record fit_record_read(const char *result, const char *model) {
+static bool is_record_of(const json_t *record, const parameter_file *result) {
+    const char *model = json_string_value(json_object_get(record, "model"));
+    return model && (result->is_choice ? differ_only_in_choice(model, result->model_text)
+                                       : strcmp(model, result->model_text) == 0);
+}
+
+fit_record fit_record_read(const char *path, const parameter_file *result) {
     char place[PATH_MAX];
-    if (strcmp(result, "-") == 0 || !realpath(lasting_text("%s.json", result), place))
+    if (strcmp(path, "-") == 0 || !realpath(lasting_text("%s.json", path), place))
         return (fit_record){0};
     fit_record record = {.content = json_load_file(place, 0, NULL)};
     record.folder = lasting_copy(dirname(place));
     /* A record outlives its result when the shell writes another in its place. */
-    if (!holds_text(json_object_get(record.content, "model"), model))
+    if (!is_record_of(record.content, result))
         fit_record_free(&record);
     return record;
 }

@@ -2,7 +2,7 @@
 #ifndef EMFIT_CLI_FIT_RECORD_H
 #define EMFIT_CLI_FIT_RECORD_H
 
-#include "support.h"
+#include "parameter_file.h"
 
 /* Empty when zeroed. The texts that come from it last until the command exits. */
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
     const char *folder;
 } fit_record;
 
-/* Empty unless there is a record, and it is of a fit of `model`. */
-fit_record fit_record_read(const char *result, const char *model);
+/* Empty unless there is a record, and it is of a fit of the result's model. */
+fit_record fit_record_read(const char *path, const parameter_file *result);
 void fit_record_free(fit_record *record);
 
 bool recorded_as_data(const fit_record *record, const char *path);

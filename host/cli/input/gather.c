@@ -232,6 +232,11 @@ static void adopt_columns(batch *problems, const input *file) {
             lasting_text("%s down to line %" PRId64, data->file, data->layout.title_lines);
 }
 
+static size_t count_empty_lines(const table *data) {
+    const grid_row *rows = data->cells.rows;
+    return (size_t)(rows[data->row_count - 1].line - rows[0].line + 1) - data->row_count;
+}
+
 void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_alone) {
     input file = {data, .stacked_rows = stacked_rows, .is_alone = is_alone,
                   .first_number = is_alone ? (size_t)problems->first_index + 1 : 1};
@@ -247,6 +252,8 @@ void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_
              "%s has %s values, but an earlier file has %s ones; give them in separate runs",
              data->file, problems->is_complex ? "real" : "complex",
              problems->is_complex ? "complex" : "real");
+    if (data->cells.text)
+        problems->empty_lines += count_empty_lines(data);
     const size_t keys = file.roles.keys.count;
     key_room room = {{allocate_zeros(keys, sizeof(char *)), keys},
                      .numbers = allocate_zeros(keys, NUMBER_TEXT_SIZE)};

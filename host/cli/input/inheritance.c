@@ -30,7 +30,9 @@ parameter_file result_read(const char *path) {
              excerpt(result.model_name));
     for (size_t row = 1; row < data->row_count; row++) {
         char room[NUMBER_TEXT_SIZE];
-        if (strcmp(table_text(data, row, (size_t)column, room), result.model_text) != 0)
+        const char *text = table_text(data, row, (size_t)column, room);
+        if (result.is_choice ? !differ_only_in_choice(text, result.model_text)
+                             : strcmp(text, result.model_text) != 0)
             fail(EXIT_USAGE,
                  "%s: it differs from the first row's; predict with one model at a time",
                  table_place(data, row, (size_t)column));
@@ -96,7 +98,7 @@ static void inherit_arrays(invocation *run, const parameter_file *result,
 }
 
 invocation inherit_invocation(arguments given, const parameter_file *result) {
-    fit_record record = fit_record_read(given.result, result->model_text);
+    fit_record record = fit_record_read(given.result, result);
     given.model = result->model_name;
     inherit_reading(&given, &record);
     invocation run = invocation_open(given);
@@ -104,11 +106,6 @@ invocation inherit_invocation(arguments given, const parameter_file *result) {
     inherit_arrays(&run, result, &record);
     fit_record_free(&record);
     return run;
-}
-
-name_list fitted_features(const parameter_file *result) {
-    const char *columns = model_setting(result, "columns");
-    return columns && !model_setting(result, "rows") ? split_joined(columns) : numbered_names(1);
 }
 
 /* A column with a feature's name stands for that feature. The rest stand for the rest, in turn. */

@@ -11,6 +11,5 @@ parameter_file result_read(const char *path);
 invocation inherit_invocation(arguments given, const parameter_file *result);
 /* The columns' roles. The values come in the order of the fit's features. */
 column_request inherit_columns(const invocation *run, const parameter_file *result);
-name_list fitted_features(const parameter_file *result);
 
 #endif

@@ -5,6 +5,22 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char FORM[] = " covariance=";
+
+/* Each form that a row has, once, as "full,diag". */
+static const char *list_forms(const table *data, size_t column) {
+    const char *forms = "";
+    for (size_t row = 0; row < data->row_count; row++) {
+        char room[NUMBER_TEXT_SIZE];
+        const char *form = strstr(table_text(data, row, column, room), FORM);
+        form = form ? form + strlen(FORM) : "";
+        const size_t length = strcspn(form, " ");
+        if (length > 0 && !memmem(forms, strlen(forms), form, length))
+            forms = lasting_text("%s%s%.*s", forms, *forms ? "," : "", (int)length, form);
+    }
+    return forms;
+}
+
 static void read_model(parameter_file *file, const char *model) {
     const int64_t column = table_find(&file->data, "model");
     char room[NUMBER_TEXT_SIZE];
@@ -14,6 +30,11 @@ static void read_model(parameter_file *file, const char *model) {
     file->model_name = words.items[0];
     if (!model || strcmp(file->model_name, model) == 0)
         file->model = (name_list){words.items + 1, words.count - 1};
+    file->is_choice = column >= 0 && table_find(&file->data, "k") >= 0;
+    for (size_t i = 0; file->is_choice && i < file->model.count; i++)
+        if (strncmp(file->model.items[i], FORM + 1, strlen(FORM + 1)) == 0)
+            file->model.items[i] =
+                lasting_text("%s%s", FORM + 1, list_forms(&file->data, (size_t)column));
 }
 
 parameter_file parameter_file_read(const char *model, const char *flag, const char *path) {
@@ -40,6 +61,26 @@ const char *model_setting(const parameter_file *file, const char *name) {
     return NULL;
 }
 
+static const char *past_choice(const char *text) {
+    while (strncmp(text, " k=", 3) == 0 || strncmp(text, FORM, strlen(FORM)) == 0)
+        text += 1 + strcspn(text + 1, " ");
+    return text;
+}
+
+bool differ_only_in_choice(const char *one, const char *other) {
+    for (;; one++, other++) {
+        one = past_choice(one);
+        other = past_choice(other);
+        if (*one != *other || !*one)
+            return *one == *other;
+    }
+}
+
+name_list fitted_features(const parameter_file *result) {
+    const char *columns = model_setting(result, "columns");
+    return columns && !model_setting(result, "rows") ? split_joined(columns) : numbered_names(1);
+}
+
 bool fitted_with_file(const parameter_file *file, const char *input) {
     const name_list inputs = split_joined(model_setting(file, "files"));
     for (size_t i = 0; i < inputs.count; i++)
@@ -63,14 +104,41 @@ static long component_in(const char *name) {
     return *end == '\0' || *end == '_' ? component : 0;
 }
 
-void adopt_components(const invocation *run, const parameter_file *file) {
-    long components = 0;
-    for (size_t column = 0; column < file->data.column_count; column++) {
-        const long component = component_in(table_heading(&file->data, column));
-        components = component > components ? component : components;
+static bool has_number(const table *data, size_t column) {
+    for (size_t row = 0; row < data->row_count; row++)
+        if (!isnan(table_number(data, row, column)))
+            return true;
+    return false;
+}
+
+/* 0 for a column that is only padding. */
+static long component_held(const parameter_file *file, size_t column) {
+    const long component = component_in(table_heading(&file->data, column));
+    return component && file->is_choice && !has_number(&file->data, column) ? 0 : component;
+}
+
+static long fewest_chosen(parameter_file *file, long most) {
+    const size_t column = (size_t)table_find(&file->data, "k");
+    long fewest = most;
+    for (size_t row = 0; row < file->data.row_count; row++) {
+        const double k = table_number(&file->data, row, column);
+        fewest = k < (double)fewest ? (long)fmax(k, 1) : fewest;
     }
-    if (components > 0 && !given_setting(&run->given, "k") && emfit_plan_get(run->plan, "k"))
-        invocation_set(run, "k", lasting_text("%ld", components));
+    return fewest;
+}
+
+void adopt_components(const invocation *run, parameter_file *file) {
+    long most = file->is_choice;
+    for (size_t column = 0; column < file->data.column_count; column++) {
+        const long component = component_held(file, column);
+        most = component > most ? component : most;
+    }
+    if (most == 0 || given_setting(&run->given, "k") || !emfit_plan_get(run->plan, "k"))
+        return;
+    const long fewest = file->is_choice ? fewest_chosen(file, most) : most;
+    invocation_set(run, "k",
+                   fewest < most ? lasting_text("%ld..%ld", fewest, most)
+                                 : lasting_text("%ld", most));
 }
 
 /* A real number, such as a limit, tells of the file's data and not of its parameters. */
@@ -114,13 +182,46 @@ static const char *find_gap(const parameter_set *set, const int64_t *places) {
     return NULL;
 }
 
+/* A choice writes a simpler covariance out in the form of its columns. */
+static int64_t find_parameter(parameter_file *file, const parameter_column *column) {
+    table *data = &file->data;
+    int64_t place = table_find(data, column->name);
+    if (place >= 0 || !file->is_choice)
+        return place;
+    const name_list features = fitted_features(file);
+    const char *name = column->name, *feature = features.items[column->offset % features.count];
+    const char *others[] = {lasting_text("%s_%s", name, feature),
+                            lasting_text("co%s_%s", name, feature),
+                            lasting_text("co%s_%s_%s", name, feature, feature)};
+    for (size_t i = 0; place < 0 && i < LENGTH(others); i++)
+        place = table_find(data, others[i]);
+    return place;
+}
+
+static bool is_companion(table *data, const char *name) {
+    const char *mark = strrchr(name, '_');
+    for (int kind = 0; mark && kind < COMPANION_COUNT; kind++)
+        if (strcmp(mark + 1, COMPANIONS[kind]) == 0)
+            return table_find(data, lasting_text("%.*s", (int)(mark - name), name)) >= 0;
+    return false;
+}
+
+/* The padding of a choice may be in any column of the model's own components. */
+static bool is_stray(parameter_file *file, size_t column, long components) {
+    return component_held(file, column) > (file->is_choice ? components : 0) &&
+           !is_companion(&file->data, table_heading(&file->data, column));
+}
+
 int64_t *match_columns(const invocation *run, const parameter_set *set, parameter_file *file) {
     table *data = &file->data;
     int64_t *places = allocate_zeros(set->column_count, sizeof *places);
     size_t *used = allocate_zeros(set->column_count, sizeof *used), used_count = 0;
     bool *is_known = allocate_zeros(data->column_count, sizeof *is_known);
+    long components = 0;
     for (size_t i = 0; i < set->column_count; i++) {
-        const int64_t place = table_find(data, set->columns[i].name);
+        const int64_t place = find_parameter(file, &set->columns[i]);
+        const long component = component_in(set->columns[i].name);
+        components = component > components ? component : components;
         places[i] = set->columns[i].derived ? NAME_ABSENT : place;
         if (place >= 0)
             is_known[place] = true;
@@ -129,7 +230,7 @@ int64_t *match_columns(const invocation *run, const parameter_set *set, paramete
     }
     for (size_t column = 0; column < data->column_count; column++) {
         const char *name = table_heading(data, column);
-        if (!is_known[column] && component_in(name))
+        if (!is_known[column] && is_stray(file, column, components))
             refuse_columns(run, set, file,
                            lasting_text("has a column '%s' that fits no parameter", excerpt(name)));
     }

@@ -49,8 +49,7 @@ static void bind_stand_ins(const invocation *run, const parameter_file *file, em
 }
 
 /* A plan like the one that made the file, whose k and form need not be the run's. */
-static invocation open_maker(const invocation *run, const parameter_file *file,
-                             name_list features) {
+static invocation open_maker(const invocation *run, parameter_file *file, name_list features) {
     invocation maker = {{.model = run->given.model},
                         .context = run->context,
                         .arrays = run->arrays,

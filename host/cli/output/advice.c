@@ -16,6 +16,17 @@ static const char *or_regularize(const invocation *run, const char *advice) {
     return lasting_text("%s%s.", advice, can_use(run, "regularize") ? ", or try --regularize" : "");
 }
 
+static bool could_use_prior(const invocation *run) {
+    return run->given.call == EMFIT_FOR_FIT && plan_has(run, "prior", "none") &&
+           can_use(run, "prior");
+}
+
+static const char *or_prior(const invocation *run, const char *advice) {
+    return could_use_prior(run)
+               ? lasting_text("%s --prior conjugate gives tiny or tied samples a fit.", advice)
+               : advice;
+}
+
 static const char *with_first_missing(const batch *problems, const char *advice) {
     return problems->first_missing ? lasting_text("%s The first missing value is in %s.", advice,
                                                   problems->first_missing)
@@ -25,25 +36,28 @@ static const char *with_first_missing(const batch *problems, const char *advice)
 const char *advice_for(const fit_job *job, int reason) {
     const batch *problems = &job->problems;
     const bool has_k = emfit_plan_get(job->run->plan, "k") != NULL;
+    const char *about_column =
+        problems->feature_count > 1 ? "Leave the column out with --columns" : "Check the data";
     switch (reason) {
     case EMFIT_REASON_MAX_ITER:
         return "Raise --max-iter or --tol, or go on from these results with --start FILE.";
     case EMFIT_REASON_SPIKE:
     case EMFIT_REASON_SMALL_COMPONENT:
-        return or_regularize(job->run,
-                             has_k ? "Use a smaller -k or more --restarts" : "Check the data");
+        return or_prior(job->run,
+                        or_regularize(job->run, has_k ? "Use a smaller -k or more --restarts"
+                                                      : "Check the data"));
     case EMFIT_REASON_SINGULAR:
+        return or_prior(job->run, or_regularize(job->run, about_column));
     case EMFIT_REASON_CONSTANT:
-        return or_regularize(job->run, problems->feature_count > 1
-                                           ? "Leave the column out with --columns"
-                                           : "Check the data");
+        return or_regularize(job->run, about_column);
     case EMFIT_REASON_BAD_START:
     case EMFIT_REASON_IMPOSSIBLE:
         return job->run->given.result ? "Check that the result belongs to these data."
                                       : "Check the values that --start gives.";
     case EMFIT_REASON_TOO_FEW:
-        return has_k ? "Try a smaller -k, or check how the data is split into problems."
-                     : "Check how the data is split into problems.";
+        return or_prior(job->run,
+                        has_k ? "Try a smaller -k, or check how the data is split into problems."
+                              : "Check how the data is split into problems.");
     case EMFIT_REASON_OVERFLOW:
     case EMFIT_REASON_RANGE:
         return "Rescale the data, and look for extreme values.";
@@ -53,8 +67,7 @@ const char *advice_for(const fit_job *job, int reason) {
                                   problems->first_missing)
                    : "Fill or remove missing values.";
     case EMFIT_REASON_UNOBSERVED:
-        return problems->feature_count > 1 ? "Leave the column out with --columns."
-                                           : "Check the data.";
+        return lasting_text("%s.", about_column);
     case EMFIT_REASON_NOT_A_COUNT:
         return "Choose the columns of counts with --columns.";
     case EMFIT_REASON_NOT_POSITIVE:

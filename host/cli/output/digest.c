@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SHOWN_POINTS = 30, SHOWN_GROUPS = 12 };
+enum { SHOWN_POINTS = 30, SHOWN_GROUPS = 12, SHOWN_CHOICES = 10 };
 
 typedef struct {
     const char *name;
@@ -49,6 +49,46 @@ static void add_column(const char **lines, const char *const *cells, int count) 
             lasting_text("%s  %*s", lines[i] ? lines[i] : "", width, cells[i] ? cells[i] : "-");
 }
 
+static bool ends_in(const char *name, const char *ending) {
+    return strlen(name) > strlen(ending) &&
+           strcmp(name + strlen(name) - strlen(ending), ending) == 0;
+}
+
+/* The lowest and the highest among the parameters, or NULL. */
+static const char *show_coverage(const emfit_table *summary, int64_t row) {
+    double low = NAN, high = NAN;
+    for (int column = 0; column < summary->number_columns; column++) {
+        if (!ends_in(summary->names[summary->text_columns + column], "_coverage"))
+            continue;
+        low = fmin(low, number_at(summary, row, column));
+        high = fmax(high, number_at(summary, row, column));
+    }
+    return isnan(low)   ? NULL
+           : low < high ? lasting_text("%.1f-%.1f%%", 100 * low, 100 * high)
+                        : lasting_text("%.1f%%", 100 * low);
+}
+
+static void add_analyses(const emfit_table *summary, const char **lines, int points) {
+    static const char prefix[] = "chosen_k_";
+    const char *cells[SHOWN_POINTS + 1] = {"coverage"};
+    for (int row = 0; row < points; row++)
+        cells[row + 1] = show_coverage(summary, row);
+    add_column(lines, cells, points + 1);
+    const int replicates = number_column(summary, "replicates");
+    for (int column = 0, shown = 0; column < summary->number_columns; column++) {
+        const char *name = summary->names[summary->text_columns + column];
+        if (strncmp(name, prefix, strlen(prefix)) != 0 || ++shown > SHOWN_CHOICES)
+            continue;
+        cells[0] = lasting_text("k=%s", name + strlen(prefix));
+        for (int row = 0; row < points; row++) {
+            const double share =
+                number_at(summary, row, column) / number_at(summary, row, replicates);
+            cells[row + 1] = isnan(share) ? NULL : lasting_text("%.1f%%", 100 * share);
+        }
+        add_column(lines, cells, points + 1);
+    }
+}
+
 static void print_points(const emfit_table *summary) {
     const int points = summary->rows < SHOWN_POINTS ? (int)summary->rows : SHOWN_POINTS;
     const char *lines[SHOWN_POINTS + 1] = {0}, *cells[SHOWN_POINTS + 1];
@@ -65,6 +105,7 @@ static void print_points(const emfit_table *summary) {
             cells[row + 1] = show_figure(summary, row, figures[i]);
         add_column(lines, cells, points + 1);
     }
+    add_analyses(summary, lines, points);
     for (int i = 0; i <= points; i++)
         fprintf(stderr, "%s\n", lines[i]);
     if (summary->rows > points)

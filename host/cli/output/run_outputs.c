@@ -35,6 +35,8 @@ run_outputs open_outputs(const invocation *run) {
         outputs.record = output_open(lasting_text("%s.json", path), inputs);
     if (details)
         outputs.details = open_csv(details, inputs, ".csv");
+    if (own[OPTION_CANDIDATES])
+        outputs.candidates = open_csv(own[OPTION_CANDIDATES], inputs, ".csv");
     return outputs;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     output_file *results;
     bool is_array;                 /* the results are a .npy, which a table cannot be */
     output_file *record, *details; /* may be NULL. The details are a trace, or saved replicates */
+    output_file *candidates;       /* may be NULL */
 } run_outputs;
 
 run_outputs open_outputs(const invocation *run);

@@ -2,9 +2,10 @@
 
 #include "advice.h"
 #include "array.h"
+#include "findings.h"
 #include "progress.h"
 
-static void print_line(const char *label, const char *text) {
+void print_line(const char *label, const char *text) {
     fprintf(stderr, "  %-11s %s\n", label, text);
 }
 
@@ -40,8 +41,18 @@ static void print_data(const batch *problems) {
         print_line("skipped", lasting_text("%s (titles or comments)", problems->skipped));
 }
 
-/* "A1 and 3 more" */
-static const char *name_problems(const fit_job *job, size_t first, size_t count) {
+/* A mixture is the same without an empty row, but a sequence closes up. */
+static void print_empty_lines(const fit_job *job) {
+    const size_t count = job->problems.request.by_rows ? 0 : job->problems.empty_lines;
+    const emfit_input_info *input = NULL;
+    for (int i = 0; count && (input = emfit_input_at(job->run->given.model, i)); i++)
+        if (input->is_label)
+            print_line("skipped", lasting_text("%zu line%s without data; a gap in a sequence must "
+                                               "be written as NA",
+                                               count, plural((int64_t)count)));
+}
+
+const char *name_problems(const fit_job *job, size_t first, size_t count) {
     char room[NUMBER_TEXT_SIZE];
     return lasting_text("%s%s", excerpt(batch_id(&job->problems, first, room)),
                         count > 1 ? lasting_text(" and %zu more", count - 1) : "");
@@ -85,6 +96,7 @@ void print_summary(const fit_job *job, const fit_results *results) {
             results->count, plural((int64_t)results->count), describe_plan(job->run),
             results->device, seconds_now() - job->run->started);
     print_data(&job->problems);
+    print_empty_lines(job);
     print_arrays(job->run);
     for (int status = 0; emfit_status_name(status); status++) {
         const size_t count = count_status(results, status);
@@ -95,4 +107,5 @@ void print_summary(const fit_job *job, const fit_results *results) {
         print_reasons(job, results, status);
     }
     print_unfitted(job, results);
+    print_findings(job, results);
 }

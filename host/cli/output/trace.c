@@ -39,11 +39,17 @@ static double *bind_trace(const fit_job *job, const parameter_block *block, trac
     return data;
 }
 
+static bool has_objective(const fit_results *results) {
+    return find_output(&results->reports, "objective") != NULL;
+}
+
 static void write_slice(csv_writer *writer, const fit_job *job, const fit_results *results,
                         trace_slice slice) {
-    static const parameter_block objective = {"loglik", {.rank = 1}, 1};
+    static const parameter_block scores[] = {{"loglik", {.rank = 1}, 1},
+                                             {"objective", {.rank = 1}, 1}};
     const parameter_set *set = &job->parameters;
-    double *loglik = bind_trace(job, &objective, slice);
+    double *loglik = bind_trace(job, &scores[0], slice);
+    double *objective = has_objective(results) ? bind_trace(job, &scores[1], slice) : NULL;
     double **blocks = allocate_zeros(set->block_count, sizeof *blocks);
     for (size_t i = 0; i < set->block_count; i++)
         blocks[i] = bind_trace(job, &set->blocks[i], slice);
@@ -59,6 +65,8 @@ static void write_slice(csv_writer *writer, const fit_job *job, const fit_result
             write_text(writer, id);
             write_number(writer, step);
             write_number(writer, loglik[row]);
+            if (objective)
+                write_number(writer, objective[row]);
             write_parameters(writer, set, blocks, row);
             write_row_end(writer);
         }
@@ -66,16 +74,24 @@ static void write_slice(csv_writer *writer, const fit_job *job, const fit_result
     for (size_t i = 0; i < set->block_count; i++)
         free(blocks[i]);
     free(blocks);
+    free(objective);
     free(loglik);
 }
 
 void write_trace(const output_file *output, const fit_job *job, const fit_results *results) {
     /* Left to choose, a small slice might go to another device and round differently. */
     check(job->run, emfit_context_set(job->run->context, "device", results->device));
+    /* The first fit's outputs implied these. */
+    if (find_output(&results->reports, "se_status"))
+        invocation_set(job->run, "precision", "float64");
+    if (results->table.values)
+        invocation_set(job->run, "search", "full");
     csv_writer writer = {.output = output};
     write_text(&writer, "id");
     write_text(&writer, "iteration");
     write_text(&writer, "loglik");
+    if (has_objective(results))
+        write_text(&writer, "objective");
     write_parameter_names(&writer, &job->parameters);
     write_row_end(&writer);
     for (size_t first = 0; first < results->count;) {

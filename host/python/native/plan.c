@@ -60,6 +60,18 @@ static PyObject *plan_set(PyObject *self, PyObject *arguments) {
                              : emfit_plan_set(plan_of(self), name, value));
 }
 
+/* A list that emfit_plan_get gives, such as "candidates". */
+static PyObject *plan_lines(PyObject *self, PyObject *key) {
+    const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+    if (!name)
+        return NULL;
+    const char *text = emfit_plan_get(plan_of(self), name);
+    PyObject *whole = text ? PyUnicode_FromString(text) : outcome(self, EMFIT_ERROR_ARGUMENT);
+    PyObject *lines = whole ? PyUnicode_Splitlines(whole, 0) : NULL;
+    Py_XDECREF(whole);
+    return lines;
+}
+
 static PyObject *plan_name_features(PyObject *self, PyObject *tuple) {
     const Py_ssize_t count = PyTuple_Size(tuple);
     if (count < 0)
@@ -95,6 +107,11 @@ static PyObject *plan_input(PyObject *self, PyObject *arguments) {
 static PyObject *plan_output(PyObject *self, PyObject *arguments) {
     PyObject *key, *object;
     return PyArg_ParseTuple(arguments, "UO", &key, &object) ? bind(self, key, object, true) : NULL;
+}
+
+static PyObject *plan_drop_output(PyObject *self, PyObject *key) {
+    const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+    return name ? outcome(self, emfit_plan_output(plan_of(self), name, NULL)) : NULL;
 }
 
 /* (shape, type), the arguments of numpy.empty */
@@ -176,9 +193,11 @@ static PyObject *plan_device(PyObject *self, PyObject *Py_UNUSED(none)) {
 
 static PyMethodDef methods[] = {
     {"set", plan_set, METH_VARARGS, NULL},
+    {"lines", plan_lines, METH_O, NULL},
     {"name_features", plan_name_features, METH_O, NULL},
     {"input", plan_input, METH_VARARGS, NULL},
     {"output", plan_output, METH_VARARGS, NULL},
+    {"drop_output", plan_drop_output, METH_O, NULL},
     {"new_outputs", plan_new_outputs, METH_VARARGS, NULL},
     {"describe", plan_describe, METH_O, NULL},
     {"columns", plan_columns, METH_NOARGS, NULL},

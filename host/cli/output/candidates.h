@@ -1,0 +1,9 @@
+#ifndef EMFIT_CLI_CANDIDATES_H
+#define EMFIT_CLI_CANDIDATES_H
+
+#include "results.h"
+
+/* Writes a row for each candidate of each problem. */
+void write_candidates(const output_file *output, const fit_job *job, const fit_results *results);
+
+#endif
