@@ -59,6 +59,7 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
+    layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.information =
         take(&used,
              job->finds_errors && sizes->has_score ? information_size(layout.parameter_count) : 0);
@@ -151,9 +152,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     for (int block = 0; block < job->block_count; block++)
         job->starts_labels |= job->blocks[block].component_axes && job->given_blocks & 1 << block;
     if (!predicts && resolved->candidate_count > 1 && (job->given_blocks || job->holds_by_name))
-        return REFUSE(plan->context,
-                      "%s: it belongs to one model, so k and covariance cannot list several",
-                      job->holds_by_name ? "option fix" : "a start");
+        return emfit_refuse_start_in_choice(plan);
     batch->keeps_outputs = predicts && plan->bars;
     if (plan->bars)
         batch->arrays[ARRAY_BAR] =
