@@ -37,6 +37,8 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
         if ((plain_em && chooses_algorithm(option)) ||
             (algorithm && needed && strcmp(algorithm, needed) != 0))
             text = option == OPTION_ALGORITHM ? "em" : NULL;
+        if (plain_em && option == OPTION_INTERVALS)
+            text = NULL;
         if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
             RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
         else if (emfit_option_applies(worker->model, option))
@@ -200,6 +202,9 @@ static emfit_error describe_point(study_state *study, int index) {
         .compares =
             number[OPTION_REACH] != OPTION_WORD &&
             (study->worker->options.text[OPTION_REACH] || !study->worker->model->is_slow_by_em),
+        /* A point that chooses its model tallies no parameters. */
+        .intervals = study->worker->resolved.candidate_count > 1 ? INTERVALS_NONE
+                                                                 : (int)number[OPTION_INTERVALS],
         .accelerated = number[OPTION_ACCELERATE] == ACCELERATE_SQUAREM,
         .noise = number[OPTION_ALGORITHM] == ALGORITHM_NEM ? number[OPTION_NOISE] : 0,
     };

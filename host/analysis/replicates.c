@@ -94,20 +94,39 @@ static double *begin_row(const study_state *study, const study_point *point, tab
     return numbers + FIXED_NUMBERS;
 }
 
+/* The estimate was moved by `shift` to lie near the truth, and its interval goes with it. */
+static void take_interval(studied_parameter *parameter, const double *of, double shift) {
+    if (isnan(of[FAMILY_LOW]) || isnan(of[FAMILY_HIGH]))
+        return;
+    emfit_moments_add(&parameter->widths, of[FAMILY_HIGH] - of[FAMILY_LOW]);
+    parameter->covered +=
+        of[FAMILY_LOW] + shift <= parameter->truth && parameter->truth <= of[FAMILY_HIGH] + shift;
+    if (!isnan(of[FAMILY_ERROR]))
+        emfit_moments_add(&parameter->errors, of[FAMILY_ERROR]);
+}
+
 static void take_parameters(study_point *point, label_matcher *matcher,
                             const batch_results *results, int64_t i, bool sound, double *row) {
-    const double *blocks[MAX_BLOCKS] = {0};
-    for (int block = 0; block < matcher->fit->block_count; block++)
-        blocks[block] = results->blocks[block] + i * block_size(&matcher->fit->blocks[block].shape);
-    emfit_match_labels(matcher, blocks);
+    const int families = emfit_count_families(point);
+    const double *blocks[FAMILIES][MAX_BLOCKS] = {0};
+    for (int family = 0; family < families; family++) {
+        for (int block = 0; block < matcher->fit->block_count; block++)
+            blocks[family][block] =
+                results->blocks[family][block] + i * block_size(&matcher->fit->blocks[block].shape);
+    }
+    emfit_match_labels(matcher, blocks[FAMILY_ESTIMATE]);
     for (int column = 0; column < point->parameter_count; column++) {
         studied_parameter *parameter = &point->parameters[column];
-        const double value = emfit_unwrapped(
-            matcher, parameter->block,
-            emfit_matched_value(matcher, blocks, parameter->block, parameter->index),
-            parameter->truth);
-        if (sound)
+        double of[FAMILIES] = {NAN, NAN, NAN, NAN};
+        for (int family = 0; family < families; family++)
+            of[family] =
+                emfit_matched_value(matcher, blocks[family], parameter->block, parameter->index);
+        const double value =
+            emfit_unwrapped(matcher, parameter->block, of[FAMILY_ESTIMATE], parameter->truth);
+        if (sound) {
             emfit_moments_add(&parameter->estimates, value);
+            take_interval(parameter, of, value - of[FAMILY_ESTIMATE]);
+        }
         if (row)
             row[parameter->name] = value;
     }

@@ -16,10 +16,19 @@ enum {
     RESULT_COUNT
 };
 
+/* Outputs with an array for each block. */
+enum { FAMILY_ESTIMATE, FAMILY_LOW, FAMILY_HIGH, FAMILY_ERROR, FAMILIES };
+
+static inline int emfit_count_families(const study_point *point) {
+    return point->intervals == INTERVALS_NONE   ? FAMILY_LOW
+           : point->intervals == INTERVALS_WALD ? FAMILIES
+                                                : FAMILY_ERROR;
+}
+
 typedef struct {
     problem_range range;
     double *own[RESULT_COUNT], *plain_em[RESULT_COUNT];
-    double *blocks[MAX_BLOCKS];
+    double *blocks[FAMILIES][MAX_BLOCKS];
     double *chosen_k; /* in their place, at a point that chooses a model */
 } batch_results;
 

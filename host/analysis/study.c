@@ -1,5 +1,6 @@
 /* emfit_study: draws and fits the replicates, batch by batch. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "host/analysis/replicates.h"
@@ -90,15 +91,19 @@ static emfit_error fit_into(study_run *run, double *const *results, int count) {
     return emfit_fit(run->study.worker, run->results.range.first);
 }
 
-static emfit_error bind_parameters(study_run *run) {
+static emfit_error bind_parameters(study_run *run, int families) {
+    static const char *const prefixes[FAMILIES] = {"", "lo_", "hi_", "se_"};
     emfit_plan *worker = run->study.worker;
+    const int blocks = worker->resolved.block_count;
     double *memory = run->result_memory + 2 * RESULT_COUNT * run->batch;
-    for (int block = 0; block < worker->resolved.block_count; block++) {
-        const block_description *own = &worker->resolved.blocks[block];
+    for (int i = 0; i < families * blocks; i++) {
+        const block_description *own = &worker->resolved.blocks[i % blocks];
+        char name[LONGEST_ARRAY_NAME + 1];
+        snprintf(name, sizeof name, "%s%s", prefixes[i / blocks], own->name);
         emfit_array array = {.size = sizeof array};
-        RETURN_IF_ERROR(emfit_plan_describe(worker, own->name, &array));
-        array.data = run->results.blocks[block] = memory;
-        RETURN_IF_ERROR(emfit_plan_output(worker, own->name, &array));
+        RETURN_IF_ERROR(emfit_plan_describe(worker, name, &array));
+        array.data = run->results.blocks[i / blocks][i % blocks] = memory;
+        RETURN_IF_ERROR(emfit_plan_output(worker, name, &array));
         memory += run->batch * block_size(&own->shape);
     }
     return EMFIT_OK;
@@ -111,6 +116,18 @@ static emfit_error bind_choice(study_run *run) {
     return emfit_plan_output(run->study.worker, "k", &array);
 }
 
+/* The same fits again, without their intervals, so that the point's time is free of further runs.
+ */
+static emfit_error measure_reach(study_run *run, const study_point *point) {
+    RETURN_IF_ERROR(prepare_worker(run, point, false));
+    double *number = run->study.worker->options.number;
+    number[OPTION_INTERVALS] = INTERVALS_NONE;
+    /* As their standard errors made it. */
+    if (point->intervals == INTERVALS_WALD)
+        number[OPTION_PRECISION] = PRECISION_FLOAT64;
+    return fit_into(run, run->results.own, RESULT_COUNT);
+}
+
 static emfit_error run_point(study_run *run, study_point *point) {
     if (point->compares && run->baseline_key != point->baseline_key) {
         RETURN_IF_ERROR(prepare_worker(run, point, true));
@@ -118,13 +135,13 @@ static emfit_error run_point(study_run *run, study_point *point) {
         run->baseline_key = point->baseline_key;
     }
     RETURN_IF_ERROR(prepare_worker(run, point, false));
-    RETURN_IF_ERROR(point->choices ? bind_choice(run) : bind_parameters(run));
+    RETURN_IF_ERROR(point->choices ? bind_choice(run)
+                                   : bind_parameters(run, emfit_count_families(point)));
     const double began = emfit_seconds();
     RETURN_IF_ERROR(fit_into(run, run->results.own, RESULT_REACH));
     point->seconds += run->seconds_to_draw + emfit_seconds() - began;
-    /* The same fits again, so that the time above is free of the further runs. */
     if (point->compares)
-        RETURN_IF_ERROR(fit_into(run, run->results.own, RESULT_COUNT));
+        RETURN_IF_ERROR(measure_reach(run, point));
     RETURN_IF_ERROR(
         emfit_take_replicates(&run->study, point, &run->results, run->sink ? &run->rows : NULL));
     run->done += run->results.range.count;
@@ -146,7 +163,8 @@ static emfit_error size_batch(study_run *run) {
          point++) {
         run->replicate_bytes = max_size(run->replicate_bytes, emfit_replicate_bytes(point));
         /* A symmetric matrix is output whole. */
-        run->parameter_size = max_size(run->parameter_size, 2 * (size_t)point->parameter_count);
+        run->parameter_size = max_size(run->parameter_size, 2 * (size_t)point->parameter_count *
+                                                                emfit_count_families(point));
         run->progress.problems += point->replicates;
         most = point->replicates > most ? point->replicates : most;
         const size_t own = point->device.kind == DEVICE_CUDA

@@ -13,7 +13,8 @@ typedef struct {
     block_index index;
     double truth; /* NaN if there is none */
     double bound; /* Cramer and Rao's, as a standard deviation; NaN if there is none */
-    moments estimates;
+    moments estimates, errors, widths;
+    double covered; /* replicates whose interval holds the truth */
 } studied_parameter;
 
 typedef struct {
@@ -26,7 +27,8 @@ typedef struct {
     int samples, features;
     uint64_t seed;
     bool compares, accelerated;
-    double noise; /* 0 unless the algorithm is NEM */
+    int intervals; /* their kind */
+    double noise;  /* 0 unless the algorithm is NEM */
     int parameter_count;
     studied_parameter *parameters;
 

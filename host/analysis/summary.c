@@ -25,7 +25,17 @@ enum {
 };
 
 enum { LOW = 1, HIGH = 2 };
-enum { CELL_BIAS, CELL_SD, CELL_RMSE, CELL_BOUND, MOST_CELLS };
+enum {
+    CELL_BIAS,
+    CELL_SD,
+    CELL_RMSE,
+    CELL_BOUND,
+    CELL_INTERVALS,
+    CELL_COVERAGE,
+    CELL_WIDTH,
+    CELL_ERROR,
+    MOST_CELLS
+};
 
 static const char *const fixed_names[COLUMN_STATUSES] = {
     "replicates",   "iterations_mean", "iterations_lo",   "iterations_hi",   "saving",
@@ -34,10 +44,44 @@ static const char *const fixed_names[COLUMN_STATUSES] = {
     "distance_max", "lower_maximum",   "higher_maximum",  "condition_draws", "condition_samples",
     "seconds"};
 
-static const char *const parameter_suffixes[MOST_CELLS] = {"_bias", "_sd", "_rmse", "_crb"};
+static const char *const parameter_suffixes[MOST_CELLS] = {
+    "_bias", "_sd", "_rmse", "_crb", "_intervals", "_coverage", "_width", "_se"};
 
-static int cells_per_parameter(const study_state *study) {
-    return study->plan->model->bound_variances ? MOST_CELLS : CELL_BOUND;
+/* The cells that each parameter has in this study. */
+typedef struct {
+    int count, kinds[MOST_CELLS];
+} cell_list;
+
+static cell_list list_cells(const study_state *study) {
+    bool wanted[MOST_CELLS] = {true, true, true, study->plan->model->bound_variances != NULL};
+    for (int point = 0; point < study->sweep.points; point++) {
+        const int kind = study->points[point].intervals;
+        for (int cell = CELL_INTERVALS; kind != INTERVALS_NONE && cell < MOST_CELLS; cell++)
+            wanted[cell] = wanted[cell] || cell != CELL_ERROR || kind == INTERVALS_WALD;
+    }
+    cell_list cells = {0};
+    for (int cell = 0; cell < MOST_CELLS; cell++) {
+        if (wanted[cell])
+            cells.kinds[cells.count++] = cell;
+    }
+    return cells;
+}
+
+static void fill_cells(const study_point *point, const studied_parameter *parameter,
+                       const cell_list *list, double *cells) {
+    const double intervals = parameter->widths.count;
+    const double values[MOST_CELLS] = {
+        [CELL_BIAS] = emfit_moments_mean(&parameter->estimates) - parameter->truth,
+        [CELL_SD] = emfit_moments_sd(&parameter->estimates),
+        [CELL_RMSE] = emfit_moments_rmse(&parameter->estimates, parameter->truth),
+        [CELL_BOUND] = parameter->bound,
+        [CELL_INTERVALS] = point->intervals == INTERVALS_NONE ? NAN : intervals,
+        [CELL_COVERAGE] =
+            intervals > 0 && !isnan(parameter->truth) ? parameter->covered / intervals : NAN,
+        [CELL_WIDTH] = emfit_moments_mean(&parameter->widths),
+        [CELL_ERROR] = emfit_moments_mean(&parameter->errors)};
+    for (int i = 0; i < list->count; i++)
+        cells[i] = values[list->kinds[i]];
 }
 
 static void put_estimate(double *cells, estimate found) {
@@ -46,7 +90,7 @@ static void put_estimate(double *cells, estimate found) {
     cells[HIGH] = found.high;
 }
 
-static void fill_numbers(const study_point *point, int each, double *row) {
+static void fill_numbers(const study_point *point, const cell_list *cells, double *row) {
     row[COLUMN_REPLICATES] = (double)point->replicates;
     put_estimate(row + COLUMN_ITERATIONS, emfit_histogram_mean(&point->iterations, point->seed));
     put_estimate(row + COLUMN_SAVING, emfit_pairs_saving(&point->iterations_against_em));
@@ -63,15 +107,9 @@ static void fill_numbers(const study_point *point, int each, double *row) {
     row[COLUMN_CONDITION_SAMPLES] = emfit_moments_mean(&point->samples_met);
     row[COLUMN_SECONDS] = point->seconds;
     memcpy(row + COLUMN_STATUSES, point->statuses, sizeof point->statuses);
-    for (int i = 0; i < point->parameter_count; i++) {
-        const studied_parameter *parameter = &point->parameters[i];
-        double *cells = row + COLUMN_PARAMETERS + each * parameter->name;
-        cells[CELL_BIAS] = emfit_moments_mean(&parameter->estimates) - parameter->truth;
-        cells[CELL_SD] = emfit_moments_sd(&parameter->estimates);
-        cells[CELL_RMSE] = emfit_moments_rmse(&parameter->estimates, parameter->truth);
-        if (each > CELL_BOUND)
-            cells[CELL_BOUND] = parameter->bound;
-    }
+    for (int i = 0; i < point->parameter_count; i++)
+        fill_cells(point, &point->parameters[i], cells,
+                   row + COLUMN_PARAMETERS + cells->count * point->parameters[i].name);
 }
 
 static const double *row_of(const emfit_table *table, int point) {
@@ -135,11 +173,11 @@ static size_t count_text_bytes(const study_state *study) {
             bytes += strlen(emfit_sweep_value(&study->sweep, point, axis->option)) + 1;
     }
     for (int name = 0; name < study->name_count; name++)
-        bytes += MOST_CELLS * (strlen(study->names[name]) + sizeof "_bias");
+        bytes += MOST_CELLS * (strlen(study->names[name]) + sizeof "_intervals");
     return bytes;
 }
 
-static void fill_names(const study_state *study, table_builder *builder) {
+static void fill_names(const study_state *study, const cell_list *cells, table_builder *builder) {
     const char **name = builder->names;
     for (int axis = 0; axis < builder->table->text_columns; axis++)
         *name++ = axis < study->sweep.axis_count ? emfit_sweep_column(&study->sweep.axes[axis])
@@ -147,9 +185,10 @@ static void fill_names(const study_state *study, table_builder *builder) {
     for (int column = 0; column < COLUMN_PARAMETERS; column++)
         *name++ = column < COLUMN_STATUSES ? fixed_names[column]
                                            : emfit_status_name(column - COLUMN_STATUSES);
-    const int each = cells_per_parameter(study);
+    const int each = cells->count;
     for (int i = 0; i < each * study->name_count; i++)
-        *name++ = emfit_table_copy(builder, study->names[i / each], parameter_suffixes[i % each]);
+        *name++ = emfit_table_copy(builder, study->names[i / each],
+                                   parameter_suffixes[cells->kinds[i % each]]);
 }
 
 static double times_chosen(const study_point *point, int k) {
@@ -182,13 +221,13 @@ emfit_table *emfit_study_summary(const study_state *study) {
     const option_sweep *sweep = &study->sweep;
     const int texts = sweep->axis_count + (emfit_sweep_value(sweep, 0, OPTION_NOISE) != NULL);
     const int choices = put_choices(study, NULL);
-    const int numbers =
-        COLUMN_PARAMETERS + cells_per_parameter(study) * study->name_count + choices;
+    const cell_list cells = list_cells(study);
+    const int numbers = COLUMN_PARAMETERS + cells.count * study->name_count + choices;
     table_builder builder = emfit_table_begin(
         sweep->points, texts, numbers, count_text_bytes(study) + choices * sizeof "chosen_k_4096");
     if (!builder.table)
         return NULL;
-    fill_names(study, &builder);
+    fill_names(study, &cells, &builder);
     for (int point = 0; point < sweep->points; point++) {
         for (int axis = 0; axis < sweep->axis_count; axis++)
             builder.texts[point * texts + axis] = emfit_table_copy(
@@ -196,7 +235,7 @@ emfit_table *emfit_study_summary(const study_state *study) {
         double *row = builder.numbers + (int64_t)point * numbers;
         for (int column = 0; column < numbers; column++)
             row[column] = NAN;
-        fill_numbers(&study->points[point], cells_per_parameter(study), row);
+        fill_numbers(&study->points[point], &cells, row);
     }
     put_choices(study, &builder);
     for (int axis = 0; axis < sweep->axis_count; axis++) {

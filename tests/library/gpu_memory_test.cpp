@@ -1,5 +1,6 @@
 // Arrays in device memory, and the caller's stream: on real GPUs and on the test double.
 #include "support/devices.h"
+#include "support/errors.h"
 #include "support/gpu_mirror.h"
 #include "support/study.h"
 
@@ -37,6 +38,30 @@ TEST_P(GpuMemory, SmokeEveryArrayOnTheDevice) {
     GpuMirror mirror(fitter);
     mirror.move_all();
     EXPECT_TRUE(same_bits(mirror.run(), with_every_array(lengths).run()));
+}
+
+TEST_P(GpuMemory, ErrorsAndIntervalsOnTheDevice) {
+    Plan fitter = plan("intervals=wald restarts=1 chunk=2 fix=weight");
+    fitter.bind(batch_of_lengths({Full, 2, 2, 0}, {30, 1, 41}));
+    const std::vector<Outputs> expected = fit_with_errors(fitter, {"mean"});
+    const std::map<std::string, emfit_array> on_host = fitter.outputs;
+    GpuMirror mirror(fitter);
+    for (const auto &[name, array] : on_host) {
+        std::fill_n(static_cast<double *>(array.data), elements_of(array), Plan::unwritten);
+        if (name != "hi_mean")
+            mirror.move(name);
+    }
+    fitter.require(emfit_fit(fitter.get(), 0));
+    for (const auto &[name, array] : on_host) {
+        if (name != "hi_mean")
+            GpuMirror::download(array, fitter.outputs.at(name).data);
+        const double *values = static_cast<double *>(array.data);
+        for (const Outputs &fit : expected) {
+            const size_t size = fit.at(name).size();
+            EXPECT_TRUE(same_bits(Numbers(values, values + size), fit.at(name))) << name;
+            values += size;
+        }
+    }
 }
 
 TEST_P(GpuMemory, AnyOneArrayOnTheDevice) {
