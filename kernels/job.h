@@ -98,8 +98,8 @@ typedef struct {
     int current, trial, spare, best;
     int maximum;     /* another, if the job measures reach */
     int steps;       /* a step_history, if the job measures the rate */
-    int information; /* the arrays of information.h, if the job finds errors from a score */
     int search;      /* a search_memory */
+    int information; /* the arrays of information.h, if the job finds errors from a score */
     int statistics, partition, model;
     int model_size, work_size;
 
