@@ -136,14 +136,19 @@ static int kind_of(const model_choice *choice, int64_t member) {
     return (int)choice->candidate->values[member] * (MOST_DIGITS + 1) + digits_of(choice, member);
 }
 
-/* Moves the members of the kind that stands at `first` together, and returns their end. */
-static int64_t bring_together(const chunk_view *chunk, int64_t first) {
+/* Moves members of the kind that stands at `first` together, until they would fill `room` bytes as
+ * originals. Returns their end. */
+static int64_t bring_together(const chunk_view *chunk, int64_t first, size_t room) {
     const int kind = kind_of(chunk->choice, chunk->members[first]);
     int64_t end = first;
+    size_t bytes = 0;
     for (int64_t i = first; i < chunk->count; i++) {
         const int64_t member = chunk->members[i];
         if (kind_of(chunk->choice, member) != kind)
             continue;
+        bytes += emfit_original_bytes(chunk->choice->call, member);
+        if (bytes > room && end > first)
+            break;
         chunk->members[i] = chunk->members[end];
         chunk->members[end++] = member;
     }
@@ -171,8 +176,12 @@ static emfit_error run_sets(const bootstrap_run *run, chunk_view *chunk) {
     const double from = call->progress_from, span = call->progress_to - from;
     for (int role = 0; role < ARRAY_BAR && chunk->count > 0; role++)
         RETURN_IF_ERROR(fetch_input(call, role, chunk));
+    emfit_context *context = call->plan->context;
+    size_t room = SIZE_MAX;
+    if (context->device.kind == DEVICE_CUDA)
+        RETURN_IF_ERROR(emfit_cuda_room(context, context->device.index, 0, &room));
     for (int64_t first = 0, end; first < chunk->count; first = end) {
-        end = bring_together(chunk, first);
+        end = bring_together(chunk, first, room / 4);
         const int64_t member = chunk->members[first];
         const original_set set = {
             .choice = choice,

@@ -33,6 +33,12 @@ static int64_t rows_of(const chunked_call *call, int64_t member) {
            emfit_rows_before(&call->batch, call->chunk.first + member);
 }
 
+size_t emfit_original_bytes(const chunked_call *call, int64_t member) {
+    return sizeof(original_problem) +
+           sizeof(double) * (rows_of(call, member) * emfit_original_row_size(call) +
+                             call->plan->resolved.parameter_count);
+}
+
 /* Returns where the next value goes. */
 static double *copy_columns(const batch_array *array, int64_t member, int64_t row, double *to) {
     const array_view *view = &array->view;

@@ -43,6 +43,8 @@ typedef struct {
 
 /* The most doubles that an original takes for each of its rows. */
 size_t emfit_original_row_size(const chunked_call *call);
+/* The most device memory that the chunk's problem of that index takes as an original. */
+size_t emfit_original_bytes(const chunked_call *call, int64_t member);
 /* End the set's setup whatever the outcome. */
 emfit_error emfit_originals_gather(original_set *set);
 /* NULL when memory runs out. It lasts as long as the set. */

@@ -90,32 +90,36 @@ static void conclude(const ratio_test *test, int original) {
             (double)(all_ran + tally->exceedances) / (all_ran + tally->valid);
 }
 
+/* A replicate without two sound fits is replaced, within reason. */
+static int most_drawn(const ratio_test *test) {
+    return 2 * test->replicates;
+}
+
 /* Asks for about half the replicates that it should take to stop, and no fewer than it must. Few
  * are then wasted, in few rounds. */
 static void ask_for_more(const ratio_test *test, int original) {
     const double fewest_for_gpu = 8192.0 / test->set->count;
     const test_tally *tally = &test->tallies[original];
     const double drawn = test->rounds.drawn[original], missing = test->enough - tally->exceedances;
+    const double most = fmin(drawn + test->replicates - tally->valid, most_drawn(test));
     const double fewest =
         test->rounds.on_gpu ? fewest_for_gpu : 8.0 * test->set->call->batch.threads;
     const double likely = missing * drawn / (tally->exceedances + 1);
     const double more = fmax(fmax(missing, fewest), test->is_rough ? 4 * drawn : likely / 2);
-    test->rounds.wanted[original] =
-        isnan(tally->bar) ? 0 : (int)fmin(drawn + more, test->replicates);
+    test->rounds.wanted[original] = isnan(tally->bar) ? 0 : (int)fmin(drawn + more, most);
 }
 
 static void take_replicate(const ratio_test *test, const replicate_place *place, double statistic) {
-    const double least_valid_share = 0.99;
     test_tally *tally = &test->tallies[place->original];
     if (isnan(tally->bar))
         return;
     tally->valid += !isnan(statistic);
     tally->exceedances += statistic >= tally->bar;
-    if (tally->exceedances < test->enough && place->index < test->replicates - 1)
+    if (tally->exceedances < test->enough && tally->valid < test->replicates &&
+        place->index < most_drawn(test) - 1)
         return;
     tally->bar = NAN;
-    if (!test->is_rough ||
-        (tally->exceedances == 0 && tally->valid >= least_valid_share * test->replicates))
+    if (!test->is_rough || (tally->exceedances == 0 && tally->valid == test->replicates))
         conclude(test, place->original);
 }
 
@@ -132,8 +136,10 @@ static emfit_error run_rounds(ratio_test *test) {
         RETURN_IF_ERROR(
             find_statistics(test, &rounds->batch, rounds->places[0].index, test->statistics));
         for (int64_t i = 0; i < rounds->batch.count; i++) {
-            take_replicate(test, &rounds->places[i], test->statistics[i]);
-            ask_for_more(test, rounds->places[i].original);
+            const replicate_place *place = &rounds->places[i];
+            take_replicate(test, place, test->statistics[i]);
+            if (place->index + 1 == rounds->drawn[place->original])
+                ask_for_more(test, place->original);
         }
     }
     return EMFIT_OK;

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import bootstrap
 import commands
 import gamma
 import gpu
@@ -38,6 +39,7 @@ CPU_SECTIONS = {
     "answer": Section(commands.beside_scikit_learn, 1),
     "effort": Section(commands.at_scikit_learns_effort, 1),
     "cells": Section(commands.beside_mclust, 1),
+    "bootstrap": Section(bootstrap.beside_mclust, 1),
     "gamma": Section(gamma.beside_scipy, 1),
     "hmm": Section(hmm.beside_hmmlearn, 1),
     "kmeans": Section(kmeans.beside_scikit_learn, 1),

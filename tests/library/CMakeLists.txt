@@ -44,6 +44,6 @@ endif()
 if(TARGET emfit_on_cudasim)
   emfit_add_library_tests(library_tests_cudasim emfit_on_cudasim
     support/devices_cudasim.cpp cudasim_test.cpp gpu_memory_test.cpp)
-  target_sources(library_tests_cudasim PRIVATE linear_cudasim_test.cpp)
+  target_sources(library_tests_cudasim PRIVATE bootstrap_cudasim_test.cpp linear_cudasim_test.cpp)
   target_link_libraries(library_tests_cudasim PRIVATE cuda_sim)
 endif()

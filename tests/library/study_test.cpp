@@ -167,13 +167,17 @@ TEST_P(StudyHost, BandsCoverTheMeanNineteenTimesInTwenty) {
 std::vector<int> best_order(const Mixture &truth, const Mixture &fit) {
     std::vector<int> order(truth.k), best;
     std::iota(order.begin(), order.end(), 0);
+    Numbers variances(2);
+    for (int at = 0; at < 2 * truth.k; at++)
+        variances[at % 2] += truth.spread[at];
     double least = INFINITY;
     do {
         double cost = 0;
         for (int at = 0; at < 2 * truth.k; at++) {
             const int own = 2 * order[at / 2] + at % 2;
-            cost += std::pow(truth.mean[at] - fit.mean[own], 2) +
-                    std::pow(std::sqrt(truth.spread[at]) - std::sqrt(fit.spread[own]), 2);
+            cost += (std::pow(truth.mean[at] - fit.mean[own], 2) +
+                     std::pow(std::sqrt(truth.spread[at]) - std::sqrt(fit.spread[own]), 2)) /
+                    variances[at % 2];
         }
         best = cost < least ? order : best;
         least = std::min(least, cost);

@@ -1,0 +1,55 @@
+"""The bootstrap test of K against K + 1 on acidity.csv, beside mclustBootstrapLRT."""
+
+import subprocess
+
+import numpy as np
+
+from binding import Fit
+from commands import CELLS, HERE
+from measure import Settings, best_seconds, duration, print_header, print_row, ratio, verdict
+
+ACIDITY = CELLS.with_name("acidity.csv")
+TARGET = 50
+
+
+def mclust_test(k: int) -> list[float]:
+    """The seconds of the test alone, its statistic and its p-value."""
+    command = ["Rscript", str(HERE / "bootstrap_lrt.R"), str(ACIDITY), str(k)]
+    return [float(word) for word in subprocess.check_output(command).split()]
+
+
+def compare(settings: Settings, k: int, variants: list[dict[str, object]]) -> None:
+    values = np.loadtxt(ACIDITY, skiprows=1)[None, :, None]
+    their_seconds, their_statistic, their_p = min(mclust_test(k) for _ in range(2))
+    for variant in variants:
+        options = {"k": k, "test": "bootstrap"} | variant
+        fit = Fit(settings.build, {"values": values}, options, settings.device, threads=1)
+        statistic, p, replicates = (
+            fit.output(name, np.empty(1)) for name in ("statistic", "p_value", "test_replicates")
+        )
+        seconds = best_seconds({"emfit": fit}, settings.rounds)["emfit"]
+        print_row(
+            f"{k} against {k + 1}",
+            " ".join(f"`{name}={value}`" for name, value in variant.items()) or "Defaults",
+            duration(seconds),
+            duration(their_seconds),
+            ratio(their_seconds / seconds),
+            verdict(their_seconds / seconds, TARGET if k == 1 and not variant else None),
+            f"{statistic[0]:.2f}, {their_statistic:.2f}",
+            f"{p[0]:.3f}, {their_p:.3f}",
+            int(replicates[0]),
+        )
+
+
+def beside_mclust(settings: Settings) -> None:
+    if not ACIDITY.exists():
+        print(f"\nThe bootstrap is not timed: {ACIDITY} is absent.")
+        return
+    print_header(
+        "A test of 999 replicates on acidity.csv, one core",
+        *("K", "Options", "emfit", "mclust", "Speed-up", "Target"),
+        *("Statistics", "p-values", "Valid replicates"),
+    )
+    # The last has mclust's own effort: one start, and its tolerance.
+    for k in (1, 2):
+        compare(settings, k, [{}, {"exceedances": "all"}, {"restarts": 1, "tol": 1e-5}])
