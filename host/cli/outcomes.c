@@ -136,7 +136,7 @@ static const char *describe_model(const fit_job *job, const char *text) {
 
 fit_results fit_all(const fit_job *job) {
     const invocation *run = job->run;
-    binder outputs = {run};
+    binder outputs = {.run = run};
     fit_results results = {
         .count = job->problems.problem_count,
         .status = bind_output(&outputs, "status", EMFIT_INT32),

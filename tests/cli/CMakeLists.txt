@@ -3,8 +3,8 @@ if(NOT EMFIT_CLI)
 endif()
 
 add_executable(cli_tests
-  arrays_test.cpp command.cpp models_test.cpp npy_test.cpp output_test.cpp predict_test.cpp
-  real_data_test.cpp start_test.cpp study_test.cpp table_test.cpp usage_test.cpp)
+  analysis_test.cpp arrays_test.cpp command.cpp models_test.cpp npy_test.cpp output_test.cpp
+  predict_test.cpp real_data_test.cpp start_test.cpp study_test.cpp table_test.cpp usage_test.cpp)
 target_link_libraries(cli_tests PRIVATE emfit_test_support)
 target_compile_definitions(cli_tests PRIVATE
   EMFIT_PROGRAM="$<TARGET_FILE:emfit>" EMFIT_STORED_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/stored")

@@ -37,6 +37,28 @@ TEST_F(CudaSim, AgreesWithTheCpu) {
     }
 }
 
+TEST_F(CudaSim, EachAnalysisAgreesWithTheCpu) {
+    write("a.csv", wells_table({"A1", "A2"}) + "A1,NA,1\nA2,2,\n");
+    const std::string data = "a.csv --by well --restarts 1 --algorithm em --tol 0 --max-iter 5 ";
+    const std::pair<std::string, Texts> cases[] = {
+        {"-k 1..2 --covariance diag,full --criterion icl", {"k", "icl", "missing", "mean_1_x"}},
+        {"--start chosen.csv", {"loglik"}},
+        {"--prior conjugate --weights equal", {"objective", "mean_2_y"}},
+        {"-k 1 --se --intervals wald", {"mean_1_x_se", "covariance_1_x_y_hi"}},
+        {"-k 1 --intervals parametric --bootstrap 9 --level 0.8", {"mean_1_x_lo"}},
+        {"-k 1 --intervals nonparametric --bootstrap 9 --level 0.8", {"mean_1_y_hi"}},
+        {"-k 1 --test bootstrap --bootstrap 4", {"statistic", "p_value", "q_value"}}};
+    write("chosen.csv", "id,k,mean_1_x,mean_1_y,mean_2_x,mean_2_y,model\n"
+                        "A1,1,0,0,,,gmm k=1\nA2,2,0,0,3,3,gmm k=2\n");
+    for (const auto &[options, columns] : cases) {
+        SCOPED_TRACE(options);
+        const Outcome outcome = run_on_double("fit gmm " + data + options + " --device cuda");
+        ASSERT_EQ(outcome.code, 0) << outcome.err;
+        EXPECT_THAT(outcome.err, HasSubstr("on cuda:0"));
+        expect_close(Csv(outcome.out), fit(data + options + " --device cpu"), columns);
+    }
+}
+
 TEST_F(CudaSim, DrawsAndStudiesAsTheCpuDoes) {
     const std::string truth =
         " gmm --truth 'weight=.5,.5 mean=-2,2 variance=1' --samples 40 --replicates 4";

@@ -109,3 +109,24 @@ def test_a_failure_of_the_device_is_an_exception():
     with pytest.raises(RuntimeError, match="cuda"):
         fit_on("cuda", blobs(1))
     assert fit_on("cuda", blobs(1)).converged.all()
+
+
+@pytest.mark.filterwarnings("ignore::emfit.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"k": range(1, 3), "candidates": True, "prior": "conjugate"},
+        {"k": 1, "se": True, "intervals": "wald"},
+        {"k": 1, "intervals": "parametric", "bootstrap": 9, "level": 0.8},
+        {"k": 1, "test": "bootstrap", "bootstrap": 4},
+    ],
+)
+def test_each_analysis_takes_values_on_the_gpu(options):
+    x = blobs(2, 40)
+    x[:, ::7, 0] = np.nan
+    options = options | {"restarts": 1, "algorithm": "em", "tol": 0, "max_iter": 5}
+    fits = emfit.fit("gmm", GpuArray.of(x), **options)
+    assert fits.device == "cuda:0"
+    on_cpu = emfit.fit("gmm", x, device="cpu", **options)
+    frames = (each.to_frame().select_dtypes("number") for each in (fits, on_cpu))
+    assert_allclose(*frames, 1e-6, 1e-9)

@@ -1,6 +1,7 @@
 #include "parameter_file.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,9 +15,10 @@ static const char *list_forms(const table *data, size_t column) {
         char room[NUMBER_TEXT_SIZE];
         const char *form = strstr(table_text(data, row, column, room), FORM);
         form = form ? form + strlen(FORM) : "";
-        const size_t length = strcspn(form, " ");
-        if (length > 0 && !memmem(forms, strlen(forms), form, length))
-            forms = lasting_text("%s%s%.*s", forms, *forms ? "," : "", (int)length, form);
+        char word[NUMBER_TEXT_SIZE];
+        snprintf(word, sizeof word, "%.*s", (int)strcspn(form, " "), form);
+        if (!strstr(forms, word))
+            forms = lasting_text("%s%s%s", forms, *forms ? "," : "", word);
     }
     return forms;
 }

@@ -1,5 +1,6 @@
 """Users' arrays in a form that the library can read, copied only if it cannot read their type."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -33,6 +34,8 @@ def host_array(name: str, given: Any) -> Array:
         if array.dtype not in NATIVE_TYPES or not array.flags.aligned:
             if array.dtype.kind not in "biufcO":
                 raise TypeError(f"its type is {array.dtype}")
+            if array.dtype == object and (pandas := sys.modules.get("pandas")):
+                array = np.where(pandas.isna(array), np.nan, array)
             array = array.astype(complex if array.dtype.kind == "c" else float)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name}: it is not an array of numbers: {error}") from None

@@ -16,7 +16,7 @@ from ._stored_fits import FIT_COLUMNS, Cells, fits_of
 from ._tables import Rates, Study, Table, numbers_if_all_are
 
 NEWEST_FORMAT = 1
-TEXT_COLUMNS = ("id", "best_noise")
+TEXT_COLUMNS = ("id", "best_noise", "reason")
 
 
 def record_of(path: Path) -> dict[str, Any]:

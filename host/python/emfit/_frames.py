@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import (
+    infer_dtype,
     is_bool_dtype,
     is_complex_dtype,
     is_list_like,
@@ -40,11 +41,17 @@ def column_of(frame: pd.DataFrame, argument: str, name: Any) -> "pd.Series[Any]"
     raise ValueError(f"{argument}: the frame has no column {name!r}{advice}")
 
 
+def holds_numbers(column: "pd.Series[Any]") -> bool:
+    """A None or pd.NA among numbers leaves pandas with a column of objects."""
+    kinds = ("floating", "integer", "mixed-integer-float", "empty")
+    return is_numeric_dtype(column) or (is_object_dtype(column) and infer_dtype(column) in kinds)
+
+
 def numbers_of(frame: pd.DataFrame, argument: str, names: list[Any]) -> Array:
     numbers = []
     for name in names:
         column = column_of(frame, argument, name)
-        if not is_numeric_dtype(column):
+        if not holds_numbers(column):
             raise TypeError(f"{argument}: the column {name!r} is not numeric, but {column.dtype}")
         numbers.append(
             column.to_numpy(complex if is_complex_dtype(column) else float, False, np.nan)
@@ -89,15 +96,15 @@ def check_is_text(name: Hashable, column: "pd.Series[Any]") -> None:
         )
 
 
-def value_columns(frame: pd.DataFrame, taken: list[Hashable]) -> list[Any]:
-    for name, column in frame.select_dtypes(exclude="number").items():
-        if name not in (*taken, ROW_NAMES):
+def value_columns(frame: pd.DataFrame, taken: list[Hashable], keeps_empty: bool) -> list[Any]:
+    names = []
+    for name, column in frame.items():
+        if name in (*taken, ROW_NAMES):
+            continue
+        if not holds_numbers(column):
             check_is_text(name, column)
-    names = [
-        name
-        for name, dtype in frame.dtypes.items()
-        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and name not in (*taken, ROW_NAMES)
-    ]
+        elif not is_bool_dtype(column) and (keeps_empty or column.notna().any()):
+            names.append(name)
     if not names:
         raise ValueError("values: the frame has no numeric column without another role")
     return names
@@ -139,7 +146,7 @@ def batch_of_frame(
         ]
     roles = {info.name: given for info, given in inputs.items() if names_columns(info, given)}
     taken = [*key_names, *(name for given in roles.values() for name in as_names(given))]
-    names = as_names(columns) or value_columns(frame, taken)
+    names = as_names(columns) or value_columns(frame, taken, rows or frame.empty)
     values = numbers_of(frame, "columns", names)
     if rows:
         if inputs:

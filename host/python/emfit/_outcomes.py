@@ -9,6 +9,7 @@ from . import _native
 from ._arrays import Array
 
 OUTCOMES = ("status", "reason", "reason_feature", "n", "loglik", "bic")
+COMPANIONS = ("se", "lo", "hi")  # the column mean_1_se is from the output se_mean
 STATUS_NAMES = np.array(_native.statuses())
 MOST_REASONS_SHOWN = 3
 

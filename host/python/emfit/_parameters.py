@@ -10,7 +10,8 @@ from . import _native
 from ._arrays import Array, bind_input, host_array, is_on_gpu, readable
 from ._batch import Batch
 from ._catalogue import Option, keywords_of
-from ._fits import Fits
+from ._choices import own_blocks
+from ._fits import Fits, form_of
 from ._request import Request, option_text
 
 Parameters = str | Mapping[str, Any] | Fits
@@ -40,11 +41,8 @@ def parameter_text(argument: str, given: Parameters) -> str:
     if isinstance(given, Fits):
         if len(given) != 1:
             raise ValueError(f"{argument}: it has {len(given)} fits; choose one, as in fits[0]")
-        blocks: dict[str, list[float]] = {}
-        for _, block, offset, _, derived in given._columns:
-            if not derived:
-                blocks.setdefault(block, []).append(given.params[block].flat[offset])
-        given = blocks
+        derived = {block for _, block, _, _, is_derived in given._columns if is_derived}
+        given = {name: block for name, block in own_blocks(given).items() if name not in derived}
     if isinstance(given, Mapping):
         return " ".join(block_text(argument, name, block) for name, block in given.items())
     if not isinstance(given, str):
@@ -56,7 +54,7 @@ def adopt_form(request: Request, argument: str, fits: Fits) -> None:
     """Takes the options that the parameters need to make sense, and what else the call should."""
     if fits.model != request.model:
         raise ValueError(f"{argument}: it is a fit of {fits.model}, not of {request.model}")
-    form = fits._form
+    form = form_of(fits.descriptions[0]) if argument == "truth" else fits._form
     if request.call != _native.FOR_PREDICT:
         form.pop("limit", None)  # it describes the old data, not their distribution
     request.set_defaults(form if argument == "start" else form | fits._shared)
@@ -98,7 +96,7 @@ def set_sweep(request: Request, sweep: str | Mapping[str, Iterable[Any]] | None)
             parameter_text(name, value) if is_parameters else option_text(option, value)
             for value in values
         ]
-        has_commas = is_parameters or "," in option.placeholder
+        has_commas = is_parameters or "," in option.placeholder + "".join(texts)
         axes.append(f"{name}={('|' if has_commas else ',').join(texts)}")
     request.set("sweep", ";".join(axes))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ._extras import needs_extra
 from ._files import read
-from ._fits import Fits
+from ._fits import Fits, rows_of
 from ._plot_data import read_data
 from ._tables import Rates, Study, Table
 
@@ -20,26 +20,33 @@ if TYPE_CHECKING:
 
 EXIT_FAILED, EXIT_USAGE = 1, 2
 OPTIONS_FOR = {
-    "fits": ("id", "kind", "count", "features", "point", "data", "no_data"),
+    "fits": ("id", "kind", "count", "parameter", "features", "point", "data", "no_data"),
     "a study": ("x", "y"),
     "rates": (),
     "traces": ("id", "count"),
+    "candidates": ("id", "count"),
 }
 
 
 def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        "emfit-plot", description="Draws the result of emfit fit, study or rate, or a trace."
+        "emfit-plot",
+        description="Draws the result of emfit fit, study or rate, a trace, or candidates.",
     )
     add = parser.add_argument
     add("result", type=Path, metavar="RESULT", help="the CSV file")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
     add("--dpi", type=int, default=120, metavar="N", help="dots per inch (default: %(default)s)")
-    add = parser.add_argument_group("fits and traces").add_argument
-    add("--id", help="the problem to draw (default: the worst fits, or the longest traces)")
+    add = parser.add_argument_group("fits, traces and candidates").add_argument
+    add(
+        "--id",
+        help="the problem to draw (default: the worst fits, the longest traces, or the first)",
+    )
     add("--count", type=int, metavar="N", help="how many of those (default: 12)")
     add = parser.add_argument_group("fits").add_argument
-    add("--kind", choices=("fit", "worst", "noise"), help="noise is where NEM may move a point")
+    kinds = ("fit", "worst", "noise", "estimates")
+    add("--kind", choices=kinds, help="noise is where NEM may move a point")
+    add("--parameter", metavar="NAME", help="for estimates: a block such as mean, or a column")
     add("--features", metavar="COL[,COL]", help="the one or two to show (default: the first)")
     add("--point", type=float, nargs=2, action="append", metavar=("X", "Y"), help="for noise")
     add("--data", nargs="+", metavar="FILE", help="the data (default: those in RESULT.json)")
@@ -74,7 +81,9 @@ def draw_fits(whole: Fits, given: argparse.Namespace, count: int) -> "Figure":
 
     fits = whole if given.id is None else whole[whole._position("--id", given.id)]
     features = tuple(given.features.split(",")) if given.features else ()
-    return plot_fits(fits, given.kind, None, features, count, given.point, None, data_of)
+    return plot_fits(
+        fits, given.kind, None, features, count, given.point, None, data_of, given.parameter
+    )
 
 
 def draw_traces(table: Table, given: argparse.Namespace, count: int) -> "Figure":
@@ -87,6 +96,19 @@ def draw_traces(table: Table, given: argparse.Namespace, count: int) -> "Figure"
     if not chosen:
         raise ValueError(f"--id: there is no trace with the id {given.id!r}")
     return plot_traces(ids[chosen], [traces[place] for place in chosen], name, "", count, None)
+
+
+def draw_candidates(table: Table, given: argparse.Namespace, count: int) -> "Figure":
+    from .plots import check_count, plot_criteria
+
+    check_count(count)
+    starts = np.flatnonzero(table["model"] == table["model"][0])
+    ids, parts = table["id"][starts], np.split(np.arange(len(table["id"])), starts[1:])
+    chosen = [place for place, key in enumerate(ids) if given.id in (None, key)]
+    if not chosen:
+        raise ValueError(f"--id: there is no problem with the id {given.id!r}")
+    tables = [rows_of(table.columns, parts[place]) for place in chosen[:count]]
+    return plot_criteria(ids[chosen], tables, len(chosen), None)
 
 
 def draw(given: argparse.Namespace) -> "Figure":
@@ -104,6 +126,9 @@ def draw(given: argparse.Namespace) -> "Figure":
     if all(name in result for name in ("id", "iteration", "loglik")):
         check_options(given, "traces")
         return draw_traces(result, given, count)
+    if all(name in result for name in ("id", "k", "status", "chosen", "model")):
+        check_options(given, "candidates")
+        return draw_candidates(result, given, count)
     raise ValueError(f"{given.result} is not the result of emfit fit, study or rate, nor a trace")
 
 

@@ -15,6 +15,8 @@ from ._catalogue import Input, Option, keywords_of, models, suggestion
 def option_text(option: Option, value: Any) -> str:
     if isinstance(value, str | int | float):
         return str(value)
+    if isinstance(value, range) and option.name == "k" and value.step == 1 and value[1:]:
+        return f"{value[0]}..{value[-1]}"
     if isinstance(value, Mapping):
         raise TypeError(f"{option.name}: it cannot be a mapping")
     if isinstance(value, Iterable):

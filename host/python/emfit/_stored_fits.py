@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Array, bind_outputs
+from ._arrays import Array
 from ._batch import id_array
 from ._catalogue import Input, Option, keywords_of
 from ._fits import Column, Fits, id_text
-from ._outcomes import STATUS_NAMES
+from ._outcomes import COMPANIONS, STATUS_NAMES
 from ._request import Request
 
 FIT_COLUMNS = ("status", "n", "iterations", "loglik", "bic", "model", "reason")
@@ -36,6 +36,12 @@ def names_in(text: str) -> list[str]:
     return [re.sub(r"\\(.)", r"\1", name) for name in split_escaped(text, ",")]
 
 
+def is_companion(cells: Cells, name: str) -> bool:
+    stem, _, kind = name.rpartition("_")
+    sign = "se_status" if kind == "se" else f"{stem}_lo" if kind == "hi" else f"{stem}_hi"
+    return kind in COMPANIONS and stem in cells and sign in cells
+
+
 def features_of(cells: Cells, described: dict[str, str]) -> tuple[str, ...]:
     if "rows" in described:
         return ()
@@ -43,7 +49,8 @@ def features_of(cells: Cells, described: dict[str, str]) -> tuple[str, ...]:
         return tuple(names_in(described["columns"]))
     # In a frame from Python, only the parameters' names tell.
     first = "(?:mean|rate|amplitude_re)_1_" + "1_" * (described.get("emission") == "gmm")
-    return tuple(found[1] for name in cells if (found := re.match(f"{first}(.+)", name)))
+    names = [name for name in cells if not is_companion(cells, name)]
+    return tuple(found[1] for name in names if (found := re.match(f"{first}(.+)", name)))
 
 
 def stand_ins(model: str, form: dict[str, str], cells: Cells, features: int) -> dict[str, Any]:
@@ -61,10 +68,10 @@ def stand_ins(model: str, form: dict[str, str], cells: Cells, features: int) -> 
     return {"pulse": [1]} if form.get("kind") == "delays" else {}
 
 
-def blocks_of(
+def plan_of(
     model: str, form: dict[str, str], features: tuple[str, ...], cells: Cells
-) -> tuple[list[Column], dict[str, Array]]:
-    """The library lays them out, for a batch with no rows."""
+) -> _native.Plan:
+    """The library lays out the blocks, for a batch with no rows."""
     request, width = Request(model, _native.FOR_FIT, {}), len(features) or 1
     request.set_defaults(form | stand_ins(model, form, cells, width))
     kind = complex if form.get("sampling") == "complex" else float
@@ -72,12 +79,47 @@ def blocks_of(
     request.plan.input("offsets", np.zeros(len(cells["status"]) + 1, int))
     if features:
         request.plan.name_features(features)
-    columns = request.plan.columns()
-    params = bind_outputs(request.plan, {column[1]: None for column in columns})
-    flat = {name: block.reshape(len(block), -1) for name, block in params.items()}
+    return request.plan
+
+
+def blocks_of(
+    plan: _native.Plan, columns: list[Column], cells: Cells, ending: str
+) -> dict[str, Array]:
+    if ending:
+        columns = [each for each in columns if is_companion(cells, each[0] + ending)]
+    blocks = {block: np.empty(*plan.describe(block)) for block in {each[1]: 0 for each in columns}}
+    flat = {name: block.reshape(len(block), -1) for name, block in blocks.items()}
     for name, block, offset, mirror, _ in columns:
-        flat[block][:, offset] = flat[block][:, mirror] = numbers_in(cells, name)
-    return columns, params
+        flat[block][:, offset] = flat[block][:, mirror] = numbers_in(cells, name + ending)
+    return blocks
+
+
+def reports_of(plan: _native.Plan, cells: Cells, first_parameter: str) -> dict[str, Array]:
+    """The library's outputs among the columns between `bic` and the parameters."""
+    names, reports = list(cells), {}
+    for name in names[names.index("bic") + 1 : names.index(first_parameter)]:
+        try:
+            kind = plan.describe(name)[1]
+        except ValueError:
+            continue  # the user's own
+        is_text = name == "se_status"
+        reports[name] = np.array(cells[name]) if is_text else numbers_in(cells, name).astype(kind)
+    return reports
+
+
+def padded_forms(rows: list[dict[str, str]], cells: Cells) -> list[dict[str, str]]:
+    """Lists of k and covariance that hold all the rows of a choice, the simplest first."""
+    found = (re.match(r"[a-z]+_(\d+)", name) for name in cells)
+    least, most = (
+        min(int(row["k"]) for row in rows),
+        max((int(m[1]) for m in found if m), default=1),
+    )
+    form = rows[0] | {"k": f"{least}..{most}" if least < most else str(most)}
+    if "covariance" not in form:
+        return [form]
+    used = [row["covariance"] for row in rows]
+    lists = (dict.fromkeys([*used, *wider]) for wider in ([], ["diag"], ["full"]))
+    return [form | {"covariance": ",".join(names)} for names in lists]
 
 
 def inputs_of(model: str, described: dict[str, str]) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -116,19 +158,42 @@ def are_positions(ids: list[str]) -> bool:
     return ids == [str(first + place) for place in range(len(ids))]
 
 
+def split_model(text: str) -> tuple[str, dict[str, str]]:
+    model, *items = split_escaped(text, " ") or [""]
+    return model, dict(item.partition("=")[::2] for item in items)
+
+
+def options_in(text: str) -> dict[str, str]:
+    model, described = split_model(text)
+    offered = keywords_of(model)
+    return {name: each for name, each in described.items() if isinstance(offered.get(name), Option)}
+
+
+def description_of(model: str, form: dict[str, str]) -> str:
+    return " ".join([model, *(f"{name}={text}" for name, text in form.items())])
+
+
 def fits_of(cells: Cells, record: dict[str, Any]) -> Fits:
-    if len(set(cells["model"])) > 1:
+    texts = dict.fromkeys(cells["model"])
+    is_choice = "k" in cells and all(" k=" in text for text in texts)
+    if len({re.sub(r" (k|covariance)=\S+", "", text) if is_choice else text for text in texts}) > 1:
         raise ValueError("its rows are of several models")
-    model, *items = split_escaped(cells["model"][0], " ") or [""]
-    described, offered = dict(item.partition("=")[::2] for item in items), keywords_of(model)
-    form = {name: text for name, text in described.items() if isinstance(offered.get(name), Option)}
+    model, described = split_model(cells["model"][0])
+    offered, own = keywords_of(model), {text: options_in(text) for text in texts}
     features, ids = features_of(cells, described), ids_of(cells)
-    columns, params = blocks_of(model, form, features, cells)
+    for form in padded_forms([*own.values()], cells) if is_choice else own.values():
+        plan = plan_of(model, form, features, cells)
+        columns = plan.columns()
+        if all(column[0] in cells for column in columns):
+            break
+    params = blocks_of(plan, columns, cells, "")
+    se, lo, hi = (blocks_of(plan, columns, cells, f"_{kind}") for kind in COMPANIONS)
+    descriptions = {text: description_of(model, options) for text, options in own.items()}
     roles, shared = inputs_of(model, described)
     by, chosen, files = (names_in(described.get(name, "")) for name in ("by", "columns", "files"))
     return Fits(
         model=model,
-        description=" ".join([model, *(f"{name}={text}" for name, text in form.items())]),
+        description=description_of(model, form),
         options={
             name: text
             for name, text in record.get("options", {}).items()
@@ -141,7 +206,12 @@ def fits_of(cells: Cells, record: dict[str, Any]) -> Fits:
         loglik=numbers_in(cells, "loglik"),
         bic=numbers_in(cells, "bic"),
         reason=id_array(cells["reason"]),
+        missing=numbers_in(cells, "missing") if "missing" in cells else np.zeros(len(cells["n"])),
         params=params,
+        se=se,
+        lo=lo,
+        hi=hi,
+        reports=reports_of(plan, cells, columns[0][0]),
         outputs={},
         trace={},
         _codes=status_codes(cells),
@@ -150,6 +220,9 @@ def fits_of(cells: Cells, record: dict[str, Any]) -> Fits:
         _shared=shared,
         _lacking=(*files, *(name for name, given in roles.items() if isinstance(given, list))),
         _ids=id_array(ids) if ids else None,
+        _descriptions=id_array([descriptions[text] for text in cells["model"]])
+        if is_choice
+        else None,
         _is_keyed=bool(by) or next(iter(cells)) != "id" or not are_positions(ids),
         _frame_arguments=roles | {"by": by, "columns": chosen or None, "rows": "rows" in described},
     )

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # where data fill the axes
 DATA_GREY, INK = "0.8", "0.15"
-MOST_CHARACTERS, MOST_LEGEND_ENTRIES = 48, 12
+GRID_COLUMNS, MOST_CHARACTERS, MOST_LEGEND_ENTRIES = 4, 48, 12
 
 
 def colour(index: int) -> str:

@@ -11,9 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array
 from .._catalogue import keywords_of
-from .._fits import Fits
+from .._fits import Fits, form_of, rows_of
+from ._analyses import plot_criteria, plot_estimates
 from ._axes import (
     AS_TEXT,
+    GRID_COLUMNS,
     add_legend,
     colour,
     figure_of,
@@ -32,8 +34,8 @@ from ._view import View, view_of
 Features = tuple[int | str, ...]
 DataSource = Callable[[Fits], list[dict[str, Array]]]  # for each fit, as View.take_columns has them
 
-KINDS = ("fit", "worst", "trace", "noise")
-GRID_COLUMNS, MOST_IN_A_GRID, TITLE_CHARACTERS = 4, 100, 68
+KINDS = ("fit", "worst", "trace", "noise", "criterion", "estimates")
+MOST_IN_A_GRID, TITLE_CHARACTERS = 100, 68
 DRAWERS: dict[str, Callable[[Axes, View], None]] = {
     "gmm": draw_gmm,
     "poisson": draw_poisson,
@@ -48,9 +50,10 @@ DRAWERS: dict[str, Callable[[Axes, View], None]] = {
 def caption(fits: Fits) -> str:
     """The description, without the options that are at their defaults."""
     offered = keywords_of(fits.model)
+    form = form_of(fits.descriptions[0]) if len(fits) == 1 else fits._form
     items = [
         f"{name}={text}"
-        for name, text in fits._form.items()
+        for name, text in form.items()
         if name == "k" or text != getattr(offered[name], "default", None)
     ]
     return short(" ".join([fits.model, *items]))
@@ -58,7 +61,7 @@ def caption(fits: Fits) -> str:
 
 def draw_fit(ax: Axes, view: View) -> None:
     fit = view.fit
-    if all(np.isfinite(block).all() for block in fit.params.values()):
+    if all(np.isfinite(block).all() for block in view.params.values()):
         DRAWERS.get(fit.model, draw_fitted)(ax, view)
     elif len(view.usable) and not np.iscomplexobj(view.values):
         view.draw_histogram(ax)
@@ -73,7 +76,8 @@ def draw_fit(ax: Axes, view: View) -> None:
             title = name + (": " if len(name + title) < TITLE_CHARACTERS else "\n") + title
         set_title(ax, title)
     else:
-        set_title(ax, f"{name}: {outcome}", fontsize="small")
+        chosen = f"k={fit.k[0]}, " if "k" in fit.reports and fit.k[0] else ""
+        set_title(ax, f"{name}: {chosen}{outcome}", fontsize="small")
     if fit.reason[0]:
         reason = textwrap.fill(short(fit.reason[0], 120), 70 if view.is_alone else 34)
         box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
@@ -146,13 +150,24 @@ def plot_fits(
     points: Any,
     ax: Axes | None,
     data_of: DataSource | None = None,
+    parameter: str | None = None,
 ) -> Figure:
+    kind = kind or ("estimates" if parameter else None)
     kind = kind or ("fit" if len(fits) == 1 or values is not None else "worst")
     if kind not in KINDS:
         raise ValueError(f"kind: {kind!r} is not one of {', '.join(KINDS)}")
     check_count(count)
     if not len(fits):
         raise ValueError("there are no fits to draw")
+    if kind == "estimates":
+        return plot_estimates(fits, parameter, features, caption(fits), ax)
+    if parameter:
+        raise ValueError('parameter: it is for the kind "estimates"')
+    if kind == "criterion":
+        if fits._candidates is None:
+            raise ValueError("kind: these fits have no table; fit them with candidates=True")
+        tables = [rows_of(fits._candidates, row) for row in range(min(count, len(fits)))]
+        return plot_criteria(fits.ids, tables, len(fits), ax)
     if kind == "trace":
         if not fits.trace:
             raise ValueError("kind: these fits have no trace; fit them with trace=True")

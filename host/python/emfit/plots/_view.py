@@ -10,6 +10,7 @@ from .. import _native
 from .._arrays import Array, host_array, to_host
 from .._batch import Batch
 from .._catalogue import keywords_of
+from .._choices import own_blocks
 from .._fits import Fits
 from .._parameters import Parameters, adopt_form, set_start
 from .._predicting import predict_batch
@@ -42,7 +43,7 @@ class View:
 
     @property
     def params(self) -> dict[str, Array]:
-        return {name: block[0] for name, block in self.fit.params.items()}
+        return own_blocks(self.fit)
 
     @property
     def names(self) -> list[str]:
@@ -55,7 +56,7 @@ class View:
     @property
     def usable(self) -> Array:
         """The rows that can be drawn."""
-        return np.flatnonzero(np.isfinite(self.values).all(axis=1) & (self.weights > 0))
+        return np.flatnonzero(np.isfinite(self.values[:, self.shown]).all(1) & (self.weights > 0))
 
     def take_columns(self, columns: dict[str, Array]) -> None:
         """Takes the data and the predictions from the output of `emfit predict --with-data`."""
