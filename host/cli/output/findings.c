@@ -56,7 +56,7 @@ static void print_choices(const fit_job *job, const fit_results *results, const 
                        lasting_text("%s: %zu", models.items[i], counts[i]));
     const double smallest = strtod(strchr(models.items[0], '=') + 1, NULL),
                  largest = strtod(strchr(models.items[models.count - 1], '=') + 1, NULL);
-    if (largest > smallest && largest > 2)
+    if (largest > smallest && largest > 2 && !job->starts)
         print_group(job, sound_with(results, k, largest, largest),
                     "the largest k won, so a wider range of -k may hold a better one");
 }

@@ -104,7 +104,7 @@ def test_the_candidates_are_the_commands(groups, chosen, command):
     groups.to_csv("groups.csv", index=False)
     flags = ["--by=group", "-k1..4", f"--covariance={','.join(FORMS)}", "--candidates=all.csv"]
     command("fit", "gmm", "groups.csv", *flags)
-    stored = pd.read_csv("all.csv", index_col=0, float_precision="round_trip", na_filter=False)
+    stored = pd.read_csv("all.csv", index_col=0, na_filter=False)
     table = chosen.candidates
     assert_frame_equal(stored, table.astype({"chosen": int}), False, check_names=False)
     assert_array_equal(table.bic[table.chosen], chosen.bic)
