@@ -296,7 +296,9 @@ TEST_P(SignalErrors, OfEveryForm) {
         };
         for (const bool holds : {false, true}) {
             TRACE(name_of(scene) << (holds ? ", holding some" : ""));
-            Plan own = plan_for(scene, holds ? "fix=amplitude_re_2_x1," + location + "_1" : "");
+            const std::string amplitude =
+                scene.columns > 1 ? "amplitude_re_2_x1," : "amplitude_re_2,";
+            Plan own = plan_for(scene, holds ? "fix=" + amplitude + location + "_1" : "");
             bind(own.set("start", text_of(scene, scene.truth)).set("tol=1e-13"), scene, {values});
             const Outputs fit = fit_with_errors(own, names)[0];
             Freedoms freedoms;

@@ -28,7 +28,7 @@ TEST_P(Intervals, AreSymmetricOnAScaleWithoutBounds) {
             };
             const double x = fit.at(block)[i], slope = is_share ? x * (1 - x) : is_variance ? x : 1;
             const double half = z * fit.at("se_" + block)[i] / slope;
-            EXPECT_TRUE(close_to({scaled("lo_"), scaled("hi_")},
+            EXPECT_TRUE(close_to(Numbers{scaled("lo_"), scaled("hi_")},
                                  {scaled("") - half, scaled("") + half}, 1e-12));
         }
     }

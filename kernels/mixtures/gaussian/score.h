@@ -129,56 +129,66 @@ TEAM_INLINE void find_excesses(const fit_slot *slot, const gaussian_sizes *sizes
     }
 }
 
-/* Leaves P / 2 in place of each factor. */
-TEAM_INLINE void find_precisions(const gaussian_arrays *arrays) {
-    const gaussian_sizes *sizes = &arrays->sizes;
-    TEAM_FOR (k, sizes->spreads) {
-        double *factor = factor_of(arrays, k);
+/* An entry of W M W', or of W' M W, for a whitener W. Applying P = 2 W'W at once would lose twice
+ * as many digits to correlated features. */
+TEAM_INLINE double whitened_entry(const gaussian_sizes *sizes, const real *whitener,
+                                  const double *matrix, feature_pair pair, bool transposed) {
+    if (!sizes->full)
+        return matrix[pair.a] * whitener[pair.a] * whitener[pair.a];
+    double sum = 0;
+    TEAM_ROLLED
+    for (int c = transposed ? pair.a : 0; c < (transposed ? sizes->features : pair.a + 1); c++) {
         TEAM_ROLLED
-        for (int i = 0; i < sizes->moments; i++) {
-            const double entry = whitener_of(arrays, k)[i];
-            factor[i] = sizes->full ? entry : entry * entry;
-        }
-        if (sizes->full)
-            cholesky_square(factor, sizes->features);
+        for (int d = transposed ? pair.b : 0; d < (transposed ? sizes->features : pair.b + 1); d++)
+            sum += whitener[packed_index(pair.a, c)] * matrix[packed_index(c, d)] *
+                   whitener[packed_index(pair.b, d)];
     }
+    return sum;
 }
 
 TEAM_INLINE void score_means(const fit_slot *slot, const gaussian_arrays *arrays, double *score) {
     const gaussian_sizes *sizes = &arrays->sizes;
     const double shrinkage = has_prior(slot) ? slot->job->settings.prior.shrinkage : 0;
-    TEAM_FOR (i, sizes->components * sizes->features) {
-        const int k = i / sizes->features, a = i % sizes->features;
-        const int first = gaussian_mean_at(sizes, k);
-        double sum = 0;
+    TEAM_FOR (k, sizes->components) {
+        const double *sums = gaussian_sums_of(slot, sizes, k) + 1;
+        const double *mean = SLOT_ARRAY(slot, trial) + gaussian_mean_at(sizes, k);
+        double *own = score + gaussian_mean_at(sizes, k);
         TEAM_ROLLED
-        for (int b = sizes->full ? 0 : a; b < (sizes->full ? sizes->features : a + 1); b++)
-            sum += factor_of(arrays, k)[sizes->full ? packed_index(a, b) : a] *
-                   (gaussian_sums_of(slot, sizes, k)[1 + b] -
-                    shrinkage * SLOT_ARRAY(slot, trial)[first + b]);
-        score[first + a] = 2 * sum;
+        for (int a = 0; a < sizes->features; a++) {
+            const real *row = whitener_of(arrays, k) + diagonal_index(sizes->full, a) - a;
+            double white = own[a] = 0;
+            TEAM_ROLLED
+            for (int b = sizes->full ? 0 : a; b <= a; b++)
+                white += row[b] * (sums[b] - shrinkage * mean[b]);
+            TEAM_ROLLED
+            for (int b = sizes->full ? 0 : a; b <= a; b++)
+                own[b] += 2 * row[b] * white;
+        }
     }
 }
 
-/* A covariance off the diagonal stands for two entries. */
+/* The excesses go to the factors' places and back. A covariance stands for two entries. */
 TEAM_INLINE void score_spreads(const fit_slot *slot, const gaussian_arrays *arrays, double *score) {
     const gaussian_sizes *sizes = &arrays->sizes;
-    const int features = sizes->features;
+    TEAM_ROLLED
+    for (int back = 0; back < 2; back++) {
+        TEAM_FOR (i, sizes->spreads * sizes->moments) {
+            const int k = i / sizes->moments, moment = i % sizes->moments;
+            double *excess = gaussian_sums_of(slot, sizes, k) + 1 + sizes->features;
+            double *white = factor_of(arrays, k);
+            (back ? excess : white)[moment] =
+                whitened_entry(sizes, whitener_of(arrays, k), back ? white : excess,
+                               pair_of_moment(sizes, moment), back);
+        }
+        team_sync();
+    }
     TEAM_FOR (i, sizes->spreads * sizes->spread_size) {
         const int k = i / sizes->spread_size, own = i % sizes->spread_size;
         const feature_pair pair = pair_of_moment(sizes, own);
-        const double *half = factor_of(arrays, k);
-        const double *excess = gaussian_sums_of(slot, sizes, k) + 1 + features;
         double sum = 0;
         TEAM_ROLLED
-        for (int c = 0; c < features; c++) {
-            TEAM_ROLLED
-            for (int d = 0; sizes->full && d < features; d++)
-                sum += half[packed_index(pair.a, c)] * excess[packed_index(c, d)] *
-                       half[packed_index(d, pair.b)];
-            if (!sizes->full && (sizes->spherical || c == own))
-                sum += half[c] * excess[c] * half[c];
-        }
+        for (int moment = own; moment < (sizes->spherical ? sizes->moments : own + 1); moment++)
+            sum += gaussian_sums_of(slot, sizes, k)[1 + sizes->features + moment];
         score[gaussian_spread_at(sizes, k) + own] = (pair.a == pair.b ? 2 : 4) * sum;
     }
 }
@@ -189,7 +199,6 @@ TEAM_INLINE void gaussian_score(const fit_slot *slot, double *score) {
     score_shares(slot, 0, sizes->components, gaussian_sums_of(slot, sizes, 0),
                  1 + sizes->features + sizes->moments, score);
     find_excesses(slot, sizes);
-    find_precisions(&arrays);
     team_sync();
     score_means(slot, &arrays, score);
     score_spreads(slot, &arrays, score);
