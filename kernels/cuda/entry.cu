@@ -64,6 +64,8 @@ reside(JOB) {
         move_work(shared, slot.work, job.layout.work_size);
         slot.work = shared;
     }
+    /* The specialised kernel has no registers to spare for them. */
+    slot.finds_errors = slot.finds_errors && Features == 0;
     engine_reside(slot, Features);
     if (job.work_in_shared)
         move_work(slot_at(&job, slot.index, 0).work, slot.work, job.layout.work_size);
@@ -114,7 +116,7 @@ static kernel_function function_of(UNUSED int kernel, UNUSED const fit_job *job)
         return move;
 #endif
 #if MODEL_SPECIALISES_FEATURES
-    if (job->shape.features == 1)
+    if (job->shape.features == 1 && !job->finds_errors)
         return reside<1>;
 #endif
     return reside<0>;

@@ -123,7 +123,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
 #if MODEL_HAS_SCORE
-        if (state->run.kind == RUN_TO_INFORM)
+        if (slot->finds_errors && state->run.kind == RUN_TO_INFORM)
             return begin_informing(slot, &state->run);
 #endif
         return begin_start(slot, state);
@@ -138,7 +138,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
 #endif
     case STAGE_ITERATE:
 #if MODEL_HAS_SCORE
-        if (state->run.kind == RUN_TO_INFORM)
+        if (slot->finds_errors && state->run.kind == RUN_TO_INFORM)
             return inform(slot, &state->run);
 #endif
         return iterate(slot, state);
@@ -147,7 +147,7 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_REPORT:
         export_result(slot, state);
 #if MODEL_HAS_SCORE || MODEL_KNOWS_ERRORS
-        if (slot->job->finds_errors)
+        if (slot->finds_errors)
             export_errors(slot, state);
 #endif
         team_count_up(&slot->job->queue->finished);

@@ -50,8 +50,9 @@ typedef struct {
     model_shape shape; /* a copy, so that a specialised kernel can make part of it constant */
     int index;
     double *work;
-    real *data;    /* the problem, centred and scaled, tile after tile */
-    real *scratch; /* one tile, which belongs to the team */
+    real *data;        /* the problem, centred and scaled, tile after tile */
+    real *scratch;     /* one tile, which belongs to the team */
+    bool finds_errors; /* a copy too */
 } fit_slot;
 
 /* The slot of that index, and the scratch tile of that team, where the host allocated them. */
@@ -62,7 +63,8 @@ TEAM_INLINE fit_slot slot_at(const fit_job *job, int index, int team) {
                            job->work + (int64_t)index * job->layout.work_size,
                            (real *)job->data + index * job->data_size,
                            (real *)job->tiles +
-                               (int64_t)team * job->layout.tile_columns * TILE_STRIDE};
+                               (int64_t)team * job->layout.tile_columns * TILE_STRIDE,
+                           job->finds_errors};
     return slot;
 }
 
