@@ -1,3 +1,5 @@
+#include <cuda_runtime.h>
+
 #include "kernels/cuda/kernels.h"
 
 enum { THREADS = 128 };

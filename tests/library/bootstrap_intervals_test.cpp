@@ -183,7 +183,7 @@ TEST_P(BootstrapCoverage, OfAToneAtTheEndOfItsRangeAndItsNoise) {
 TEST_P(BootstrapIntervals, AreTheSameInAnyBatchAndBadProblemsGetNone) {
     Random random(6);
     Batch batch = {two_groups(random, 30, 8), Data{}, Data{{1, INFINITY, 2, 3}},
-                   two_groups(random, sized(1100, 21), 8)};
+                   two_groups(random, sized(1100, 40), 8)};
     batch[0].values[4] = NAN;
     const Names names = {"valid_replicates", "lo_mean", "hi_variance", "status"};
     for (const char *kind : kinds) {
