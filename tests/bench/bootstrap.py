@@ -50,6 +50,6 @@ def beside_mclust(settings: Settings) -> None:
         *("K", "Options", "emfit", "mclust", "Speed-up", "Target"),
         *("Statistics", "p-values", "Valid replicates"),
     )
-    # The last has mclust's own effort: one start, and its tolerance.
+    # The last is near mclust's own effort: one start, and a loose tolerance.
     for k in (1, 2):
         compare(settings, k, [{}, {"exceedances": "all"}, {"restarts": 1, "tol": 1e-5}])
