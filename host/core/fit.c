@@ -59,10 +59,10 @@ static slot_layout lay_out_slot(const fit_job *job, const model_sizes *sizes, in
     layout.maximum = take(&used, job->measures_reach ? sizes->parameters : 0);
     layout.steps =
         take(&used, job->measures_rate ? (double)sizeof(step_history) / sizeof(double) : 0);
+    layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.information =
         take(&used,
              job->finds_errors && sizes->has_score ? information_size(layout.parameter_count) : 0);
-    layout.search = take(&used, (double)sizeof(search_memory) / sizeof(double));
     layout.statistics = take(&used, statistics);
     layout.partition = take(&used, partition_work_size(shape));
     used = align_if(sizes->aligns_work, used);
