@@ -1,11 +1,9 @@
 """The bootstrap test of K against K + 1 on acidity.csv, beside mclustBootstrapLRT."""
 
 import subprocess
+from functools import partial
 
-import numpy as np
-
-from binding import Fit
-from commands import CELLS, HERE
+from commands import CELLS, HERE, read_column, run_fit, scratch
 from measure import Settings, best_seconds, duration, print_header, print_row, ratio, verdict
 
 ACIDITY = CELLS.with_name("acidity.csv")
@@ -19,15 +17,17 @@ def mclust_test(k: int) -> list[float]:
 
 
 def compare(settings: Settings, k: int, variants: list[dict[str, object]]) -> None:
-    values = np.loadtxt(ACIDITY, skiprows=1)[None, :, None]
     their_seconds, their_statistic, their_p = min(mclust_test(k) for _ in range(2))
     for variant in variants:
-        options = {"k": k, "test": "bootstrap"} | variant
-        fit = Fit(settings.build, {"values": values}, options, settings.device, threads=1)
-        statistic, p, replicates = (
-            fit.output(name, np.empty(1)) for name in ("statistic", "p_value", "test_replicates")
-        )
-        seconds = best_seconds({"emfit": fit}, settings.rounds)["emfit"]
+        options = ["-k", k, "--test", "bootstrap", "--threads", 1, "--device", settings.device]
+        options += [f"--{name}={value}" for name, value in variant.items()]
+        with scratch() as folder:
+            run = partial(run_fit, settings, ACIDITY, folder / "test.csv", *options)
+            seconds = best_seconds({"emfit": run}, settings.rounds)["emfit"]
+            statistic, p, replicates = (
+                read_column(folder / "test.csv", name)
+                for name in ("statistic", "p_value", "test_replicates")
+            )
         print_row(
             f"{k} against {k + 1}",
             " ".join(f"`{name}={value}`" for name, value in variant.items()) or "Defaults",
@@ -46,7 +46,7 @@ def beside_mclust(settings: Settings) -> None:
         print(f"\nThe bootstrap is not timed: {ACIDITY} is absent.")
         return
     print_header(
-        "A test of 999 replicates on acidity.csv, one core",
+        "A test of 999 replicates on acidity.csv, the whole command, one core",
         *("K", "Options", "emfit", "mclust", "Speed-up", "Target"),
         *("Statistics", "p-values", "Valid replicates"),
     )
