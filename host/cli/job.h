@@ -10,6 +10,7 @@ typedef struct {
     batch problems;
     parameter_set parameters;
     emfit_array *starts; /* from a file, one for each block; `data` is NULL if it has none */
+    bool starts_from_choice;
 } fit_job;
 
 /* Reads the data, and binds it all. */

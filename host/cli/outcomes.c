@@ -44,26 +44,29 @@ static double **bind_blocks(binder *outputs, const parameter_set *set, const cha
     return blocks;
 }
 
-static name_list with_name(name_list names, const char *name) {
+static name_list with_name(name_list names, const char *name, size_t place) {
     for (size_t i = 0; i < names.count; i++)
         if (strcmp(names.items[i], name) == 0)
             return names;
     const name_list longer = {lasting_zeros(names.count + 1, sizeof name), names.count + 1};
     for (size_t i = 0; i < longer.count; i++)
-        longer.items[i] = i < names.count ? names.items[i] : name;
+        longer.items[i] = i == place ? name : names.items[i - (i > place)];
     return longer;
 }
 
 static void bind_analyses(binder *outputs, const fit_job *job, fit_results *results) {
     const invocation *run = job->run;
     const char *const *own = run->given.own;
-    const name_list reports = plan_lines(run, "reports");
-    results->reports =
-        bind_list(outputs, "", own[OPTION_SE] ? with_name(reports, "se_status") : reports);
+    name_list reports = plan_lines(run, "reports");
+    if (job->starts_from_choice) /* even if all its rows agree */
+        reports = with_name(reports, "k", 0);
+    if (own[OPTION_SE])
+        reports = with_name(reports, "se_status", reports.count);
+    results->reports = bind_list(outputs, "", reports);
     for (int kind = 0; kind < COMPANION_COUNT; kind++)
         if (kind == COMPANION_SE ? own[OPTION_SE] != NULL : !plan_has(run, "intervals", "none"))
             results->companions[kind] = bind_blocks(outputs, &job->parameters, COMPANIONS[kind]);
-    if (results->models.count > 1 || own[OPTION_CANDIDATES])
+    if (find_output(&results->reports, "k") || own[OPTION_CANDIDATES])
         results->candidate = bind_output(outputs, "candidate", EMFIT_INT32);
     if (own[OPTION_CANDIDATES]) {
         results->table = bind_list(outputs, "candidate_", plan_lines(run, "candidate_reports"));

@@ -144,7 +144,7 @@ emfit_error emfit_configure_worker(emfit_plan *worker, const emfit_plan *plan,
 /* Each candidate's emfit_plan_model, a line for each. */
 const char *emfit_candidate_texts(emfit_plan *plan);
 
-/* reports.c: names of outputs, each on a line. NULL if the plan cannot be resolved. */
+/* reports.c: names of outputs, each on a line. NULL, with a message, if the options clash. */
 
 /* Those with a number for each problem that the options call for. */
 const char *emfit_reported_outputs(emfit_plan *plan);

@@ -9,8 +9,24 @@ static const char *criterion_line(const emfit_plan *plan) {
     return lines[plan->resolved.criterion];
 }
 
+/* Whoever set one of these alone expects outputs, and would get none. */
+static emfit_error check_effects(emfit_plan *plan) {
+    const option_values *options = &plan->options;
+    const int intervals = (int)options->number[OPTION_INTERVALS];
+    const bool tests = options->number[OPTION_TEST] != TEST_NONE;
+    if (options->text[OPTION_LEVEL] && intervals == INTERVALS_NONE)
+        return REFUSE(plan->context, "option level: it needs intervals=wald, or another kind");
+    if (options->text[OPTION_BOOTSTRAP] && intervals < INTERVALS_PARAMETRIC && !tests)
+        return REFUSE(plan->context,
+                      "option bootstrap: it only counts replicates, so it needs "
+                      "intervals=parametric, intervals=nonparametric or test=bootstrap");
+    if (options->text[OPTION_EXCEEDANCES] && !tests)
+        return REFUSE(plan->context, "option exceedances: it needs test=bootstrap");
+    return EMFIT_OK;
+}
+
 const char *emfit_reported_outputs(emfit_plan *plan) {
-    if (emfit_plan_resolve(plan))
+    if (emfit_plan_resolve(plan) || check_effects(plan))
         return NULL;
     const double *number = plan->options.number;
     const bool chooses = plan->resolved.candidate_count > 1;

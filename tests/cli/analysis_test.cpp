@@ -61,10 +61,11 @@ TEST_F(Analysis, CountsMissingValuesAndImputesThem) {
 }
 
 TEST_F(Analysis, AShortRowLacksNothingButAnInnerOrWrittenGapIsMissing) {
-    write("rows.csv", "cell,a,b,c,d,e\nshort,1,2,4,,\ninner,1,,2,4,\nwritten,1,2,4,NA,NA\n");
+    write("rows.csv", "cell,a,b,c,d,e\nshort,1,2,4,,\ninner,1,,2,4,\nwritten,1,2,4,NA,NA\n"
+                      "whole,1,2,4,3,5\n");
     const Csv result = fit("rows.csv --rows -k 1");
-    EXPECT_THAT(result.column("missing"), ElementsAre("0", "1", "2"));
-    EXPECT_THAT(result.column("n"), Each("3"));
+    EXPECT_THAT(result.column("missing"), ElementsAre("0", "1", "2", "0"));
+    EXPECT_THAT(result.column("n"), ElementsAre("3", "3", "3", "5"));
     EXPECT_NEAR(result.number("loglik", 2), result.number("loglik", 0), 1e-9);
 }
 
@@ -122,6 +123,7 @@ TEST_F(Analysis, AChoiceServesAsAStartAndForAPrediction) {
         const Csv again = fit(data + " --start chosen.csv --max-iter 0");
         const Csv rows = table_of("predict chosen.csv groups.csv");
         EXPECT_EQ(again.column("model"), chosen.column("model"));
+        EXPECT_EQ(again.column("k"), chosen.column("k"));
         for (size_t problem = 0; problem < 3; problem++) {
             double loglik = 0;
             for (size_t row = 0; row < 120; row++)
@@ -180,12 +182,15 @@ TEST_F(Analysis, ErrorsAndIntervalsFollowTheirParameters) {
 }
 
 TEST_F(Analysis, SaysWhyThereIsNoError) {
-    const Outcome twins = run("fit poisson - --se --start rate=2,2 --fix rate <<E\n1\n2\n4\n3\nE");
+    write("counts.csv", "1\n2\n4\n3\n");
+    const Outcome twins = run("fit poisson counts.csv --se --start rate=2,2 --fix rate");
     EXPECT_EQ(Csv(twins.out).text("se_status"), "singular");
     EXPECT_EQ(Csv(twins.out).text("weight_1_se"), "");
     EXPECT_THAT(twins.err, HasSubstr("the information matrix is singular"));
     expect_usage_error("fit kmeans " + data + " --se", {"emfit: --se: "});
     expect_usage_error("fit kmeans " + data + " --intervals wald", {"emfit: --intervals: "});
+    expect_refusal(data + " --level 0.9", {"--level: it needs --intervals"});
+    expect_refusal(data + " --bootstrap 99", {"--bootstrap: ", "--test bootstrap"});
     write("named.csv", replaced(read("groups.csv"), "x,y", "dose,dose_se"));
     expect_refusal("named.csv --by group --se", {"two columns 'mean_1_dose_se'"});
 }

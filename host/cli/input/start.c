@@ -69,6 +69,7 @@ static void fill_starts(fit_job *job, const table *start, const int64_t *places,
 
 void load_starts(fit_job *job, parameter_file *file) {
     const invocation *run = job->run;
+    job->starts_from_choice = file->is_choice;
     adopt_components(run, file);
     adopt_form(run, file);
     job->parameters = describe_parameters(run);

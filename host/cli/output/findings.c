@@ -63,7 +63,7 @@ static void print_choices(const fit_job *job, const fit_results *results, const 
 
 static void print_errors(const fit_job *job, const fit_results *results, const double *status) {
     static const char *const remarks[] = {
-        [EMFIT_SE_BOUNDARY] = "a parameter is at its bound, so it has no error",
+        [EMFIT_SE_BOUNDARY] = "a parameter at its bound has no error; the other errors hold",
         [EMFIT_SE_SINGULAR] = "the information matrix is singular: the data do not determine every "
                               "parameter. Use a simpler model, or hold some with --fix",
         [EMFIT_SE_INDEFINITE] = "the fit is not at a maximum. Lower --tol or raise --max-iter"};

@@ -10,7 +10,8 @@ from ._outcomes import STATUS_NAMES, reasons_in_words
 
 def without_padding(block: Array) -> Array:
     present = np.nonzero(~np.isnan(block)) if block.ndim else ()
-    return block[(*(slice(along.max() + 1) for along in present if len(along)), ...)]
+    corner = tuple(slice(along.max() + 1) for along in present if len(along))
+    return np.asarray(block[corner])
 
 
 def own_blocks(fit: Fits) -> dict[str, Array]:

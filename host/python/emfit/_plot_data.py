@@ -74,10 +74,8 @@ def rows_by_id(command: list[str], folder: Path, ids: Iterable[str] | None) -> d
 
 def check_unchanged(fit: Fits, columns: dict[str, Array], files: list[str]) -> None:
     """The tolerance allows for a fit in float32."""
-    is_seen = ~np.isnan([each for name, each in columns.items() if name.startswith("value_")]).all(
-        0
-    )
-    weights = columns.get("sample_weight", np.ones(len(is_seen)))
+    gaps = np.isnan([each for name, each in columns.items() if name.startswith("value_")])
+    weights, is_seen = columns.get("sample_weight", np.ones(gaps.shape[1])), ~gaps.all(axis=0)
     found, expected = [weights[is_seen].sum()], [fit.n[0]]
     if "log_density" in columns and np.isfinite(columns["log_density"]).all():
         found, expected = [*found, weights @ columns["log_density"]], [*expected, fit.loglik[0]]

@@ -35,6 +35,7 @@ def predict_batch(
         _codes=common["status"],
         _is_batch=batch.is_list or batch.values.ndim == 3,
         _index=batch.index,
+        _features=batch.features,
     )
 
 

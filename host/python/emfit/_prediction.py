@@ -48,6 +48,7 @@ class Prediction:
     _codes: NDArray[np.int32]
     _is_batch: bool
     _index: Any  # of a frame
+    _features: tuple[str, ...]
 
     @property
     def status(self) -> NDArray[np.str_]:
@@ -88,8 +89,13 @@ class Prediction:
             array = np.concatenate(output) if self._is_batch else output
             if array.ndim == 1:
                 table[name] = array
-            else:
+            elif name != "fitted":
                 table |= {f"{name}_{k + 1}": column for k, column in enumerate(array.T)}
+            elif array.shape[1] == 1:
+                table[name] = array[:, 0]
+            else:
+                features = self._features or [f"x{j + 1}" for j in range(array.shape[1])]
+                table |= {f"{name}_{each}": array[:, j] for j, each in enumerate(features)}
         if self._is_batch and self.outputs:
             lengths = [len(rows) for rows in next(iter(self.outputs.values()))]
             problems = np.repeat(np.arange(len(lengths)), lengths)

@@ -86,7 +86,9 @@ def blocks_of(
     plan: _native.Plan, columns: list[Column], cells: Cells, ending: str
 ) -> dict[str, Array]:
     if ending:
-        columns = [each for each in columns if is_companion(cells, each[0] + ending)]
+        others = cells.keys() - {each[0] for each in columns}
+        lacking = {each[1] for each in columns if each[0] + ending not in others}
+        columns = [each for each in columns if each[1] not in lacking]
     blocks = {block: np.empty(*plan.describe(block)) for block in {each[1]: 0 for each in columns}}
     flat = {name: block.reshape(len(block), -1) for name, block in blocks.items()}
     for name, block, offset, mirror, _ in columns:

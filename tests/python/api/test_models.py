@@ -74,7 +74,8 @@ def test_predictions_follow_a_frames_own_rows():
         params = zip(*(block[0] for block in fits[row.well].params.values()), strict=True)
         parts = [w * stats.multivariate_normal(m, c).pdf([row.cd4, row.cd8]) for w, m, c in params]
         expected = [np.argmax(parts), *(parts / np.sum(parts)), np.log(np.sum(parts))]
-        assert_allclose(table.loc[row.Index], expected, 1e-9, 1e-14)
+        assert_allclose(table.loc[row.Index], [*expected, row.cd4, row.cd8], 1e-9, 1e-14)
+    assert list(table)[-2:] == ["fitted_cd4", "fitted_cd8"]
     one_for_all = fits["A1"].predict(new.drop(columns="well"))
     assert_array_equal(one_for_all.label, fits[0].predict(new[["cd4", "cd8"]].to_numpy()).label)
 

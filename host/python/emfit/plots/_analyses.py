@@ -65,7 +65,7 @@ def plot_criteria(ids: Any, tables: list[dict[str, Array]], total: int, ax: Axes
     """Each table has one problem's rows of the table of candidates."""
     if len(tables) > 1 and ax is not None:
         raise ValueError("problem: choose one of the fits, to draw it with ax")
-    columns, legend = min(len(tables), GRID_COLUMNS), {}
+    columns, legend = min(len(tables), GRID_COLUMNS), dict[str, Any]()
     grid = [own_or_new(ax)] if len(tables) == 1 else new_grid(len(tables), columns, (2.8, 2.2))
     for place, (ax, table) in enumerate(zip(grid, tables, strict=True)):
         name, handles = draw_criterion(ax, table)
