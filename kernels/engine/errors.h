@@ -17,7 +17,18 @@ TEAM_INLINE double interval_end(const block_shape *shape, block_index index, dou
     return positive ? shortfall * value * factor : value / (value + rest / factor);
 }
 
-TEAM_SELDOM void export_errors(const fit_slot *slot, const fit_state *state) {
+/* A GPU would otherwise work out its addresses in advance, and keep them in registers all through
+ * every fit. */
+TEAM_INLINE fit_slot slot_set_apart(fit_slot slot) {
+    TEAM_FORGET(slot.job);
+    TEAM_FORGET(slot.work);
+    TEAM_FORGET(slot.data);
+    slot.shape = slot.job->shape;
+    return slot;
+}
+
+TEAM_SELDOM void export_errors(const fit_slot *given, const fit_state *state) {
+    const fit_slot apart = slot_set_apart(*given), *slot = &apart;
     const fit_job *job = slot->job;
     double *errors = SLOT_ARRAY(slot, spare);
     const int status = is_sound(&state->best) ? model_errors(slot, state, errors) : EMFIT_SE_NO_FIT;

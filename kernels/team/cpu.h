@@ -15,6 +15,7 @@
 #define TEAM_UNROLL _Pragma("GCC unroll 10")
 #endif
 #define TEAM_ROLLED
+#define TEAM_FORGET(pointer) (void)(pointer)
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
 #if defined(__AVX512F__)

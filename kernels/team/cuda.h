@@ -15,10 +15,12 @@
 #define TEAM_UNROLL _Pragma("unroll")
 /* These loops seldom run twice, so unrolling them would only cost registers. */
 #define TEAM_ROLLED _Pragma("unroll 1")
+#define TEAM_FORGET(pointer) asm volatile("" : "+l"(pointer))
 #else
 #define TEAM_SELDOM static __attribute__((noinline, unused))
 #define TEAM_UNROLL
 #define TEAM_ROLLED
+#define TEAM_FORGET(pointer) (void)(pointer)
 #endif
 #define TEAM_HAS_CURAND
 

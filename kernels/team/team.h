@@ -19,7 +19,8 @@
  *   team_sync()                           orders memory between threads. Nothing else does
  *
  * A function that writes memory which other threads will read ends with team_sync(). One that most
- * fits never call is TEAM_SELDOM, which keeps it out of their loops.
+ * fits never call is TEAM_SELDOM, which keeps it out of their loops. After TEAM_FORGET(pointer),
+ * nothing that follows from the pointer can be computed earlier.
  *
  * Observations come in tiles of TILE_POINTS, a column per feature, TILE_STRIDE apart. A tile's
  * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES. Where lanes run across problems instead, a
