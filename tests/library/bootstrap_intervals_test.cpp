@@ -1,5 +1,6 @@
 // Bootstrap intervals: beside normal theory, in simulation, and in any batch.
 #include "support/bootstrap_fixture.h"
+#include "support/study.h"
 
 #include <algorithm>
 
@@ -156,6 +157,15 @@ TEST_P(BootstrapCoverage, OfAMixture) {
         EXPECT_GT(covered, 0.93) << kind;
         EXPECT_LT(covered, 0.965) << kind;
     }
+}
+
+TEST_P(BootstrapCoverage, InAStudy) {
+    Plan counts = plan_of("poisson", "samples=60 replicates=1500 reach=none");
+    counts.set("truth", "weight=1 rate=3.7").set("intervals=parametric bootstrap=39");
+    const Row summary = study(counts)[0];
+    EXPECT_EQ(summary["rate_1_intervals"], 1500);
+    EXPECT_GT(summary["rate_1_coverage"], 0.93);
+    EXPECT_LT(summary["rate_1_coverage"], 0.965);
 }
 
 TEST_P(BootstrapCoverage, OfAToneAtTheEndOfItsRangeAndItsNoise) {

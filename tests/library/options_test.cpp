@@ -120,6 +120,8 @@ TEST(Options, TheTableDescribesEveryDocumentedOption) {
         "precision",  "noise",      "cooling",       "noise_steps", "noise_kind", "device",
         "threads",    "chunk",      "device_memory", "truth",       "samples",    "features",
         "replicates", "sweep",      "criterion",     "search",      "reach"};
+    documented.insert({"weights", "prior", "prior_shrinkage", "prior_dof", "prior_scale"});
+    documented.insert({"intervals", "level", "test", "bootstrap", "exceedances"});
     EXPECT_EQ(names, documented);
     EXPECT_EQ(emfit_option_at("gmm", -1), nullptr);
     EXPECT_EQ(emfit_option_at("no_such_model", 0), nullptr);
