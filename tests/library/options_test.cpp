@@ -121,6 +121,7 @@ TEST(Options, TheTableDescribesEveryDocumentedOption) {
         "threads",    "chunk",      "device_memory", "truth",       "samples",    "features",
         "replicates", "sweep",      "criterion",     "search",      "reach"};
     documented.insert({"weights", "prior", "prior_shrinkage", "prior_dof", "prior_scale"});
+    documented.insert({"intervals", "level", "test", "bootstrap", "exceedances"});
     EXPECT_EQ(names, documented);
     EXPECT_EQ(emfit_option_at("gmm", -1), nullptr);
     EXPECT_EQ(emfit_option_at("no_such_model", 0), nullptr);
