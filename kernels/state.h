@@ -24,7 +24,7 @@ enum {
 };
 
 /* Why a run is made. All but the first follow the choice of the best start. */
-enum { RUN_TO_FIT, RUN_TO_POLISH, RUN_TO_REACH, RUN_TO_TRACE, RUN_KINDS };
+enum { RUN_TO_FIT, RUN_TO_POLISH, RUN_TO_REACH, RUN_TO_TRACE, RUN_TO_INFORM, RUN_KINDS };
 
 /* An emfit_reason and its feature in one number, so that a team agrees on one by taking the
  * largest. Zero is none. */
@@ -53,6 +53,20 @@ typedef struct {
     step_mark older, newer, last;
     double ended;
 } step_history;
+
+typedef struct {
+    double count;    /* by sample weight */
+    double in_tiles; /* above 0 if any stay as holes */
+} missing_values;
+
+enum { REMEMBERED_STARTS = 8 };
+
+/* What screening.h knows of a problem's starts. */
+typedef struct {
+    double bar; /* minus infinity if there is none, or once it is passed */
+    double price, least_shortfall, most_shortfall;
+    double first_objectives[REMEMBERED_STARTS];
+} search_memory;
 
 /* How a start ended. */
 typedef struct {

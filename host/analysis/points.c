@@ -1,6 +1,5 @@
 /* Turns each point of a sweep into options for the study's own plan. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +37,8 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
         if ((plain_em && chooses_algorithm(option)) ||
             (algorithm && needed && strcmp(algorithm, needed) != 0))
             text = option == OPTION_ALGORITHM ? "em" : NULL;
+        if (plain_em && option == OPTION_INTERVALS)
+            text = NULL;
         if (emfit_options[option].scope == EMFIT_SCOPE_CONTEXT)
             RETURN_IF_ERROR(emfit_context_set(study->context, name, text));
         else if (emfit_option_applies(worker->model, option))
@@ -46,7 +47,7 @@ emfit_error emfit_study_configure(study_state *study, int point, bool plain_em) 
     RETURN_IF_ERROR(emfit_truth_resolve(worker));
     /* Resolved without values, the plan takes its default `k` from the truth. */
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
-    if (emfit_option_applies(worker->model, OPTION_K))
+    if (emfit_option_applies(worker->model, OPTION_K) && !worker->resolved.listed_k)
         RETURN_IF_ERROR(emfit_plan_set(worker, "k", worker->resolved.components_text));
     return emfit_truth_resolve(worker);
 }
@@ -57,9 +58,13 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
     RETURN_IF_ERROR(emfit_plan_resolve(worker));
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
     const bool has_start = *emfit_option_text(&worker->options, OPTION_START);
+    if (fit->candidate_count > 1 && (has_start || fit->holds_by_name))
+        return emfit_refuse_start_in_choice(worker);
     for (int index = 0; index < fit->block_count; index++) {
         const block_description *block = &fit->blocks[index];
-        if (fit->start[index] || block->derived ||
+        const bool is_equal = worker->options.number[OPTION_WEIGHTS] == WEIGHTS_EQUAL &&
+                              index == emfit_block_find(fit, emfit_span("weight"));
+        if (fit->start[index] || block->derived || (is_equal && !has_start) ||
             !(has_start || emfit_block_is_held(worker, index)))
             continue;
         if (!emfit_same_block(fit, truth, index))
@@ -69,9 +74,7 @@ emfit_error emfit_study_bind_inputs(study_state *study, const emfit_array *value
         const int *length = block->shape.length;
         const emfit_array start =
             emfit_dense_3d(truth->start[index], EMFIT_FLOAT64, length[0], length[1], length[2]);
-        char name[LONGEST_ARRAY_NAME + 1];
-        snprintf(name, sizeof name, "start_%s", block->name);
-        RETURN_IF_ERROR(emfit_plan_input(worker, name, &start));
+        RETURN_IF_ERROR(emfit_bind_start(worker, index, &start));
     }
     return EMFIT_OK;
 }
@@ -135,6 +138,20 @@ static emfit_error describe_parameters(study_state *study, study_point *point) {
     return error;
 }
 
+static emfit_error describe_choices(study_state *study, study_point *point) {
+    const emfit_plan *worker = study->worker;
+    study->chooses = true;
+    point->largest_k = count_groups(worker->resolved.shape);
+    point->choices = malloc((point->largest_k + 1) * sizeof *point->choices);
+    if (!point->choices)
+        return emfit_out_of_memory(study->context);
+    for (int k = 0; k <= point->largest_k; k++)
+        point->choices[k] = NAN;
+    for (int candidate = 0; candidate < worker->resolved.candidate_count; candidate++)
+        point->choices[emfit_candidate_at(worker, candidate).k] = 0;
+    return EMFIT_OK;
+}
+
 /* The bound is for a fit of the truth's own model, in which the held parameters are known. */
 static emfit_error find_bounds(emfit_plan *worker, study_point *point) {
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
@@ -185,6 +202,9 @@ static emfit_error describe_point(study_state *study, int index) {
         .compares =
             number[OPTION_REACH] != OPTION_WORD &&
             (study->worker->options.text[OPTION_REACH] || !study->worker->model->is_slow_by_em),
+        /* A point that chooses its model tallies no parameters. */
+        .intervals = study->worker->resolved.candidate_count > 1 ? INTERVALS_NONE
+                                                                 : (int)number[OPTION_INTERVALS],
         .accelerated = number[OPTION_ACCELERATE] == ACCELERATE_SQUAREM,
         .noise = number[OPTION_ALGORITHM] == ALGORITHM_NEM ? number[OPTION_NOISE] : 0,
     };
@@ -203,6 +223,8 @@ static emfit_error describe_point(study_state *study, int index) {
     if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
         point->device = study->points[0].device;
     RETURN_IF_ERROR(measure_gpu_room(study, point));
+    if (study->worker->resolved.candidate_count > 1)
+        return describe_choices(study, point);
     RETURN_IF_ERROR(describe_parameters(study, point));
     return find_bounds(study->worker, point);
 }
@@ -229,6 +251,7 @@ emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
 void emfit_study_free(study_state *study) {
     for (int point = 0; study->points && point < study->sweep.points; point++) {
         free(study->points[point].parameters);
+        free(study->points[point].choices);
         free(study->points[point].iterations.counts);
         free(study->points[point].reach.counts);
     }

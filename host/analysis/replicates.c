@@ -12,7 +12,7 @@ enum { FIXED_NUMBERS = sizeof number_names / sizeof *number_names };
 table_builder emfit_replicate_table(const study_state *study, int64_t rows) {
     const int axes = study->sweep.axis_count;
     const table_builder builder =
-        emfit_table_begin(rows, axes + 1, FIXED_NUMBERS + study->name_count, 0);
+        emfit_table_begin(rows, axes + 1, FIXED_NUMBERS + study->name_count + study->chooses, 0);
     if (!builder.table)
         return builder;
     const char **name = builder.names;
@@ -23,6 +23,8 @@ table_builder emfit_replicate_table(const study_state *study, int64_t rows) {
         *name++ = number_names[i];
     for (int i = 0; i < study->name_count; i++)
         *name++ = study->names[i];
+    if (study->chooses)
+        *name = "chosen_k";
     return builder;
 }
 
@@ -92,23 +94,49 @@ static double *begin_row(const study_state *study, const study_point *point, tab
     return numbers + FIXED_NUMBERS;
 }
 
+/* The estimate was moved by `shift` to lie near the truth, and its interval goes with it. */
+static void take_interval(studied_parameter *parameter, const double *of, double shift) {
+    if (isnan(of[FAMILY_LOW]) || isnan(of[FAMILY_HIGH]))
+        return;
+    emfit_moments_add(&parameter->widths, of[FAMILY_HIGH] - of[FAMILY_LOW]);
+    parameter->covered +=
+        of[FAMILY_LOW] + shift <= parameter->truth && parameter->truth <= of[FAMILY_HIGH] + shift;
+    if (!isnan(of[FAMILY_ERROR]))
+        emfit_moments_add(&parameter->errors, of[FAMILY_ERROR]);
+}
+
 static void take_parameters(study_point *point, label_matcher *matcher,
                             const batch_results *results, int64_t i, bool sound, double *row) {
-    const double *blocks[MAX_BLOCKS] = {0};
-    for (int block = 0; block < matcher->fit->block_count; block++)
-        blocks[block] = results->blocks[block] + i * block_size(&matcher->fit->blocks[block].shape);
-    emfit_match_labels(matcher, blocks);
+    const int families = emfit_count_families(point);
+    const double *blocks[FAMILIES][MAX_BLOCKS] = {0};
+    for (int family = 0; family < families; family++) {
+        for (int block = 0; block < matcher->fit->block_count; block++)
+            blocks[family][block] =
+                results->blocks[family][block] + i * block_size(&matcher->fit->blocks[block].shape);
+    }
+    emfit_match_labels(matcher, blocks[FAMILY_ESTIMATE]);
     for (int column = 0; column < point->parameter_count; column++) {
         studied_parameter *parameter = &point->parameters[column];
-        const double value = emfit_unwrapped(
-            matcher, parameter->block,
-            emfit_matched_value(matcher, blocks, parameter->block, parameter->index),
-            parameter->truth);
-        if (sound)
+        double of[FAMILIES] = {NAN, NAN, NAN, NAN};
+        for (int family = 0; family < families; family++)
+            of[family] =
+                emfit_matched_value(matcher, blocks[family], parameter->block, parameter->index);
+        const double value =
+            emfit_unwrapped(matcher, parameter->block, of[FAMILY_ESTIMATE], parameter->truth);
+        if (sound) {
             emfit_moments_add(&parameter->estimates, value);
+            take_interval(parameter, of, value - of[FAMILY_ESTIMATE]);
+        }
         if (row)
             row[parameter->name] = value;
     }
+}
+
+/* `k` is 0 if no candidate was sound. */
+static void take_choice(const study_state *study, study_point *point, double k, double *row) {
+    point->choices[(int)k]++;
+    if (row && k > 0)
+        row[study->name_count] = k;
 }
 
 emfit_error emfit_take_replicates(study_state *study, study_point *point,
@@ -123,7 +151,10 @@ emfit_error emfit_take_replicates(study_state *study, study_point *point,
         has_memory = tally(point, &own, &em, worker->options.number[OPTION_MAX_ITER]);
         double *row =
             rows ? begin_row(study, point, rows, i, results->range.first + i, &own, &em) : NULL;
-        take_parameters(point, &matcher, results, i, is_sound(&own), row);
+        if (point->choices)
+            take_choice(study, point, results->chosen_k[i], row);
+        else
+            take_parameters(point, &matcher, results, i, is_sound(&own), row);
     }
     if (rows)
         rows->table->rows = results->range.count;

@@ -13,7 +13,8 @@ typedef struct {
     block_index index;
     double truth; /* NaN if there is none */
     double bound; /* Cramer and Rao's, as a standard deviation; NaN if there is none */
-    moments estimates;
+    moments estimates, errors, widths;
+    double covered; /* replicates whose interval holds the truth */
 } studied_parameter;
 
 typedef struct {
@@ -26,9 +27,15 @@ typedef struct {
     int samples, features;
     uint64_t seed;
     bool compares, accelerated;
-    double noise; /* 0 unless the algorithm is NEM */
+    int intervals; /* their kind */
+    double noise;  /* 0 unless the algorithm is NEM */
     int parameter_count;
     studied_parameter *parameters;
+
+    /* If it chooses a model: for each `k` up to its largest, the replicates that chose it, or NaN
+     * if it is not listed. Such a point has no parameters. */
+    double *choices;
+    int largest_k;
 
     double statuses[EMFIT_CANCELLED], seconds;
     histogram iterations, reach;
@@ -50,6 +57,7 @@ typedef struct {
     /* The parameters of all points, which may differ in `k` or covariance. */
     char **names;
     int name_count;
+    bool chooses; /* at some point */
 } study_state;
 
 /* points.c */

@@ -7,15 +7,16 @@
 /* In the order of the ARRAY_ constants. */
 static const char *const plain_inputs = "values|sample_weight|offsets";
 static const char *const plain_outputs =
-    "status|reason|reason_feature|n|iterations|passes|loglik|bic|"
-    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik|"
+    "status|reason|reason_feature|n|iterations|passes|loglik|bic|missing|objective|"
+    "noise_misses|reach|distance|maximum_loglik|convergence_rate|trace_loglik|trace_objective|"
     "label|responsibility|log_density|fitted";
 
 /* Arrays that come one to a block are named by a prefix and the block. */
 static const struct {
     const char *prefix;
     int first_role;
-} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"", ARRAY_PARAMETER}};
+} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"se_", ARRAY_ERROR},
+                {"lo_", ARRAY_LOW},      {"hi_", ARRAY_HIGH},     {"", ARRAY_PARAMETER}};
 
 enum { FAMILY_COUNT = sizeof families / sizeof *families };
 
@@ -50,13 +51,19 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
     if (is_output && (strcmp(name, "simulated") == 0 ||
                       emfit_word_index(plan->model->rate_outputs, emfit_span(name)) >= 0))
         return ROLE_ELSEWHERE;
+    if (is_output && strcmp(name, "se_status") == 0)
+        return ARRAY_ERROR_STATUS;
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;
     if (is_output && is_prediction(FIRST_OUTPUT + plain) &&
         emfit_word_index(plan->model->predictions, emfit_span(name)) < 0)
         return -1;
-    if (plain >= 0)
+    /* A model may have its objective as a block. */
+    const bool is_objective =
+        FIRST_OUTPUT + plain == ARRAY_OBJECTIVE || FIRST_OUTPUT + plain == ARRAY_TRACE_OBJECTIVE;
+    if (plain >= 0 &&
+        !(is_objective && emfit_word_index(plan->model->block_names, emfit_span("objective")) >= 0))
         return (is_output ? FIRST_OUTPUT : 0) + plain;
     const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
     if (input) {
@@ -74,7 +81,8 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
         if (emfit_word_index(plan->model->block_names, *block) >= 0)
             return families[family].first_role;
     }
-    return -1;
+    *block = emfit_span("");
+    return is_output && emfit_is_analysis_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
 }
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
@@ -200,6 +208,8 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     binding *entry = &plan->bindings[found < 0 ? find_binding(plan, "") : found];
     snprintf(entry->name, sizeof entry->name, "%s", array ? name : "");
     entry->is_output = is_output;
+    entry->of_analysis =
+        array && is_output && role == ROLE_ELSEWHERE && emfit_is_analysis_output(plan->model, name);
     if (array)
         entry->array = *array;
     if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)
@@ -207,6 +217,20 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     if (shapes_model)
         emfit_truth_forget(plan);
     return EMFIT_OK;
+}
+
+bool emfit_binds_device_memory(const emfit_plan *plan) {
+    for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
+        if (*bound->name && bound->array.memory == EMFIT_DEVICE)
+            return true;
+    }
+    return false;
+}
+
+emfit_error emfit_bind_start(emfit_plan *plan, int block, const emfit_array *array) {
+    char name[LONGEST_ARRAY_NAME + 1];
+    snprintf(name, sizeof name, "start_%s", plan->resolved.blocks[block].name);
+    return bind(plan, name, array, false);
 }
 
 emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int call) {

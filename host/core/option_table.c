@@ -18,12 +18,38 @@ enum {
 
 /* The limits on restarts and iterations are those of the random numbers' counter. */
 const emfit_option_info emfit_options[OPTION_COUNT] = {
-    [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, 4096, NULL), "2",
-                  "components or states; a start can give their number instead", ALL},
+    [OPTION_K] = {"k", EMFIT_SCOPE_PLAN, INTEGER(1, MOST_K, NULL), "2",
+                  "components or states, or a range (1..5) or list (1,2,4) to choose from; a start "
+                  "can give their number instead",
+                  ALL},
     [OPTION_COVARIANCE] = {"covariance", EMFIT_SCOPE_PLAN, CHOICE("full|diag|tied|spherical"),
-                           "full", "the form of the components' covariances", ALL},
+                           "full",
+                           "the form of the components' covariances, or a list to choose from",
+                           ALL},
+    [OPTION_CRITERION] =
+        {"criterion", EMFIT_SCOPE_PLAN, CHOICE("auto|bic|aic|icl|map"), "auto",
+         "what chooses among several values of k or covariance; auto is bic, or for signals map",
+         FITTING},
+    [OPTION_SEARCH] = {"search", EMFIT_SCOPE_PLAN, CHOICE("careful|quick|full"), "careful",
+                       "how soon a choice gives up a candidate that is losing; full never does",
+                       FITTING},
     [OPTION_REGULARIZE] = {"regularize", EMFIT_SCOPE_PLAN, REAL("V", NULL), "0",
                            "added to every variance, in the data's units squared", FITTING},
+    [OPTION_WEIGHTS] = {"weights", EMFIT_SCOPE_PLAN, CHOICE("free|equal"), "free",
+                        "estimate the components' weights, or keep them equal", FITTING},
+    [OPTION_PRIOR] = {"prior", EMFIT_SCOPE_PLAN, CHOICE("none|conjugate"), "none",
+                      "a prior on means and covariances, which gives tiny or tied samples a fit",
+                      FITTING},
+    [OPTION_PRIOR_SHRINKAGE] = {"prior_shrinkage", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, 0, 1e15,
+                                NULL, "N", "0.01",
+                                "prior: the observations that it is worth for each mean", FITTING},
+    [OPTION_PRIOR_DOF] = {"prior_dof", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, 0, 1e15, "auto", "N",
+                          "auto", "prior: its degrees of freedom; auto is the features plus 2",
+                          FITTING},
+    [OPTION_PRIOR_SCALE] = {"prior_scale", EMFIT_SCOPE_PLAN, REAL("V", "auto"), "auto",
+                            "prior: its sum of squares in each feature, in the data's units "
+                            "squared; auto comes from the data's covariance",
+                            FITTING},
     [OPTION_EMISSION] = {"emission", EMFIT_SCOPE_PLAN, CHOICE("gaussian|poisson|gmm"), "gaussian",
                          "what each state emits", ALL},
     [OPTION_MIXTURES] = {"mixtures", EMFIT_SCOPE_PLAN, INTEGER(1, 64, NULL), "2",
@@ -92,7 +118,22 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
     [OPTION_MAX_ITER] = {"max_iter", EMFIT_SCOPE_PLAN, INTEGER(0, 1e7, NULL), "10000",
                          "updates per start; 0 evaluates the start", FITTING},
     [OPTION_PRECISION] = {"precision", EMFIT_SCOPE_PLAN, CHOICE("float64|float32"), "float64",
-                          "of the work on each observation", FITTING},
+                          "of the work on each observation; standard errors make it float64",
+                          FITTING},
+    [OPTION_INTERVALS] = {"intervals", EMFIT_SCOPE_PLAN,
+                          CHOICE("none|wald|parametric|nonparametric"), "none",
+                          "confidence intervals, from the standard errors or by a bootstrap",
+                          FITTING},
+    [OPTION_LEVEL] = {"level", EMFIT_SCOPE_PLAN, EMFIT_OPTION_REAL, 0.001, 0.999999, NULL, "P",
+                      "0.95", "the confidence level of the intervals", FITTING},
+    [OPTION_TEST] = {"test", EMFIT_SCOPE_PLAN, CHOICE("none|bootstrap"), "none",
+                     "test k against k + 1, by the likelihood ratio", EMFIT_FOR_FIT},
+    [OPTION_BOOTSTRAP] = {"bootstrap", EMFIT_SCOPE_PLAN, INTEGER(1, 1e6, NULL), "999",
+                          "a bootstrap's replicates for each problem", FITTING},
+    [OPTION_EXCEEDANCES] = {"exceedances", EMFIT_SCOPE_PLAN, INTEGER(1, 1e6, "auto|all"), "auto",
+                            "the test stops once this many replicates reach a problem's statistic; "
+                            "auto stops only above a p-value of 0.05, and all runs every one",
+                            EMFIT_FOR_FIT},
     [OPTION_TRUTH] = {"truth", EMFIT_SCOPE_PLAN, TEXT("VALUES"), "",
                       "the parameters to draw data from, written as a start is", DRAWING},
     [OPTION_SAMPLES] = {"samples", EMFIT_SCOPE_PLAN, INTEGER(1, 1 << 30, NULL), "100",
@@ -121,7 +162,10 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
 bool emfit_option_applies(const model_description *model, option_id option) {
     static const char *const of_every_model =
         "algorithm|accelerate|start|fix|restarts|seed|stop|tol|max_iter|precision|"
-        "truth|samples|features|replicates|sweep|reach";
+        "intervals|level|bootstrap|truth|samples|features|replicates|sweep|reach";
+    if (option == OPTION_CRITERION || option == OPTION_SEARCH || option == OPTION_TEST ||
+        option == OPTION_EXCEEDANCES)
+        return emfit_word_index(model->options, emfit_span("k")) >= 0 && !model->why_no_choice;
     const text_span name = emfit_span(emfit_options[option].name);
     return emfit_options[option].scope == EMFIT_SCOPE_CONTEXT ||
            emfit_word_index(of_every_model, name) >= 0 ||

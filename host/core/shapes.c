@@ -10,20 +10,23 @@ typedef struct {
 } array_shape;
 
 static bool is_trace(int role) {
-    return role == ARRAY_TRACE_LOGLIK || role >= ARRAY_TRACE;
+    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE ||
+           (role >= ARRAY_TRACE && role < ARRAY_TRACE + MAX_BLOCKS);
 }
 
 static bool is_integer_output(int role) {
-    return role == ARRAY_LABEL ||
+    return role == ARRAY_LABEL || role == ARRAY_ERROR_STATUS ||
            (role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS);
 }
 
 /* A fit and a prediction each pass over the other's arrays, so one plan can serve both. */
-static bool serves_call(int role, bool predicts) {
+static bool serves_call(const emfit_plan *plan, int role, bool predicts) {
     if (!predicts)
         return role != ROLE_ELSEWHERE && !is_prediction(role);
-    const bool is_outcome = role <= ARRAY_OBSERVATIONS || role == ARRAY_LOGLIK || role == ARRAY_BIC;
-    return is_prediction(role) || (is_outcome && role != ARRAY_SAMPLE_WEIGHT);
+    const bool is_outcome =
+        role <= ARRAY_OBSERVATIONS || (role >= ARRAY_LOGLIK && role <= ARRAY_MISSING);
+    return is_prediction(role) ||
+           (is_outcome && (role != ARRAY_SAMPLE_WEIGHT || plan->weighs_rows));
 }
 
 static bool is_integer_type(int type) {
@@ -32,7 +35,7 @@ static bool is_integer_type(int type) {
 
 /* The block whose parameters the array holds, or -1. */
 static int block_of(int role) {
-    if (role >= ARRAY_PARAMETER)
+    if (role >= ARRAY_PARAMETER && role < ARRAY_ERROR_STATUS)
         return (role - ARRAY_PARAMETER) % MAX_BLOCKS;
     return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
 }
@@ -120,7 +123,7 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
-    if (!serves_call(role, batch->job.settings.predicts))
+    if (!serves_call(plan, role, batch->job.settings.predicts))
         return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
@@ -180,6 +183,21 @@ emfit_error emfit_plan_bind_simulated(emfit_plan *plan, batch_array *array) {
     return EMFIT_OK;
 }
 
+emfit_error emfit_plan_match_output(emfit_plan *plan, const char *name, batch_array *array) {
+    const emfit_array *bound = emfit_bound(plan, name);
+    emfit_array wanted = {.size = sizeof wanted};
+    RETURN_IF_ERROR(emfit_plan_describe(plan, name, &wanted));
+    if (is_complex_type(bound->type) ||
+        (is_integer_type(bound->type) && !is_integer_type(wanted.type)))
+        return REFUSE(plan->context, "%s: the type must be float64 or float32", name);
+    array_shape shape = {.rank = wanted.rank};
+    memcpy(shape.length, wanted.shape, sizeof shape.length);
+    if (!match(bound, shape, array))
+        return refuse_shape(plan, name, bound, shape);
+    array->name = name;
+    return EMFIT_OK;
+}
+
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch) {
     for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
         if (*bound->name)
@@ -233,6 +251,8 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
     if (emfit_word_index(plan->model->rate_outputs, emfit_span(output)) >= 0)
         return describe_rate_output(plan, output, array);
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
+    if (emfit_is_analysis_output(plan->model, output))
+        return emfit_describe_analysis_output(plan, output, array);
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
     const array_shape shape =

@@ -8,6 +8,7 @@
 
 #include "kernels/algorithms/nem.h"
 #include "kernels/algorithms/observed_rate.h"
+#include "kernels/algorithms/screening.h"
 #include "kernels/algorithms/squarem.h"
 #include "kernels/algorithms/stopping.h"
 #include "kernels/engine/exchange.h"
@@ -92,7 +93,11 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
     if (run->squarem.phase != SQUAREM_BASE)
         return (is_leaping(run) || run->gains.passes_running > 0) &&
                gain_is_negligible(&run->gains, objective, tolerance);
-    return gains_are_spent(&run->gains, objective, tolerance, objective_rounding(state, objective),
+    /* Complete data settle where rounding repeats itself. With holes it stays random, and larger.
+     */
+    const double jitter = sizeof(real) == sizeof(float) && has_holes(slot) ? 16 : 1;
+    return gains_are_spent(&run->gains, objective, tolerance,
+                           jitter * objective_rounding(state, objective),
                            settings->regularize == 0 && run->noise_cooling == 0);
 #endif
 }
@@ -110,7 +115,7 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
         return stop_run(run, fault_of(EMFIT_REASON_OVERFLOW, -1));
     if (!rejected) {
         team_copy(SLOT_ARRAY(slot, current), SLOT_ARRAY(slot, trial),
-                  slot->job->layout.parameter_count);
+                  slot->job->layout.parameter_count + MODEL_IS_PENALISED);
         model_remember(slot);
         run->outcome.objective = objective;
     }
@@ -119,7 +124,9 @@ TEAM_FUNCTION int evaluate(const fit_slot *slot, fit_state *state) {
 
     if (has_converged(slot, state))
         return stop_run(run, 0);
-    if (run->updates == settings_for(slot, run)->max_iterations)
+    if (run->kind == RUN_TO_FIT && is_repetition(slot, state))
+        return stop_run(run, dropped_fault());
+    if (run->updates == settings_for(slot, run)->max_iterations || is_hopeless(slot, state))
         return stop_run(run, fault_of(EMFIT_REASON_MAX_ITER, -1));
     if (!rejected)
         return STAGE_ITERATE;

@@ -11,6 +11,7 @@
 #define EMFIT_ENGINE_ENGINE_H
 
 #include "kernels/algorithms/restarts.h"
+#include "kernels/engine/errors.h"
 #include "kernels/engine/load.h"
 #include "kernels/engine/panel.h"
 
@@ -22,6 +23,8 @@ TEAM_FUNCTION void engine_pass(const fit_slot *slot, int slice) {
     double *totals = slice_statistics(slot, slice);
     TEAM_FOR (i, slot->job->layout.statistic_count)
         totals[i] = 0;
+    if (state->stage >= STAGE_START)
+        clear_tallies(slot, slice);
     team_sync();
     const data_slice part = slice_at(state, slice);
 #if MODEL_IS_SERIAL
@@ -56,6 +59,8 @@ TEAM_FUNCTION void engine_merge(const fit_slot *slot, int first, int end) {
         sum = team_sum(sum);
         if (team_leads())
             SLOT_ARRAY(slot, statistics)[statistic] = sum;
+        if (state->stage == STAGE_ITERATE)
+            merge_tallies(slot, statistic);
     }
 }
 
@@ -77,6 +82,8 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     state->problem = problem;
     if (state->problem >= job->problems)
         return STAGE_IDLE;
+    if (team_leads())
+        missing_in(slot)->count = 0;
     state->first_row = first_row_of(job, state->problem);
     state->rows = job->arrays[ARRAY_OFFSETS].data
                       ? (int)(first_row_of(job, state->problem + 1) - state->first_row)
@@ -86,6 +93,10 @@ TEAM_FUNCTION int claim_problem(const fit_slot *slot, fit_state *state) {
     state->noise_misses = -1;
     if ((state->slices > 1) != job->stepped)
         return STAGE_CLAIM;
+    if (isnan(bar_of(slot, state))) {
+        team_count_up(&job->queue->finished);
+        return STAGE_CLAIM;
+    }
     if (job->cancelled)
         return give_up(state, fault_of(EMFIT_REASON_CANCELLED, -1));
     if (job->shape.rows > 0 && state->rows > 0 && state->rows != job->shape.rows)
@@ -108,8 +119,13 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
     case STAGE_PANEL_LOAD:
         if (is_in_panel(slot->job) && slot->job->panel.loads && state->stage == STAGE_LOAD)
             return STAGE_PANEL_LOAD;
+        begin_search(slot, state);
         return unless_fault(state, model_admit(slot, state), STAGE_NEW_START);
     case STAGE_NEW_START:
+#if MODEL_HAS_SCORE
+        if (slot->finds_errors && state->run.kind == RUN_TO_INFORM)
+            return begin_informing(slot, &state->run);
+#endif
         return begin_start(slot, state);
     case STAGE_START:
         return model_start_advance(slot, state) ? begin_iterating(slot, state) : STAGE_START;
@@ -121,11 +137,19 @@ TEAM_INLINE int next_stage(const fit_slot *slot, fit_state *state) {
         return STAGE_ITERATE;
 #endif
     case STAGE_ITERATE:
+#if MODEL_HAS_SCORE
+        if (slot->finds_errors && state->run.kind == RUN_TO_INFORM)
+            return inform(slot, &state->run);
+#endif
         return iterate(slot, state);
     case STAGE_JUDGE:
         return end_run(slot, state);
     case STAGE_REPORT:
         export_result(slot, state);
+#if MODEL_HAS_SCORE || MODEL_KNOWS_ERRORS
+        if (slot->finds_errors)
+            export_errors(slot, state);
+#endif
         team_count_up(&slot->job->queue->finished);
         return STAGE_CLAIM;
     default:
@@ -158,6 +182,10 @@ TEAM_INLINE bool engine_reside(fit_slot own, int features) {
         return false;
     int64_t spent = 0;
     do {
+        /* Or the GPU keeps what follows from it in registers, of which such a model has none spare.
+         */
+        if (MODEL_IS_WHOLE)
+            own.shape.features = team_here(own.shape.features);
         engine_pass(slot, 0);
         engine_advance(slot);
         spent += max_int(state->rows, TILE_POINTS);

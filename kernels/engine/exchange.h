@@ -85,17 +85,24 @@ TEAM_FUNCTION void choose_order(const fit_slot *slot, const fit_state *state) {
     team_sync();
 }
 
-/* A parameter that never left the caller's start is returned as it came, free of the rounding that
- * a change of units and back would add. */
-TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
-                                const double *parameters, const run_outcome *outcome, int block,
-                                block_index index) {
+/* Where an element of the sorted result lies in the slot's own order. */
+TEAM_INLINE block_index source_of(const fit_slot *slot, int block, block_index index) {
     const fit_job *job = slot->job;
     const int axes = job->blocks[block].component_axes, *order = component_order(slot);
     const int group = max_int(job->blocks[block].group, 1);
     const block_index source = {
         axes & 1 ? order[index.i / group] * group + index.i % group : index.i,
         axes & 2 ? order[index.j] : index.j, axes & 4 ? order[index.l] : index.l};
+    return source;
+}
+
+/* A parameter that never left the caller's start is returned as it came, free of the rounding that
+ * a change of units and back would add. */
+TEAM_INLINE double result_value(const fit_slot *slot, const fit_state *state,
+                                const double *parameters, const run_outcome *outcome, int block,
+                                block_index index) {
+    const fit_job *job = slot->job;
+    const block_index source = source_of(slot, block, index);
     const parameter_place place = model_place(slot, block, source);
     const bool unmoved = is_held(job, place.index) || (!outcome->start && !outcome->iterations);
     if (unmoved && job->given_blocks & 1 << block && (place.shift != 0 || place.scale != 1))
@@ -108,6 +115,13 @@ TEAM_INLINE double result_loglik(const fit_slot *slot, const fit_state *state,
     return parameters
                ? model_loglik(slot, state, outcome->objective) + model_penalty(slot, parameters)
                : NAN;
+}
+
+TEAM_INLINE void export_entry(const array_view *view, const fit_state *state, int row,
+                              double value) {
+    if (view->data && team_leads())
+        view_write(view, state->problem * view->stride[0] + max_int(row, 0) * view->stride[1],
+                   value);
 }
 
 /* Writes the result, or with a `row` of 0 or more that row of the trace. NULL parameters are NaN.
@@ -126,18 +140,16 @@ TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *stat
                                   : NAN);
         }
     }
-    const array_view *loglik = &job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK];
-    if (loglik->data && team_leads())
-        view_write(loglik, state->problem * loglik->stride[0] + max_int(row, 0) * loglik->stride[1],
-                   result_loglik(slot, state, parameters, outcome));
+    export_entry(&job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK], state, row,
+                 result_loglik(slot, state, parameters, outcome));
+    export_entry(&job->arrays[row < 0 ? ARRAY_OBJECTIVE : ARRAY_TRACE_OBJECTIVE], state, row,
+                 parameters ? model_loglik(slot, state, outcome->objective) : NAN);
     team_sync();
 }
 
 TEAM_INLINE void export_number(const fit_slot *slot, const fit_state *state, int array,
                                double value) {
-    const array_view *view = &slot->job->arrays[array];
-    if (view->data && team_leads())
-        view_write(view, state->problem * view->stride[0], value);
+    export_entry(&slot->job->arrays[array], state, 0, value);
 }
 
 TEAM_INLINE bool has_parameters(const run_outcome *outcome) {
@@ -163,6 +175,7 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));
     export_number(slot, state, ARRAY_OBSERVATIONS, state->observations);
+    export_number(slot, state, ARRAY_MISSING, missing_in(slot)->count);
     export_number(slot, state, ARRAY_ITERATIONS, best->iterations);
     export_number(slot, state, ARRAY_PASSES, state->passes);
     export_number(slot, state, ARRAY_NOISE_MISSES,
@@ -170,7 +183,9 @@ TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
     for (int array = ARRAY_REACH; !is_sound(best) && array <= ARRAY_CONVERGENCE_RATE; array++)
         export_number(slot, state, array, NAN);
     export_number(slot, state, ARRAY_BIC,
-                  -2 * loglik + slot->job->free_parameters * log(state->observations));
+                  !MODEL_MARGINALISES || state->observations > 0
+                      ? -2 * loglik + slot->job->free_parameters * log(state->observations)
+                      : NAN);
 }
 
 #endif

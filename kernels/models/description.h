@@ -13,11 +13,15 @@ typedef struct {
     bool aligns_work;      /* and the first parameter vector, so that lanes can load from them */
     int hidden_parameters; /* in the parameter vector, but never estimated */
     int scratch_columns;
-    int data_columns;       /* of the model's own, in each tile of data */
-    int slice_reals;        /* kept for each slice; a multiple of the most lanes, 32 */
-    int row_reals;          /* for each row, in one piece: see row_memory */
-    double flops_per_point; /* in one pass, roughly */
-    bool lane_per_problem;  /* so a whole warp has work only from 32 problems */
+    int data_columns;          /* of the model's own, in each tile of data */
+    int slice_reals;           /* kept for each slice; a multiple of the most lanes, 32 */
+    int row_reals;             /* for each row, in one piece: see row_memory */
+    int hole_columns;          /* for each slice, if it can have holes: see holes.h */
+    double hole_room;          /* doubles of the model's own there */
+    double flops_per_point;    /* in one pass, roughly */
+    bool lane_per_problem;     /* so a whole warp has work only from 32 problems */
+    bool has_score;            /* its standard errors come from information.h */
+    const char *why_no_errors; /* or NULL if it has them */
 } model_sizes;
 
 typedef struct {
@@ -29,6 +33,7 @@ typedef struct {
     bool symmetric;   /* in its last two axes, and held only as a whole matrix */
     bool squared;     /* in the data's units squared */
     bool tells_apart; /* components are alike if it is, so one value listed means one component */
+    bool is_noise;    /* the one variance of a noise that lies over the rest of the model */
     bool derived;     /* follows from the others, so it has no start and cannot be held */
 } block_description;
 
@@ -44,6 +49,8 @@ typedef struct {
     bool takes_complex;        /* as `values` */
     bool has_own_truth;        /* supply_truth needs no option `truth` */
     bool is_slow_by_em;        /* so a study compares with plain EM only if `reach` is set */
+    bool scans_for_components; /* over a grid, so that plain BIC would find some in noise */
+    const char *why_no_choice; /* why no criterion can choose its `k`, or NULL */
     const char *rate_outputs;  /* of emfit_rate, or NULL */
     /* Beyond the weights; unused ones have no name. Those that can have a value for each row of
      * each problem come first, MAX_ROW_INPUTS at most. */
@@ -75,6 +82,10 @@ typedef struct {
     emfit_error (*prepare)(model_setup *setup);
     /* The same before data are drawn from setup->truth. */
     emfit_error (*prepare_draws)(model_setup *setup);
+    /* The same for a bootstrap, which has predicted the means and needs only their noise. */
+    emfit_error (*prepare_noise)(model_setup *setup);
+    /* Why no data can be drawn like those that are bound, or NULL. */
+    const char *(*why_no_draws)(const model_setup *setup);
     /* Fills a block that the option `truth` leaves out, row-major, or refuses. */
     emfit_error (*supply_truth)(model_setup *setup, int block, double *values);
     /* The Cramer-Rao bound at setup->truth, for each place in the parameter vector that is not

@@ -15,9 +15,12 @@
  *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
  *   team_count_up(counter)                one atomic increment for the team; returns the old value
  *   team_prefetch(address)                a hint that it will be read; any address will do
+ *   team_here(number)                     the same number, from which nothing is computed earlier
  *   team_sync()                           orders memory between threads. Nothing else does
  *
- * A function that writes memory which other threads will read ends with team_sync().
+ * A function that writes memory which other threads will read ends with team_sync(). One that most
+ * fits never call is TEAM_SELDOM, which keeps it out of their loops. After TEAM_FORGET(pointer),
+ * nothing that follows from the pointer can be computed earlier.
  *
  * Observations come in tiles of TILE_POINTS, a column per feature, TILE_STRIDE apart. A tile's
  * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES. Where lanes run across problems instead, a
@@ -32,6 +35,8 @@
 #define LANES_FOR(i, count) for (int i = 0; i < (count); i += TEAM_LANES)
 /* For a count that is constant once inlined, so that arrays indexed by `i` stay in registers. */
 #define UNROLLED_FOR(i, count) TEAM_UNROLL for (int i = 0, i##_end = (count); i < i##_end; i++)
+/* For a short loop, which on the GPU it would only cost registers to unroll. */
+#define ROLLED_FOR(i, count) TEAM_ROLLED for (int i = 0; i < (count); i++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* C11 has no empty initialiser, and C++ warns of a short one. */

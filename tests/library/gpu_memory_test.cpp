@@ -1,5 +1,6 @@
 // Arrays in device memory, and the caller's stream: on real GPUs and on the test double.
 #include "support/devices.h"
+#include "support/errors.h"
 #include "support/gpu_mirror.h"
 #include "support/study.h"
 
@@ -39,6 +40,30 @@ TEST_P(GpuMemory, SmokeEveryArrayOnTheDevice) {
     EXPECT_TRUE(same_bits(mirror.run(), with_every_array(lengths).run()));
 }
 
+TEST_P(GpuMemory, ErrorsAndIntervalsOnTheDevice) {
+    Plan fitter = plan("intervals=wald restarts=1 chunk=2 fix=weight");
+    fitter.bind(batch_of_lengths({Full, 2, 2, 0}, {30, 1, 41}));
+    const std::vector<Outputs> expected = fit_with_errors(fitter, {"mean"});
+    const std::map<std::string, emfit_array> on_host = fitter.outputs;
+    GpuMirror mirror(fitter);
+    for (const auto &[name, array] : on_host) {
+        std::fill_n(static_cast<double *>(array.data), elements_of(array), Plan::unwritten);
+        if (name != "hi_mean")
+            mirror.move(name);
+    }
+    fitter.require(emfit_fit(fitter.get(), 0));
+    for (const auto &[name, array] : on_host) {
+        if (name != "hi_mean")
+            GpuMirror::download(array, fitter.outputs.at(name).data);
+        const double *values = static_cast<double *>(array.data);
+        for (const Outputs &fit : expected) {
+            const size_t size = fit.at(name).size();
+            EXPECT_TRUE(same_bits(Numbers(values, values + size), fit.at(name))) << name;
+            values += size;
+        }
+    }
+}
+
 TEST_P(GpuMemory, AnyOneArrayOnTheDevice) {
     Plan on_host = with_every_array();
     const Fits expected = on_host.run();
@@ -48,6 +73,17 @@ TEST_P(GpuMemory, AnyOneArrayOnTheDevice) {
         mirror.move(name);
         EXPECT_TRUE(same_bits(mirror.run(), expected)) << name;
     }
+}
+
+TEST_P(GpuMemory, MissingValuesAndAPriorOnTheDevice) {
+    Batch batch = batch_of_lengths({Full, 2, 3, 0}, {30, 300, 41});
+    batch[1] = with_holes(batch[1]);
+    Plan fitter = fixed("em", 2);
+    const Fits expected = fitter.set("prior=conjugate restarts=1").fit(batch);
+    GpuMirror mirror(fitter.bind_outputs());
+    mirror.move_all();
+    EXPECT_TRUE(same_bits(mirror.run(), expected));
+    EXPECT_TRUE(self_consistent(expected[1], batch[1]));
 }
 
 TEST_P(GpuMemory, StridedArraysAreReadAndWrittenInPlace) {
@@ -143,6 +179,51 @@ TEST_P(GpuMemory, SmokeSimulatedDataAreDrawnInPlace) {
     for (int p = 0; p < 5; p++)
         EXPECT_EQ(Numbers(values.end() - 70 * (p + 1), values.end() - 70 * p), expected[p].values);
     EXPECT_TRUE(refused(drawer, emfit_simulate(drawer.set("device=cpu").get(), 0), "simulated"));
+}
+
+TEST_P(GpuMemory, AChoiceAndItsPredictionTakeEveryArrayOnTheDevice) {
+    const Batch batch = {with_weights(separated({Diag, 1, 2, 30}).data),
+                         {{}, 2},
+                         with_weights(separated({Diag, 2, 2, 50}).data)};
+    const auto choose_and_predict = [&](bool on_device) {
+        Plan chooser = plan("k=1..2 covariance=full,diag criterion=icl max_iter=4 restarts=1");
+        Numbers table(3 * 4), shares(80 * 2);
+        const emfit_array of_rows = emfit_dense_2d(shares.data(), EMFIT_FLOAT64, 80, 2);
+        chooser.set("chunk=2").trace(2).bind(batch).bind_outputs().output("responsibility",
+                                                                          of_rows);
+        chooser.output("candidate_icl", emfit_dense_2d(table.data(), EMFIT_FLOAT64, 3, 4));
+        GpuMirror mirror(chooser);
+        if (on_device)
+            mirror.move_all();
+        const Fits fits = mirror.run();
+        for (const std::string block : {"weight", "mean", "covariance"})
+            chooser.input("start_" + block, chooser.outputs.at(block));
+        chooser.require(emfit_predict(chooser.get()));
+        mirror.results();
+        return std::tuple{fits, table, shares};
+    };
+    const auto [fits, table, shares] = choose_and_predict(true);
+    const auto [host_fits, host_table, host_shares] = choose_and_predict(false);
+    EXPECT_TRUE(same_bits(fits, host_fits));
+    EXPECT_TRUE(same_bits(table, host_table));
+    EXPECT_TRUE(same_bits(shares, host_shares));
+    EXPECT_TRUE(shares[0] == 1 && std::isnan(shares[1]) && shares.back() >= 0);
+}
+
+TEST_P(GpuMemory, AChoicesOwnOutputOnTheDeviceTakesItThere) {
+    const int problems = 3;
+    Plan chooser("k=1..2 max_iter=1 restarts=1");
+    Numbers k(problems);
+    chooser.bind(batch_of({Full, 2, 1, 40}, problems));
+    chooser.output("k", emfit_dense_1d(k.data(), EMFIT_FLOAT64, problems));
+    const emfit_array host = chooser.outputs.at("k");
+    GpuMirror mirror(chooser);
+    mirror.move("k");
+    ASSERT_EQ(emfit_fit(chooser.get(), 0), EMFIT_OK) << chooser.message();
+    GpuMirror::download(host, chooser.outputs.at("k").data);
+    EXPECT_EQ(k, Numbers(problems, 2));
+    EXPECT_EQ(emfit_plan_device(chooser.get()), GetParam().name);
+    EXPECT_TRUE(fit_refused(chooser.set("device=cpu"), "cannot use k,"));
 }
 
 TEST_P(GpuMemory, SmokeAStudyAgreesWithTheCpus) {

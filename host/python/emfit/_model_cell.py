@@ -17,7 +17,7 @@ def is_one_real(array: Any) -> bool:
     return isinstance(array, np.ndarray) and array.size == 1 and array.dtype.kind != "c"
 
 
-def model_cell(fits: Fits) -> str:
+def model_cells(fits: Fits) -> str | list[str]:
     """As the command writes it. Larger arrays count as its files do, and must be given again."""
     cutting = dict(fits._frame_arguments)
     items = {"rows": "yes" if cutting.pop("rows", False) else ""}
@@ -27,4 +27,7 @@ def model_cell(fits: Fits) -> str:
     items |= {role: names_text(names) for role, names in cutting.items()}
     items |= {name: str(one.item()) for name, one in fits._shared.items() if is_one_real(one)}
     items["files"] = ",".join(name for name in (*fits._shared, *fits._lacking) if name not in items)
-    return " ".join([fits.description, *(f"{name}={text}" for name, text in items.items() if text)])
+    ending = "".join(f" {name}={text}" for name, text in items.items() if text)
+    if fits._descriptions is None:
+        return fits.description + ending
+    return [f"{description}{ending}" for description in fits._descriptions]

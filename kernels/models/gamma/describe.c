@@ -4,8 +4,9 @@
 #include "kernels/models/gamma/layout.h"
 
 static int describe_blocks(UNUSED model_shape shape, block_description *blocks) {
-    blocks[GAMMA_SHAPE] = (block_description){.name = "shape", .shape = {.length = {1, 1, 1}}};
-    blocks[GAMMA_SCALE] = (block_description){.name = "scale", .shape = {.length = {1, 1, 1}}};
+    const block_shape number = {.length = {1, 1, 1}, .positive = true};
+    blocks[GAMMA_SHAPE] = (block_description){.name = "shape", .shape = number};
+    blocks[GAMMA_SCALE] = (block_description){.name = "scale", .shape = number};
     return GAMMA_BLOCKS;
 }
 
@@ -20,7 +21,8 @@ static model_sizes measure(UNUSED model_shape shape, UNUSED const fit_settings *
                          .scratch_columns = 1,
                          .data_columns = CENSORED_COLUMNS,
                          .slice_reals = 32,
-                         .flops_per_point = 60};
+                         .flops_per_point = 60,
+                         .has_score = true};
 }
 
 static void complete_settings(UNUSED model_shape shape, fit_settings *settings) {
@@ -37,6 +39,14 @@ static const char *prepare_truth(UNUSED model_shape shape, double *parameters) {
 
 static const char *object(model_shape shape, UNUSED const fit_settings *settings) {
     return shape.features > 1 ? "values: gamma takes one feature; choose a single column" : NULL;
+}
+
+static const char *why_no_draws(const model_setup *setup) {
+    const bool is_censored =
+        emfit_setup_input(setup, "event").is_bound || emfit_setup_input(setup, "upper").is_bound;
+    return is_censored ? "event and upper do not say where the exact values would have been "
+                         "censored; use nonparametric"
+                       : NULL;
 }
 
 const model_description emfit_model_gamma = {
@@ -58,5 +68,6 @@ const model_description emfit_model_gamma = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .object = object,
 };

@@ -2,6 +2,10 @@
 #ifndef EMFIT_GMM_MODEL_H
 #define EMFIT_GMM_MODEL_H
 
+#define MODEL_MARGINALISES 1
+#define MODEL_IS_PENALISED 1
+#define MODEL_HAS_SCORE (EMFIT_PRECISION == 64)
+
 #include "kernels/mixtures/gaussian/family.h"
 
 #define FAMILY(name) gaussian_##name

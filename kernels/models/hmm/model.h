@@ -9,6 +9,9 @@
 
 #define MODEL_IS_SERIAL 1
 #define MODEL_PREDICTS_LAST 1
+#define MODEL_MARGINALISES 1
+#define MODEL_IS_PENALISED 1
+#define MODEL_HAS_SCORE 1
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
@@ -58,7 +61,9 @@ TEAM_FUNCTION void model_load_tile(const fit_slot *slot, const fit_state *state,
             missing += isnan(label) ? 1 : 0;
             begins = begins || label != value_at(&labels, row - 1);
         }
-        tile->own[i] = begins;
+        tile->own[i] = begins                      ? LINK_BEGINS
+                       : row < tile->slice.end_row ? LINK_GOES_ON
+                                                   : LINK_PADDING;
     }
     missing = team_sum(missing);
     if (team_leads())
@@ -146,6 +151,14 @@ TEAM_FUNCTION void model_join(const fit_slot *slot, const fit_state *state) {
     team_sync();
 }
 
+TEAM_INLINE void report_shares(const fit_slot *slot, const fit_state *state,
+                               const data_tile *tile) {
+    report_responsibilities(slot, state, tile);
+    if (must_impute(slot))
+        FAMILY(slot->job, impute, slot, tile);
+    report_fitted(slot, state, tile);
+}
+
 /* It reads only what the transfer and the join left, so NEM's second pass finds the same shares. */
 TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, const data_slice *slice,
                               double *totals) {
@@ -161,7 +174,7 @@ TEAM_INLINE void expect_slice(const fit_slot *slot, const fit_state *state, cons
         const data_tile tile = tile_at(slot, slice, index);
         sweep_tile(slot, runs, SWEEP_SMOOTH, &tile, (lanes *)0);
         if (is_predicting(slot))
-            report_responsibilities(slot, state, &tile);
+            report_shares(slot, state, &tile);
         else
             FAMILY(slot->job, accumulate, slot, state, &step, &tile, totals);
     }
@@ -190,7 +203,7 @@ TEAM_FUNCTION void report_densities(const fit_slot *slot, const fit_state *state
     TEAM_FOR (i, tile->count) {
         if (row_at(tile, i) < tile->slice.end_row)
             report_row(slot, state, ARRAY_LOG_DENSITY, row_at(tile, i), 0,
-                       tile->distance[i] + FAMILY(slot->job, row_constant, slot, state, tile, i));
+                       tile->distance[i] + FAMILY(slot->job, row_constant, slot, tile, i));
     }
 }
 
@@ -212,7 +225,8 @@ TEAM_FUNCTION double model_objective(const fit_slot *slot) {
     const double objective = *joined_objective(slot);
     if (!is_finite(objective))
         return NAN;
-    return leans_on_floor(slot) ? -INFINITY : objective;
+    return leans_on_floor(slot) ? -INFINITY
+                                : objective - model_penalty(slot, SLOT_ARRAY(slot, trial));
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {
@@ -244,6 +258,18 @@ TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *st
 
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state) {
     return FAMILY(slot->job, soundness, slot, state);
+}
+
+TEAM_FUNCTION void model_directions(const fit_slot *slot) {
+    add_share_directions(slot, chain_first(slot), chain_size(slot), count_groups(slot->shape),
+                         chain_counts_in(slot, SLOT_ARRAY(slot, statistics)), 1);
+    FAMILY(slot->job, directions, slot);
+}
+
+TEAM_FUNCTION void model_score(const fit_slot *slot, double *score) {
+    score_shares(slot, chain_first(slot), chain_size(slot),
+                 chain_counts_in(slot, SLOT_ARRAY(slot, statistics)), 1, score);
+    FAMILY(slot->job, score, slot, score);
 }
 
 /* The state's mean in the first feature. */

@@ -2,6 +2,9 @@
 #ifndef EMFIT_POISSON_MODEL_H
 #define EMFIT_POISSON_MODEL_H
 
+#define MODEL_MARGINALISES 1
+#define MODEL_HAS_SCORE 1
+
 #include "kernels/mixtures/poisson/family.h"
 
 #define FAMILY(name) poisson_##name
