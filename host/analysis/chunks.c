@@ -159,6 +159,8 @@ static void cut(emfit_array *array, int64_t first, int64_t count) {
 static emfit_error bind_input(const chunked_call *call, emfit_plan *worker, const binding *bound) {
     int role;
     RETURN_IF_ERROR(emfit_array_role(call->plan, bound->name, false, &role));
+    if (role >= ARRAY_START && role < ARRAY_BAR && call->plan->resolved.candidate_count > 1)
+        return EMFIT_OK; /* it is padded */
     emfit_array array = bound->array;
     const int64_t *length = role == ROLE_ELSEWHERE ? NULL : call->batch.arrays[role].length;
     if (role == ARRAY_OFFSETS)
@@ -187,19 +189,24 @@ emfit_error emfit_call_run(const chunked_call *call, emfit_plan *worker, bool pr
     return error == EMFIT_ERROR_CANCELLED ? EMFIT_OK : error;
 }
 
-emfit_error emfit_call_deliver(const chunked_call *call) {
+emfit_error emfit_call_store(const chunked_call *call, const gathered_output *output,
+                             const double *values, problem_range range) {
     emfit_context *context = call->plan->context;
-    for (int i = 0; i < call->output_count; i++) {
-        const gathered_output *output = &call->outputs[i];
-        store_job job = {.values = output->values,
-                         .count = output->target.view.data ? call->chunk.count * output->size : 0,
-                         .view = output->target.view};
-        memcpy(job.length, output->target.length, sizeof job.length);
-        job.view.origin += call->chunk.first * job.view.stride[0];
-        if (output->target.on_device)
-            RETURN_IF_ERROR(emfit_cuda_store(context, context->device.index, job));
-        for (int64_t element = 0; !output->target.on_device && element < job.count; element++)
-            store_element(&job, element);
-    }
+    store_job job = {.values = values,
+                     .count = output->target.view.data ? range.count * output->size : 0,
+                     .view = output->target.view};
+    memcpy(job.length, output->target.length, sizeof job.length);
+    job.view.origin += range.first * job.view.stride[0];
+    if (output->target.on_device && job.count > 0)
+        return emfit_cuda_store(context, context->device.index, job);
+    for (int64_t element = 0; element < job.count; element++)
+        store_element(&job, element);
+    return EMFIT_OK;
+}
+
+emfit_error emfit_call_deliver(const chunked_call *call) {
+    for (int i = 0; i < call->output_count; i++)
+        RETURN_IF_ERROR(
+            emfit_call_store(call, &call->outputs[i], call->outputs[i].values, call->chunk));
     return EMFIT_OK;
 }

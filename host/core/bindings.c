@@ -15,7 +15,8 @@ static const char *const plain_outputs =
 static const struct {
     const char *prefix;
     int first_role;
-} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"", ARRAY_PARAMETER}};
+} families[] = {{"start_", ARRAY_START}, {"trace_", ARRAY_TRACE}, {"se_", ARRAY_ERROR},
+                {"lo_", ARRAY_LOW},      {"hi_", ARRAY_HIGH},     {"", ARRAY_PARAMETER}};
 
 enum { FAMILY_COUNT = sizeof families / sizeof *families };
 
@@ -50,6 +51,8 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
     if (is_output && (strcmp(name, "simulated") == 0 ||
                       emfit_word_index(plan->model->rate_outputs, emfit_span(name)) >= 0))
         return ROLE_ELSEWHERE;
+    if (is_output && strcmp(name, "se_status") == 0)
+        return ARRAY_ERROR_STATUS;
     const int plain = emfit_word_index(is_output ? plain_outputs : plain_inputs, emfit_span(name));
     if (!is_output && plain == ARRAY_SAMPLE_WEIGHT && !plan->model->weighted)
         return -1;
@@ -79,7 +82,7 @@ static int classify(const emfit_plan *plan, const char *name, bool is_output, te
             return families[family].first_role;
     }
     *block = emfit_span("");
-    return is_output && emfit_is_choice_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
+    return is_output && emfit_is_analysis_output(plan->model, name) ? ROLE_ELSEWHERE : -1;
 }
 
 static emfit_error refuse_name(emfit_plan *plan, const char *name, bool is_output) {
@@ -206,7 +209,7 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     snprintf(entry->name, sizeof entry->name, "%s", array ? name : "");
     entry->is_output = is_output;
     entry->of_analysis =
-        array && is_output && role == ROLE_ELSEWHERE && emfit_is_choice_output(plan->model, name);
+        array && is_output && role == ROLE_ELSEWHERE && emfit_is_analysis_output(plan->model, name);
     if (array)
         entry->array = *array;
     if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)

@@ -128,10 +128,10 @@ emfit_error emfit_plan_settings(emfit_plan *plan, bool start_given, fit_settings
 
 /* candidates.c: the models that a plan chooses from. All but the first two need it resolved. */
 
-/* Whether the name is one of the outputs that docs/selection.md lists. */
-bool emfit_is_choice_output(const model_description *model, const char *name);
+/* Whether the name is one of the outputs that a choice or a bootstrap adds. */
+bool emfit_is_analysis_output(const model_description *model, const char *name);
 emfit_error emfit_candidates_read(emfit_plan *plan);
-emfit_error emfit_describe_choice_output(emfit_plan *plan, const char *name, emfit_array *array);
+emfit_error emfit_describe_analysis_output(emfit_plan *plan, const char *name, emfit_array *array);
 /* For "candidate_loglik", "loglik"; NULL if the name is of no table of the candidates. */
 const char *emfit_tabulated_name(const char *name);
 emfit_error emfit_refuse_start_in_choice(emfit_plan *plan);
@@ -143,6 +143,13 @@ emfit_error emfit_configure_worker(emfit_plan *worker, const emfit_plan *plan,
                                    candidate_model candidate);
 /* Each candidate's emfit_plan_model, a line for each. */
 const char *emfit_candidate_texts(emfit_plan *plan);
+
+/* reports.c: names of outputs, each on a line. NULL, with a message, if the options clash. */
+
+/* Those with a number for each problem that the options call for. */
+const char *emfit_reported_outputs(emfit_plan *plan);
+/* The columns of a table of candidates, without their prefix. The last is the criterion. */
+const char *emfit_reported_table(emfit_plan *plan);
 
 /* columns.c: a block's distinct parameters, component after component. */
 
@@ -178,6 +185,11 @@ emfit_error emfit_start_draw(emfit_plan *plan, int block, int64_t first_problem)
 /* Makes plan->truth and plan->truth_vector. */
 emfit_error emfit_truth_resolve(emfit_plan *plan);
 void emfit_truth_forget(emfit_plan *plan);
+
+/* errors.c */
+
+/* Tells the batch's job what its bound outputs ask for, or refuses them. */
+emfit_error emfit_settle_errors(emfit_plan *plan, const model_sizes *sizes, fit_batch *batch);
 
 /* fit.c */
 

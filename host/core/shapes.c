@@ -10,11 +10,12 @@ typedef struct {
 } array_shape;
 
 static bool is_trace(int role) {
-    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE || role >= ARRAY_TRACE;
+    return role == ARRAY_TRACE_LOGLIK || role == ARRAY_TRACE_OBJECTIVE ||
+           (role >= ARRAY_TRACE && role < ARRAY_TRACE + MAX_BLOCKS);
 }
 
 static bool is_integer_output(int role) {
-    return role == ARRAY_LABEL ||
+    return role == ARRAY_LABEL || role == ARRAY_ERROR_STATUS ||
            (role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS);
 }
 
@@ -34,7 +35,7 @@ static bool is_integer_type(int type) {
 
 /* The block whose parameters the array holds, or -1. */
 static int block_of(int role) {
-    if (role >= ARRAY_PARAMETER)
+    if (role >= ARRAY_PARAMETER && role < ARRAY_ERROR_STATUS)
         return (role - ARRAY_PARAMETER) % MAX_BLOCKS;
     return role >= ARRAY_START && role < FIRST_OUTPUT ? role - ARRAY_START : -1;
 }
@@ -250,8 +251,8 @@ emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_arra
     if (emfit_word_index(plan->model->rate_outputs, emfit_span(output)) >= 0)
         return describe_rate_output(plan, output, array);
     RETURN_IF_ERROR(emfit_plan_resolve(plan));
-    if (emfit_is_choice_output(plan->model, output))
-        return emfit_describe_choice_output(plan, output, array);
+    if (emfit_is_analysis_output(plan->model, output))
+        return emfit_describe_analysis_output(plan, output, array);
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, output, true, &role));
     const array_shape shape =

@@ -53,8 +53,10 @@ TEAM_INLINE bool beats(const fit_slot *slot, const fit_state *state, const run_o
 TEAM_INLINE int follow_winner(const fit_job *job, fit_state *state, int kind) {
     if (kind < RUN_TO_TRACE && !(job->measures_reach && is_sound(&state->best)))
         kind = RUN_TO_TRACE;
-    if (kind == RUN_KINDS ||
-        (kind == RUN_TO_TRACE && job->trace_length == 0 && !job->measures_rate))
+    if (kind == RUN_TO_TRACE && job->trace_length == 0 && !job->measures_rate)
+        kind = RUN_TO_INFORM;
+    const bool informs = MODEL_HAS_SCORE && job->finds_errors && is_sound(&state->best);
+    if (kind == RUN_KINDS || (kind == RUN_TO_INFORM && !informs))
         return STAGE_REPORT;
     return begin_run(state, kind, state->best.start);
 }
@@ -76,8 +78,10 @@ TEAM_FUNCTION int note_maximum(const fit_slot *slot, fit_state *state) {
 TEAM_INLINE int next_start(const fit_slot *slot, fit_state *state) {
     const fit_settings *settings = &slot->job->settings;
     const int next = state->run.outcome.start + 1;
-    if (next < (is_sound(&state->best) ? settings->starts : settings->most_starts) &&
-        !is_out_of_reach(slot, state))
+    const bool wants_more =
+        next < settings->starts || (next < settings->most_starts &&
+                                    (!is_sound(&state->best) || model_doubts_best(slot, state)));
+    if (wants_more && !is_out_of_reach(slot, state))
         return begin_run(state, RUN_TO_FIT, next);
     if (has_bar(slot))
         return give_up(state, dropped_fault());

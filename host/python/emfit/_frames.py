@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import (
+    infer_dtype,
     is_bool_dtype,
     is_complex_dtype,
     is_list_like,
@@ -19,6 +20,7 @@ from ._batch import Batch, Columns, id_array
 from ._catalogue import Input, suggestion
 
 ROW_NAMES = "Unnamed: 0"  # what read_csv calls the index that pandas or R wrote
+INTERCEPT = "intercept"  # a column of ones in a design, unless the frame has its own
 SHARE_OF_NUMBERS = 0.1  # above which a column is meant to be numeric, as for the command
 
 
@@ -36,15 +38,24 @@ def column_of(frame: pd.DataFrame, argument: str, name: Any) -> "pd.Series[Any]"
         return column  # type: ignore[no-any-return]
     if name in frame.index.names:
         return frame.index.get_level_values(name).to_series()
-    advice = suggestion(name, [str(each) for each in frame.columns])
+    texts = [str(each) for each in frame.columns]
+    if name in texts:  # a saved result has every name as a text
+        return frame.iloc[:, texts.index(name)]
+    advice = suggestion(name, texts)
     raise ValueError(f"{argument}: the frame has no column {name!r}{advice}")
+
+
+def holds_numbers(column: "pd.Series[Any]") -> bool:
+    """A None or pd.NA among numbers leaves pandas with a column of objects."""
+    kinds = ("floating", "integer", "mixed-integer-float", "empty")
+    return is_numeric_dtype(column) or (is_object_dtype(column) and infer_dtype(column) in kinds)
 
 
 def numbers_of(frame: pd.DataFrame, argument: str, names: list[Any]) -> Array:
     numbers = []
     for name in names:
         column = column_of(frame, argument, name)
-        if not is_numeric_dtype(column):
+        if not holds_numbers(column):
             raise TypeError(f"{argument}: the column {name!r} is not numeric, but {column.dtype}")
         numbers.append(
             column.to_numpy(complex if is_complex_dtype(column) else float, False, np.nan)
@@ -70,6 +81,8 @@ def input_of(frame: pd.DataFrame, info: Input, given: Any) -> Array:
     elif info.is_label:
         given = column_of(frame, info.name, given)
     else:
+        if info.rank_per_problem == 3 and INTERCEPT not in frame.columns:
+            frame = frame.assign(**{INTERCEPT: 1.0})
         numbers = numbers_of(frame, info.name, as_names(given))
         return numbers[:, 0] if info.kind == _native.INPUT_ROW else numbers
     codes = pd.Series(given).factorize()[0]
@@ -89,15 +102,15 @@ def check_is_text(name: Hashable, column: "pd.Series[Any]") -> None:
         )
 
 
-def value_columns(frame: pd.DataFrame, taken: list[Hashable]) -> list[Any]:
-    for name, column in frame.select_dtypes(exclude="number").items():
-        if name not in (*taken, ROW_NAMES):
+def value_columns(frame: pd.DataFrame, taken: list[Hashable], keeps_empty: bool) -> list[Any]:
+    names = []
+    for name, column in frame.items():
+        if name in (*taken, ROW_NAMES):
+            continue
+        if not holds_numbers(column):
             check_is_text(name, column)
-    names = [
-        name
-        for name, dtype in frame.dtypes.items()
-        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and name not in (*taken, ROW_NAMES)
-    ]
+        elif not is_bool_dtype(column) and (keeps_empty or column.notna().any()):
+            names.append(name)
     if not names:
         raise ValueError("values: the frame has no numeric column without another role")
     return names
@@ -139,7 +152,7 @@ def batch_of_frame(
         ]
     roles = {info.name: given for info, given in inputs.items() if names_columns(info, given)}
     taken = [*key_names, *(name for given in roles.values() for name in as_names(given))]
-    names = as_names(columns) or value_columns(frame, taken)
+    names = as_names(columns) or value_columns(frame, taken, rows or frame.empty)
     values = numbers_of(frame, "columns", names)
     if rows:
         if inputs:

@@ -23,7 +23,9 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
                          .statistics = 1 + k * (1 + d),
                          .work = k + 2 * d,
                          .scratch_columns = shape.components + 1 + noise_columns,
-                         .flops_per_point = k * (8 + 5 * d)};
+                         .flops_per_point = k * (8 + 5 * d),
+                         .why_no_errors = "standard errors are not defined for kmeans, which has "
+                                          "no likelihood"};
 }
 
 static void complete_settings(model_shape shape, fit_settings *settings) {
@@ -46,6 +48,10 @@ static const char *unused_options(UNUSED model_shape shape) {
     return "accelerate";
 }
 
+static const char *why_no_draws(UNUSED const model_setup *setup) {
+    return "kmeans has no distribution; use nonparametric";
+}
+
 const model_description emfit_model_kmeans = {
     .info = {"kmeans", "k-means clustering"},
     .options = "k|noise|cooling|noise_steps|noise_kind",
@@ -61,5 +67,6 @@ const model_description emfit_model_kmeans = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .unused_options = unused_options,
 };

@@ -24,7 +24,9 @@ static model_sizes measure(model_shape shape, UNUSED const fit_settings *setting
                          .work = scan_work_of(shape).size,
                          .data_columns = scan_is_joint(shape) ? SCAN_COLUMNS : 1,
                          .flops_per_point = 60 + flops_per_entry * entries_per_bin,
-                         .lane_per_problem = true};
+                         .lane_per_problem = true,
+                         .why_no_errors = "standard errors are not defined for tomography, whose "
+                                          "images have many pixels at the bound of 0"};
 }
 
 static void complete_settings(UNUSED model_shape shape, fit_settings *settings) {
@@ -80,6 +82,12 @@ static emfit_error find_shape(model_setup *setup) {
         return SETUP_REFUSE(setup, "option penalty: it needs the option shape, which gives each "
                                    "pixel its neighbours");
     return EMFIT_OK;
+}
+
+static const char *why_no_draws(const model_setup *setup) {
+    return is_bound(setup, SCAN_TRANSMISSION)
+               ? "the transmission scan must be drawn too; give it as a second column of values"
+               : NULL;
 }
 
 static emfit_error supply_survival(model_setup *setup, image_shape image, double *values) {
@@ -168,6 +176,7 @@ const model_description emfit_model_tomography = {
     .measure = measure,
     .complete_settings = complete_settings,
     .prepare_truth = prepare_truth,
+    .why_no_draws = why_no_draws,
     .find_shape = find_shape,
     .prepare = emfit_tomography_prepare,
     .prepare_draws = emfit_tomography_prepare_draws,
