@@ -47,7 +47,7 @@ class NoisySlot {
         job.layout.scale = 8;
         job.layout.trial = 16;
         job.layout.model = 256;
-        slot = {&job, job.shape, 0, work.data(), nullptr, nullptr};
+        slot = {&job, job.shape, 0, work.data(), nullptr, nullptr, false};
         std::fill_n(SLOT_ARRAY(&slot, scale), d, 1);
         state.run.noise_cooling = 1;
         tile.x = points.data();
