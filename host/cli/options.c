@@ -139,7 +139,7 @@ static bool has_arrays(const char *model, int call) {
 }
 
 bool option_suits(const option *each, int call, const char *model) {
-    if (each == option_at(OPTION_CANDIDATES) && model && !model_takes(model, "criterion", call))
+    if (strcmp(each->name, "candidates") == 0 && model && !model_takes(model, "criterion", call))
         return false;
     if (each->library || each->input)
         return each->calls & call && (!model || model_takes(model, each->name, call));

@@ -182,11 +182,12 @@ TEST_F(Analysis, ErrorsAndIntervalsFollowTheirParameters) {
 }
 
 TEST_F(Analysis, SaysWhyThereIsNoError) {
-    write("counts.csv", "1\n2\n4\n3\n");
-    const Outcome twins = run("fit poisson counts.csv --se --start rate=2,2 --fix rate");
-    EXPECT_EQ(Csv(twins.out).text("se_status"), "singular");
-    EXPECT_EQ(Csv(twins.out).text("weight_1_se"), "");
-    EXPECT_THAT(twins.err, HasSubstr("the information matrix is singular"));
+    // Nothing tells the covariance of features that are never seen together.
+    write("apart.csv", "x,y\n1,\n2,\n4,\n3,\n7,\n,5\n,1\n,2\n,8\n,3\n");
+    const Outcome apart = run("fit gmm apart.csv -k 1 --se");
+    EXPECT_EQ(Csv(apart.out).text("se_status"), "singular");
+    EXPECT_EQ(Csv(apart.out).text("mean_1_x_se"), "");
+    EXPECT_THAT(apart.err, HasSubstr("the information matrix is singular"));
     expect_usage_error("fit kmeans " + data + " --se", {"emfit: --se: "});
     expect_usage_error("fit kmeans " + data + " --intervals wald", {"emfit: --intervals: "});
     expect_refusal(data + " --level 0.9", {"--level: it needs --intervals"});

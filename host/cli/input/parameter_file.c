@@ -34,7 +34,7 @@ static void read_model(parameter_file *file, const char *model) {
         file->model = (name_list){words.items + 1, words.count - 1};
     file->is_choice = column >= 0 && table_find(&file->data, "k") >= 0;
     for (size_t i = 0; file->is_choice && i < file->model.count; i++)
-        if (strncmp(file->model.items[i], FORM + 1, strlen(FORM + 1)) == 0)
+        if (strstr(file->model.items[i], FORM + 1) == file->model.items[i])
             file->model.items[i] =
                 lasting_text("%s%s", FORM + 1, list_forms(&file->data, (size_t)column));
 }
