@@ -119,9 +119,25 @@ size_t count_options(void) {
     return count;
 }
 
+/* Kept, since going through the library's list for each option would take longer than a small fit.
+ */
+static name_list options_of(const char *model) {
+    static const char *listed_model;
+    static name_list names;
+    if (listed_model && strcmp(model, listed_model) == 0)
+        return names;
+    listed_model = lasting_copy(model);
+    names = (name_list){lasting_zeros(count_options(), sizeof(char *)), 0};
+    const emfit_option_info *info = NULL;
+    while ((info = emfit_option_at(model, (int)names.count)))
+        names.items[names.count++] = info->name;
+    return names;
+}
+
 static bool model_takes(const char *model, const char *name, int call) {
-    for (int i = 0; emfit_option_at(model, i); i++)
-        if (strcmp(emfit_option_at(model, i)->name, name) == 0)
+    const name_list options = options_of(model);
+    for (size_t i = 0; i < options.count; i++)
+        if (strcmp(options.items[i], name) == 0)
             return true;
     const emfit_input_info *input = NULL;
     for (int i = 0; (input = emfit_input_at(model, i)); i++)

@@ -35,17 +35,11 @@ def trace_again(request: Request, fits: Fits, progress: bool | None, first: int)
         plan.fit(report, first)
 
 
-def bind_companions(request: Request, columns: list[Column], se: bool) -> dict[str, Array]:
-    """The outputs se_NAME, lo_NAME and hi_NAME that the call asks for."""
-    kinds = ["se"] * se + ["lo", "hi"] * (request.options.get("intervals", "none") != "none")
-    if not kinds:
-        return {}
+def bind_companions(plan: _native.Plan, columns: list[Column], kind: str) -> dict[str, Array]:
+    """The outputs se_NAME, lo_NAME or hi_NAME, by NAME."""
     blocks = {block: None for _, block, _, _, derived in columns if not derived}
-    return bind_outputs(request.plan, [f"{kind}_{block}" for kind in kinds for block in blocks])
-
-
-def of_kind(kind: str, companions: dict[str, Array]) -> dict[str, Array]:
-    return {name[3:]: array for name, array in companions.items() if name[:2] == kind}
+    arrays = bind_outputs(plan, [f"{kind}_{block}" for block in blocks])
+    return dict(zip(blocks, arrays.values(), strict=True))
 
 
 def fit_batch(
@@ -65,11 +59,21 @@ def fit_batch(
     common = bind_outputs(
         plan, (*OUTCOMES, "iterations", "missing", *reported, *["candidate"] * chooses)
     )
-    companions = bind_companions(request, columns, se)
+    has_intervals = request.options.get("intervals", "none") != "none"
+    errors = bind_companions(plan, columns, "se") if se else {}
+    low = bind_companions(plan, columns, "lo") if has_intervals else {}
+    high = bind_companions(plan, columns, "hi") if has_intervals else {}
     table = bind_table(plan) if candidates else {}
     extra = {}
     for name in [outputs] if isinstance(outputs, str) else outputs:
-        bound = params | common | companions | {f"candidate_{key}": table[key] for key in table}
+        families = {
+            "se_": errors,
+            "lo_": low,
+            "hi_": high,
+            "candidate_": table,
+            "": params | common,
+        }
+        bound = {prefix + key: each[key] for prefix, each in families.items() for key in each}
         extra[name] = bound[name] if name in bound else bind_outputs(plan, name)[name]
     with Progress("fit", progress) as report:
         plan.fit(report, first)
@@ -95,9 +99,9 @@ def fit_batch(
         reason=reasons_in_words(plan, common),
         missing=common["missing"],
         params=params,
-        se=of_kind("se", companions),
-        lo=of_kind("lo", companions),
-        hi=of_kind("hi", companions),
+        se=errors,
+        lo=low,
+        hi=high,
         reports=reports,
         outputs=extra,
         trace={},
