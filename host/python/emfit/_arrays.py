@@ -24,6 +24,11 @@ def is_on_gpu(array: Any) -> bool:
     )
 
 
+def is_pandas(values: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # without it, nothing can be a frame
+    return pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series)
+
+
 def is_sparse(matrix: Any) -> bool:
     return hasattr(matrix, "tocoo")
 

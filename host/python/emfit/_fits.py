@@ -39,6 +39,15 @@ def id_text(key: Any) -> str:
     return "/".join(str(part).replace("\\", "\\\\").replace("/", "\\/") for part in key)
 
 
+def saved_key(key: Any) -> Any:
+    """As pandas writes it to a file: a missing key is empty, and a day has no time."""
+    if isinstance(key, tuple):
+        return tuple(map(saved_key, key))
+    text = str(key)
+    is_missing = not isinstance(key, str) and text in ("None", "nan", "NaT", "<NA>")
+    return "" if is_missing else text.removesuffix(" 00:00:00")
+
+
 def form_of(description: str) -> dict[str, str]:
     """Its options."""
     return dict(item.split("=", 1) for item in description.split()[1:])
@@ -160,7 +169,7 @@ class Fits:
     def _position(self, argument: str, key: Any) -> int:
         if len(self._positions) < len(self):
             raise ValueError(f"{argument}: the fits cannot be found by id, as some share one")
-        for form in (key_of(key), id_text(key)):
+        for form in (key_of(key), id_text(key), id_text(saved_key(key))):
             if form in self._positions:
                 return self._positions[form]
         raise ValueError(f"{argument}: there is no fit with the id {key!r}")
@@ -240,6 +249,8 @@ class Fits:
         index = self._index()
         import pandas as pd
 
+        from ._model_cell import model_cells
+
         table: dict[str, Any] = self._table() | self._estimates(self._columns)
         table |= {
             name: array
@@ -248,8 +259,7 @@ class Fits:
         }
         if self.missing[self.status != "bad_input"].any():
             table["missing"] = self.missing
-        models = self.description if self._descriptions is None else self._descriptions
-        return pd.DataFrame(table | {"model": models, "reason": self.reason}, index)
+        return pd.DataFrame(table | {"model": model_cells(self), "reason": self.reason}, index)
 
     def __repr__(self) -> str:
         shown, columns = self[shown_rows(len(self))], self._columns[: MOST_CHARACTERS // 2]

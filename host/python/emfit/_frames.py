@@ -20,6 +20,7 @@ from ._batch import Batch, Columns, id_array
 from ._catalogue import Input, suggestion
 
 ROW_NAMES = "Unnamed: 0"  # what read_csv calls the index that pandas or R wrote
+INTERCEPT = "intercept"  # a column of ones in a design, unless the frame has its own
 SHARE_OF_NUMBERS = 0.1  # above which a column is meant to be numeric, as for the command
 
 
@@ -37,7 +38,10 @@ def column_of(frame: pd.DataFrame, argument: str, name: Any) -> "pd.Series[Any]"
         return column  # type: ignore[no-any-return]
     if name in frame.index.names:
         return frame.index.get_level_values(name).to_series()
-    advice = suggestion(name, [str(each) for each in frame.columns])
+    texts = [str(each) for each in frame.columns]
+    if name in texts:  # a saved result has every name as a text
+        return frame.iloc[:, texts.index(name)]
+    advice = suggestion(name, texts)
     raise ValueError(f"{argument}: the frame has no column {name!r}{advice}")
 
 
@@ -77,6 +81,8 @@ def input_of(frame: pd.DataFrame, info: Input, given: Any) -> Array:
     elif info.is_label:
         given = column_of(frame, info.name, given)
     else:
+        if info.rank_per_problem == 3 and INTERCEPT not in frame.columns:
+            frame = frame.assign(**{INTERCEPT: 1.0})
         numbers = numbers_of(frame, info.name, as_names(given))
         return numbers[:, 0] if info.kind == _native.INPUT_ROW else numbers
     codes = pd.Series(given).factorize()[0]

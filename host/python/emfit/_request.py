@@ -1,13 +1,12 @@
 """Turns a call's keywords into a plan."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._arrays import bind_input, is_sparse, readable
+from ._arrays import bind_input, is_pandas, is_sparse, readable
 from ._batch import Batch, Columns, batch_of_array, batch_of_list, is_list_of_arrays
 from ._catalogue import Input, Option, keywords_of, models, suggestion
 
@@ -35,6 +34,11 @@ def is_per_problem(info: Input, given: Any) -> bool:
     if isinstance(given, list | tuple) and given:
         return isinstance(given[0], str) or np.ndim(given[0]) + 1 == info.rank_per_problem
     return isinstance(given, str | Mapping) or np.ndim(given) == info.rank_per_problem
+
+
+def without_feature_axis(given: Any) -> Any:
+    """A number for each row may be laid out as the values are, problems × rows × 1."""
+    return given[..., 0] if tuple(getattr(given, "shape", ()))[2:] == (1,) else given
 
 
 class Request:
@@ -71,6 +75,8 @@ class Request:
         found = self.find(name)
         if value is None:
             return
+        if isinstance(found, Input) and found.rank_per_problem == 2:
+            value = without_feature_axis(value)
         if isinstance(found, Option):
             self.options[name] = text = option_text(found, value)
             self.plan.set(found.scope, name, text)
@@ -117,8 +123,3 @@ class Request:
             batch = batch_of_array(values, self.row_inputs, rows, offsets)
         batch.bind(self.plan)
         return batch
-
-
-def is_pandas(values: Any) -> bool:
-    pandas = sys.modules.get("pandas")  # without it, nothing can be a frame
-    return pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series)
