@@ -164,10 +164,11 @@ TEAM_INLINE bool engine_reside(fit_slot own, int features) {
         return false;
     int64_t spent = 0;
     do {
-        /* Or the GPU keeps what follows from it in registers, of which such a model has none spare.
-         */
-        if (MODEL_IS_WHOLE)
+        /* Or the GPU keeps all that follows from these in registers, and has none to spare. */
+        if (!features) {
             own.shape.features = team_here(own.shape.features);
+            own.shape.components = team_here(own.shape.components);
+        }
         engine_pass(slot, 0);
         engine_advance(slot);
         spent += max_int(state->rows, TILE_POINTS);
