@@ -62,6 +62,9 @@ emfit_error emfit_call_configure(const chunked_call *call, emfit_plan *worker,
 /* Fits or predicts with such a plan. Being cancelled is no error: the batch notes it, and this run
  * and every later one mark their problems as cancelled. */
 emfit_error emfit_call_run(const chunked_call *call, emfit_plan *worker, bool predicts);
+/* Writes dense values for those problems, if the caller has bound the output. */
+emfit_error emfit_call_store(const chunked_call *call, const gathered_output *output,
+                             const double *values, problem_range range);
 /* Writes the chunk's part of every output that the caller has bound. */
 emfit_error emfit_call_deliver(const chunked_call *call);
 

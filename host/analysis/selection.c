@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/analysis/padding.h"
 #include "host/backends/slots.h"
 
 static emfit_error gather_bound_output(model_choice *choice, const binding *bound) {
@@ -25,6 +26,9 @@ static emfit_error gather_bound_output(model_choice *choice, const binding *boun
     RETURN_IF_ERROR(emfit_array_role(call->plan, bound->name, true, &role));
     if (bound->of_analysis || (role != ROLE_ELSEWHERE && call->batch.arrays[role].view.data))
         RETURN_IF_ERROR(emfit_call_gather(call, bound->name, !tabulated, NULL));
+    if (tabulated && choice->starting_k)
+        return REFUSE(call->plan->context,
+                      "a start settles each problem's k, so there is no table of all candidates");
     choice->fits_all = choice->fits_all || tabulated;
     return tabulated ? emfit_call_gather(call, tabulated, true, NULL) : EMFIT_OK;
 }
@@ -33,6 +37,7 @@ emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool ke
     const emfit_plan *plan = call->plan;
     *choice = (model_choice){.call = call,
                              .fits_all = plan->options.number[OPTION_SEARCH] == SEARCH_FULL};
+    RETURN_IF_ERROR(emfit_find_starting_k(call, &choice->starting_k));
     const struct {
         const char *name;
         gathered_output **output;
@@ -65,6 +70,7 @@ emfit_error emfit_choice_begin(model_choice *choice, chunked_call *call, bool ke
 }
 
 void emfit_choice_free(model_choice *choice) {
+    free(choice->starting_k);
     free(choice->bars);
     free(choice->sources);
 }
@@ -148,6 +154,23 @@ void emfit_chosen_block(const model_choice *choice, const emfit_plan *winner, in
     }
 }
 
+void emfit_pad_block(const emfit_plan *plan, const emfit_plan *winner, int block,
+                     const double *values, double *padded) {
+    const block_description *own = &winner->resolved.blocks[block],
+                            *wide = &plan->resolved.blocks[block];
+    const int *length = own->shape.length;
+    for (int element = 0; element < block_size(&wide->shape); element++) {
+        block_index at = block_unravel(&wide->shape, element);
+        const bool is_zero = wide->symmetric && !own->symmetric && at.j != at.l;
+        /* Variances serve along the axes that they lack. */
+        at.j = own->rank > 1 ? at.j : 0;
+        at.l = own->rank > 2 ? at.l : 0;
+        padded[element] = at.i >= length[0] || at.j >= length[1] ? NAN
+                          : is_zero                              ? 0
+                                    : values[(at.i * length[1] + at.j) * length[2] + at.l];
+    }
+}
+
 /* A prediction that takes the weights gives w_i r_ik. */
 static double log_certainty(const double *shares, int64_t rows, int k) {
     double sum = 0;
@@ -208,6 +231,23 @@ static double penalty(const emfit_plan *worker, int criterion, double n) {
     return fit->free_parameters * (criterion == CRITERION_AIC ? 2 : log(n));
 }
 
+static bool is_tried(const model_choice *choice, int64_t i, int index) {
+    const chunked_call *call = choice->call;
+    return !choice->starting_k ||
+           choice->starting_k[call->chunk.first + i] == emfit_candidate_at(call->plan, index).k;
+}
+
+static bool is_first_tried(const model_choice *choice, int64_t i, int index) {
+    return is_tried(choice, i, index) && (index == 0 || !is_tried(choice, i, index - 1));
+}
+
+/* A bar of NaN passes over a problem. */
+static const double *bar_the_untried(const model_choice *choice, int index) {
+    for (int64_t i = 0; i < choice->call->chunk.count; i++)
+        choice->bars[i] = is_tried(choice, i, index) ? -INFINITY : NAN;
+    return choice->bars;
+}
+
 /* The log-likelihood at which the worker's candidate would draw level. */
 static const double *set_bars(const model_choice *choice) {
     const emfit_plan *worker = choice->call->worker;
@@ -223,16 +263,17 @@ static const double *set_bars(const model_choice *choice) {
 static void score_candidate(const model_choice *choice, int index) {
     const emfit_plan *worker = choice->call->worker;
     const int criterion = worker->resolved.criterion;
+    const gathered_output *own = criterion == CRITERION_BIC   ? choice->bic
+                                 : criterion == CRITERION_ICL ? choice->icl
+                                                              : NULL;
     for (int64_t i = 0; i < choice->call->chunk.count; i++) {
         const double deviance = -2 * choice->loglik->latest[i], n = choice->n->latest[i];
         choice->candidate->latest[i] = index;
         choice->k->latest[i] = count_groups(worker->resolved.shape);
         choice->free_parameters->latest[i] = worker->resolved.free_parameters;
         choice->aic->latest[i] = deviance + penalty(worker, CRITERION_AIC, n);
-        choice->criterion->latest[i] = criterion == CRITERION_BIC ? choice->bic->latest[i]
-                                       : criterion == CRITERION_ICL
-                                           ? choice->icl->latest[i]
-                                           : deviance + penalty(worker, criterion, n);
+        choice->criterion->latest[i] =
+            own ? own->latest[i] : deviance + penalty(worker, criterion, n);
     }
 }
 
@@ -249,7 +290,10 @@ static emfit_error fit_candidate(const model_choice *choice, int index) {
         RETURN_IF_ERROR(find_own(call, &call->outputs[i], &own));
         RETURN_IF_ERROR(emfit_plan_output(worker, own.name, &own.array));
     }
-    worker->bars = index > 0 && !choice->fits_all ? set_bars(choice) : NULL;
+    RETURN_IF_ERROR(emfit_bind_padded_starts(call));
+    worker->bars = choice->starting_k               ? bar_the_untried(choice, index)
+                   : index > 0 && !choice->fits_all ? set_bars(choice)
+                                                    : NULL;
     RETURN_IF_ERROR(emfit_call_run(call, worker, false));
     if (choice->icl)
         RETURN_IF_ERROR(find_icl(choice, candidate));
@@ -279,10 +323,13 @@ static emfit_error keep_winners(const model_choice *choice, int index) {
     const chunked_call *call = choice->call;
     double *leader = choice->candidate->values;
     for (int64_t i = 0; i < call->chunk.count; i++) {
+        if (!is_tried(choice, i, index))
+            continue;
         const double score = choice->criterion->latest[i];
+        const bool is_first = is_first_tried(choice, i, index);
         const bool leads = choice->status->latest[i] <= EMFIT_MAX_ITER &&
-                           (index == 0 || leader[i] < 0 || score < choice->criterion->values[i]);
-        leader[i] = leads ? index : index == 0 ? -1 : leader[i];
+                           (is_first || leader[i] < 0 || score < choice->criterion->values[i]);
+        leader[i] = leads ? index : is_first ? -1 : leader[i];
         choice->k->latest[i] = leads ? choice->k->latest[i] : 0;
     }
     for (const gathered_output *output = call->outputs; output < call->outputs + call->output_count;
@@ -294,8 +341,9 @@ static emfit_error keep_winners(const model_choice *choice, int index) {
         for (int64_t element = 0; element < output->size; element++)
             choice->sources[element] = source_of(output, &own, element);
         for (int64_t i = 0; i < call->chunk.count; i++) {
-            for (int64_t element = 0; (index == 0 || leader[i] == index) && element < output->size;
-                 element++)
+            const bool is_kept = is_first_tried(choice, i, index) ||
+                                 (is_tried(choice, i, index) && leader[i] == index);
+            for (int64_t element = 0; is_kept && element < output->size; element++)
                 output->values[i * output->size + element] =
                     padded_value(output->latest + i * own.size, choice->sources[element]);
         }

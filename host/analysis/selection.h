@@ -10,7 +10,8 @@ typedef struct {
      * candidate was sound. `icl` is NULL unless it is needed, and `blocks` unless they are. */
     gathered_output *candidate, *k, *free_parameters, *status, *n, *loglik, *bic, *aic, *icl;
     gathered_output *criterion, *blocks[MAX_BLOCKS];
-    bool fits_all; /* to the end, also where they are losing */
+    bool fits_all;   /* to the end, also where they are losing */
+    int *starting_k; /* for the whole batch; NULL unless a padded start settles it */
     double *bars;
     int64_t *sources; /* for each of an output's elements, its place among a candidate's */
 } model_choice;
@@ -28,5 +29,8 @@ emfit_error emfit_choose(model_choice *choice);
  * it has in `winner`, a resolved plan for that candidate. */
 void emfit_chosen_block(const model_choice *choice, const emfit_plan *winner, int block,
                         int64_t problem, double *values);
+/* The other way: writes such a block as one problem's part of the plan's padded one. */
+void emfit_pad_block(const emfit_plan *plan, const emfit_plan *winner, int block,
+                     const double *values, double *padded);
 
 #endif

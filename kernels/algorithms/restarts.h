@@ -78,8 +78,10 @@ TEAM_FUNCTION int note_maximum(const fit_slot *slot, fit_state *state) {
 TEAM_INLINE int next_start(const fit_slot *slot, fit_state *state) {
     const fit_settings *settings = &slot->job->settings;
     const int next = state->run.outcome.start + 1;
-    if (next < (is_sound(&state->best) ? settings->starts : settings->most_starts) &&
-        !is_out_of_reach(slot, state))
+    const bool wants_more =
+        next < settings->starts || (next < settings->most_starts &&
+                                    (!is_sound(&state->best) || model_doubts_best(slot, state)));
+    if (wants_more && !is_out_of_reach(slot, state))
         return begin_run(state, RUN_TO_FIT, next);
     if (has_bar(slot))
         return give_up(state, dropped_fault());

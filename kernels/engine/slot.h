@@ -27,6 +27,12 @@
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
+#ifndef MODEL_HAS_DOUBTS /* it can tell that a sound fit may be only a local maximum */
+#define MODEL_HAS_DOUBTS 0
+#endif
+#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
+#define MODEL_MARGINALISES 0
+#endif
 #ifndef MODEL_HAS_SCORE /* see score.h, for this and the next */
 #define MODEL_HAS_SCORE 0
 #endif
