@@ -17,6 +17,7 @@ enum { COVARIANCE_FULL, COVARIANCE_DIAG, COVARIANCE_TIED, COVARIANCE_SPHERICAL }
 enum { EMISSION_GAUSSIAN, EMISSION_POISSON, EMISSION_GMM };
 enum { NOISE_TRUNCATED, NOISE_SCREENED, NOISE_BLIND, NOISE_MULTIPLICATIVE };
 enum { STOP_GAIN, STOP_STEP };
+enum { SEARCH_CAREFUL, SEARCH_QUICK, SEARCH_FULL };
 enum { ORDER_CYCLIC, ORDER_SHUFFLED };
 
 enum { ENDLESS_NOISE = INT32_MAX, MOST_LANES = 32, MOST_TILE_STRIDE = 288 };
@@ -49,6 +50,7 @@ typedef struct {
     int component_axes; /* a bit for each axis that counts groups of components */
     int group;          /* the first axis has this many places for each; 0 means 1 */
     int simplex;        /* if not 0, each run of this many elements sums to 1 */
+    bool positive;      /* every element is, or of matrices the diagonal */
 } block_shape;
 
 /* The conjugate prior of Gaussian components. */
@@ -65,10 +67,11 @@ typedef struct {
     bool squarem;
     bool may_choose_squarem; /* the caller left that to the model too */
     int order;
+    int search;
     int stop;
     double tolerance;
     int max_iterations;
-    int starts, most_starts; /* more are tried while none has ended sound */
+    int starts, most_starts; /* more are tried while the best is unsound or in doubt */
     uint64_t seed;
     double regularize;
     bool equal_weights;
@@ -93,8 +96,10 @@ typedef struct {
     /* Parameter vectors. A model with a penalty may keep it after `trial`, and it then goes with
      * the vector to `current` and `best`. */
     int current, trial, spare, best;
-    int maximum; /* another, if the job measures reach */
-    int steps;   /* a step_history, if the job measures the rate */
+    int maximum;     /* another, if the job measures reach */
+    int steps;       /* a step_history, if the job measures the rate */
+    int search;      /* a search_memory */
+    int information; /* the arrays of information.h, if the job finds errors from a score */
     int statistics, partition, model;
     int model_size, work_size;
 
@@ -147,7 +152,10 @@ enum {
     ARRAY_OFFSETS,
     ARRAY_ROW_INPUT,
     ARRAY_START = ARRAY_ROW_INPUT + MAX_ROW_INPUTS,
-    FIRST_OUTPUT = ARRAY_START + MAX_BLOCKS,
+    /* The library's own. A fit that does not pass this log-likelihood is of no use, and is reported
+     * as cancelled. A problem whose bar is NaN is passed over, and its outputs stay as they are. */
+    ARRAY_BAR = ARRAY_START + MAX_BLOCKS,
+    FIRST_OUTPUT,
     ARRAY_STATUS = FIRST_OUTPUT,
     ARRAY_REASON,
     ARRAY_REASON_FEATURE,
@@ -171,15 +179,23 @@ enum {
     ARRAY_FITTED,
     ARRAY_PARAMETER,
     ARRAY_TRACE = ARRAY_PARAMETER + MAX_BLOCKS,
-    ARRAY_COUNT = ARRAY_TRACE + MAX_BLOCKS
+    /* The job has no room for the rest, so it points to their views. */
+    FIRST_FAR_ARRAY = ARRAY_TRACE + MAX_BLOCKS,
+    ARRAY_ERROR = FIRST_FAR_ARRAY,
+    ARRAY_LOW = ARRAY_ERROR + MAX_BLOCKS,
+    ARRAY_HIGH = ARRAY_LOW + MAX_BLOCKS,
+    ARRAY_ERROR_STATUS = ARRAY_HIGH + MAX_BLOCKS,
+    ARRAY_COUNT,
+    FAR_ARRAYS = ARRAY_COUNT - FIRST_FAR_ARRAY
 };
 
 typedef struct {
     /* What to fit. */
     model_shape shape;
     fit_settings settings;
-    bool measures_reach, measures_rate;
-    fit_settings polish; /* for going on from the result to the maximum itself */
+    bool measures_reach, measures_rate, finds_errors;
+    double interval_reach; /* in standard errors; 0 unless the job gives Wald's intervals */
+    fit_settings polish;   /* for going on from the result to the maximum itself */
     int block_count;
     block_shape blocks[MAX_BLOCKS];
     int start_blocks, given_blocks; /* a bit for each block that a start needs, and that it has */
@@ -192,7 +208,8 @@ typedef struct {
     const void *shared[MAX_SHARED_PARTS];
 
     /* One chunk of the batch. */
-    array_view arrays[ARRAY_COUNT];
+    array_view arrays[FIRST_FAR_ARRAY];
+    array_view *far_arrays; /* NULL unless the job finds errors */
     int64_t problems, first_problem;
     int rows; /* of each problem, when there are no offsets */
 
@@ -229,6 +246,16 @@ enum { TALLY_MISSED, TALLY_UNSEEN, TALLY_KINDS };
 
 SHARED_FUNCTION int count_hole_tallies(model_shape shape) {
     return TALLY_KINDS * shape.components * shape.features;
+}
+
+SHARED_FUNCTION array_view *job_array(fit_job *job, int array) {
+    return array < FIRST_FAR_ARRAY ? &job->arrays[array]
+                                   : &job->far_arrays[array - FIRST_FAR_ARRAY];
+}
+
+/* The doubles that information.h needs for that many parameters. */
+SHARED_FUNCTION int information_size(int parameters) {
+    return parameters * (parameters + 5) + parameters * (parameters + 1) / 2;
 }
 
 SHARED_FUNCTION bool is_prediction(int array) {

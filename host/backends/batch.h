@@ -22,11 +22,13 @@ typedef struct {
     const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
     batch_array arrays[ARRAY_COUNT];
     double flops_per_point;
+    double further_fits; /* that will follow for each problem, on the device that is chosen */
     bool lane_per_problem;
     shared_parts parts; /* in host memory */
     const panel_plan *panel;
     fit_job job; /* with what to fit and the slot's layout filled in */
 
+    bool keeps_outputs; /* of the problems that it passes over */
     bool cancelled;
     double next_report;
 } fit_batch;
@@ -43,6 +45,7 @@ simulation_job emfit_simulation_for_chunk(const simulation_job *whole, problem_r
                                           const array_view *view);
 
 size_t emfit_type_size(int type);
+size_t emfit_shared_bytes(const shared_parts *parts);
 /* The name of an array in device memory, or NULL if there is none. */
 const char *emfit_array_on_device(const fit_batch *batch);
 /* The rows in all the problems before that one. */
@@ -52,6 +55,8 @@ void emfit_read_offsets(const batch_array *array, int64_t *offsets);
 
 /* The batch's job, with its arrays moved on to the chunk. */
 fit_job emfit_job_for_chunk(const fit_batch *batch, problem_range chunk);
+/* For that job's far_arrays. Fills and returns `views`, or returns NULL if it has none. */
+array_view *emfit_far_views(const fit_batch *batch, problem_range chunk, array_view *views);
 
 /* How long a back end should work between reports. */
 #define ROUND_SECONDS 0.05

@@ -27,6 +27,18 @@
 #ifndef MODEL_KNOWS_GAIN /* it can tell how far its objective is from the maximum */
 #define MODEL_KNOWS_GAIN 0
 #endif
+#ifndef MODEL_HAS_DOUBTS /* it can tell that a sound fit may be only a local maximum */
+#define MODEL_HAS_DOUBTS 0
+#endif
+#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
+#define MODEL_MARGINALISES 0
+#endif
+#ifndef MODEL_HAS_SCORE /* see score.h, for this and the next */
+#define MODEL_HAS_SCORE 0
+#endif
+#ifndef MODEL_KNOWS_ERRORS
+#define MODEL_KNOWS_ERRORS 0
+#endif
 #ifndef MODEL_KEEPS_TABLES /* in a slot, from one problem to the next */
 #define MODEL_KEEPS_TABLES 0
 #endif
@@ -44,8 +56,9 @@ typedef struct {
     model_shape shape; /* a copy, so that a specialised kernel can make part of it constant */
     int index;
     double *work;
-    real *data;    /* the problem, centred and scaled, tile after tile */
-    real *scratch; /* one tile, which belongs to the team */
+    real *data;        /* the problem, centred and scaled, tile after tile */
+    real *scratch;     /* one tile, which belongs to the team */
+    bool finds_errors; /* a copy too */
 } fit_slot;
 
 /* The slot of that index, and the scratch tile of that team, where the host allocated them. */
@@ -56,7 +69,8 @@ TEAM_INLINE fit_slot slot_at(const fit_job *job, int index, int team) {
                            job->work + (int64_t)index * job->layout.work_size,
                            (real *)job->data + index * job->data_size,
                            (real *)job->tiles +
-                               (int64_t)team * job->layout.tile_columns * TILE_STRIDE};
+                               (int64_t)team * job->layout.tile_columns * TILE_STRIDE,
+                           job->finds_errors};
     return slot;
 }
 
@@ -74,6 +88,11 @@ TEAM_INLINE double *slice_statistics(const fit_slot *slot, int slice) {
         return SLOT_ARRAY(slot, statistics);
     return job->slice_statistics +
            ((int64_t)slot->index * job->slices_per_slot + slice) * job->layout.statistic_count;
+}
+
+TEAM_INLINE double bar_of(const fit_slot *slot, const fit_state *state) {
+    const array_view *bars = &slot->job->arrays[ARRAY_BAR];
+    return bars->data ? ((const double *)bars->data)[bars->origin + state->problem] : -INFINITY;
 }
 
 TEAM_INLINE missing_values *missing_in(const fit_slot *slot) {

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import bind_outputs
+from ._arrays import bind_outputs, is_pandas
 from ._batch import Batch, Columns
 from ._fits import Fits
 from ._outcomes import OUTCOMES, ConvergenceWarning, describe_failures, reasons_in_words
 from ._parameters import Parameters, adopt_form, check_arrays_are_given, set_start
 from ._prediction import Prediction, shaped_as_given
 from ._progress import Progress
-from ._request import Request, is_pandas
+from ._request import Request
 
 
 def predict_batch(
@@ -35,17 +35,21 @@ def predict_batch(
         _codes=common["status"],
         _is_batch=batch.is_list or batch.values.ndim == 3,
         _index=batch.index,
+        _features=batch.features,
     )
 
 
 def cut_as_before(
     request: Request, fits: Fits, frame: Any, by: Columns, columns: Columns, rows: bool
 ) -> tuple[Columns, Columns, bool]:
+    from ._frames import INTERCEPT
+
     before = dict(fits._frame_arguments)
     old_by, old_columns = before.pop("by", None), before.pop("columns", None)
     rows = before.pop("rows", False) or rows
     # New data need not have weights or events, and one fit needs no keys.
     present = {*getattr(frame, "columns", ()), *frame.index.names}
+    present |= {*map(str, present), INTERCEPT}
     request.set_defaults(
         {name: given for name, given in before.items() if present.issuperset(np.atleast_1d(given))}
     )
