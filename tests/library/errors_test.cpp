@@ -222,7 +222,7 @@ TEST_P(Errors, OfAChainWithMovesThatNeverHappen) {
     for (int i = 0; i < 90; i++)
         problem.rows.data.values[i] = 4 * (i / 6 % 3) + random.normal();
     const auto bound = [](const Numbers &shares) {
-        const std::set<int> found = zeros_and_ones(shares);
+        std::set<int> found = zeros_and_ones(shares);
         EXPECT_EQ(found.size(), 3U);
         return found;
     };
@@ -294,11 +294,11 @@ TEST_P(SignalErrors, OfEveryForm) {
                 all.insert(all.end(), at.at(name).begin(), at.at(name).end());
             return signals_reference::loglik(scene, values, all);
         };
+        const std::string fix =
+            "fix=" + location + "_1,amplitude_re_2" + (scene.columns > 1 ? "_x1" : "");
         for (const bool holds : {false, true}) {
             TRACE(name_of(scene) << (holds ? ", holding some" : ""));
-            const std::string amplitude =
-                scene.columns > 1 ? "amplitude_re_2_x1," : "amplitude_re_2,";
-            Plan own = plan_for(scene, holds ? "fix=" + amplitude + location + "_1" : "");
+            Plan own = plan_for(scene, holds ? fix : "");
             bind(own.set("start", text_of(scene, scene.truth)).set("tol=1e-13"), scene, {values});
             const Outputs fit = fit_with_errors(own, names)[0];
             Freedoms freedoms;
