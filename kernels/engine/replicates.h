@@ -86,7 +86,8 @@ TEAM_FUNCTION void keep_design(const simulation_job *job, const replicate_place 
     for (int row = task->first_row; row < task->end_row && (original->has_holes || end > features);
          row++) {
         const double *from =
-            task->original + width * row_at_share(job, original, (row + 0.5) / original->drawn_rows);
+            task->original +
+            width * row_at_share(job, original, (row + 0.5) / original->drawn_rows);
         for (int column = 0; column < end; column++) {
             if (column >= features || isnan(from[column]))
                 task->values[row * width + column] = from[column];
