@@ -142,6 +142,7 @@ TEST_F(Analysis, AStartSettlesEachProblemsK) {
     EXPECT_THAT(result.column("k"), ElementsAre("2", "1", "0"));
     EXPECT_THAT(result.column("mean_1"), ElementsAre("-1", "4", ""));
     EXPECT_EQ(result.text("status", 2), "bad_input");
+    EXPECT_EQ(fit(started + " --fix mean --chunk 1").rows, result.rows);
     expect_refusal(started + " --candidates all.csv", {"a start settles"});
     expect_refusal(started + " -k 2", {"mean_3"});
     expect_refusal(data + " -k 1..3 --start mean=0,0,1,1,2,2", {"--start"});
