@@ -29,7 +29,7 @@ emfit_error emfit_cuda_share(const fit_batch *batch, char *memory, cudaStream_t 
 typedef struct cuda_blas cuda_blas;
 
 /* Loads cuBLAS for the current GPU, unless `*blas` has it. Close it whatever the outcome. */
-emfit_error emfit_cuda_blas_open(emfit_context *context, cuda_blas **blas);
+emfit_error emfit_cuda_blas_open(emfit_context *context, cuda_blas **kept);
 void emfit_cuda_blas_close(cuda_blas *blas);
 /* On the context's stream. */
 emfit_error emfit_cuda_gemm(emfit_context *context, const cuda_blas *blas, const gemm_call *call);

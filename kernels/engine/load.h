@@ -48,7 +48,7 @@ TEAM_FUNCTION bool survey_begin(const fit_slot *slot, const fit_state *state) {
         const input_column values = column_of(slot, state, ARRAY_VALUES, feature);
         double pivot = value_at(&values, row);
         TEAM_ROLLED
-        for (int later = row + 1; MODEL_MARGINALISES && later < state->rows && isnan(pivot);
+        for (int later = row + 1; later < (MODEL_MARGINALISES ? state->rows : 0) && isnan(pivot);
              later++)
             pivot = weight_at(&weights, later) == 0 ? NAN : value_at(&values, later);
         SLOT_ARRAY(slot, centre)[feature] = MODEL_MARGINALISES && isnan(pivot) ? 0 : pivot;

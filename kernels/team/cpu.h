@@ -114,9 +114,14 @@ TEAM_INLINE bool lanes_any(lane_mask mask) {
 }
 
 #ifdef VECTOR_MATH
+#ifdef __cplusplus
+#define VECTOR_FUNCTION extern "C" lanes
+#else
+#define VECTOR_FUNCTION lanes
+#endif
 /* Not declared with the AArch64 vector calling convention, which some builds of SLEEF break. */
-lanes VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
-lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
+VECTOR_FUNCTION VECTOR_MATH(expf, exp)(lanes); // NOLINT(bugprone-reserved-identifier)
+VECTOR_FUNCTION VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
 
 #define lanes_log VECTOR_MATH(logf, log)
 #define lanes_max VECTOR_OP(max)
@@ -124,7 +129,7 @@ lanes VECTOR_MATH(logf, log)(lanes); // NOLINT(bugprone-reserved-identifier)
 /* Where libmvec has exp2, it is a fifth faster than exp. Rounding its argument costs a relative
  * error of |value| units in the last place, which is as much as the argument had already. */
 #if defined(__x86_64__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
-lanes VECTOR_MATH(exp2f, exp2)(lanes); // NOLINT(bugprone-reserved-identifier)
+VECTOR_FUNCTION VECTOR_MATH(exp2f, exp2)(lanes); // NOLINT(bugprone-reserved-identifier)
 #define lanes_exp(value) VECTOR_MATH(exp2f, exp2)((value) * (real)1.44269504088896340736)
 #else
 #define lanes_exp VECTOR_MATH(expf, exp)

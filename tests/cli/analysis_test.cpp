@@ -175,7 +175,7 @@ TEST_F(Analysis, ErrorsAndIntervalsFollowTheirParameters) {
     const double error = std::sqrt(wald.number("variance_1") / 120);
     EXPECT_NEAR(wald.number("mean_1_se"), error, 1e-6);
     EXPECT_NEAR(wald.number("mean_1_hi") - wald.number("mean_1"), 1.644854 * error, 1e-6);
-    for (const std::string kind : {"parametric", "nonparametric"}) {
+    for (const char *kind : {"parametric", "nonparametric"}) {
         const Csv drawn = fit(one + " --level 0.9 --bootstrap 399 --intervals " + kind);
         EXPECT_EQ(drawn.number("valid_replicates"), 399);
         EXPECT_NEAR(drawn.number("mean_1_lo"), wald.number("mean_1_lo"), 0.4 * error);

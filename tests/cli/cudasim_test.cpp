@@ -50,9 +50,10 @@ TEST_F(CudaSim, EachAnalysisAgreesWithTheCpu) {
         {"-k 1 --test bootstrap --bootstrap 4", {"statistic", "p_value", "q_value"}}};
     write("chosen.csv", "id,k,mean_1_x,mean_1_y,mean_2_x,mean_2_y,model\n"
                         "A1,1,0,0,,,gmm k=1\nA2,2,0,0,3,3,gmm k=2\n");
+    const std::string on_gpu = "fit gmm --device cuda " + data;
     for (const auto &[options, columns] : cases) {
         SCOPED_TRACE(options);
-        const Outcome outcome = run_on_double("fit gmm " + data + options + " --device cuda");
+        const Outcome outcome = run_on_double(on_gpu + options);
         ASSERT_EQ(outcome.code, 0) << outcome.err;
         EXPECT_THAT(outcome.err, HasSubstr("on cuda:0"));
         expect_close(Csv(outcome.out), fit(data + options + " --device cpu"), columns);

@@ -3,10 +3,7 @@
 
 #include <cmath>
 
-// It declares the C library's vector functions.
-extern "C" {
 #include "kernels/team/cpu.h"
-}
 
 #include "kernels/math/incomplete_gamma.h"
 #include "tests/library/support/gamma_reference.h"

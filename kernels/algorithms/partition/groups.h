@@ -46,6 +46,8 @@ TEAM_FUNCTION void closeness_to_centre(const fit_slot *slot, const data_tile *ti
     const partition_arrays arrays = partition_of(slot);
     const int features = slot->shape.features;
     const real *point = arrays.centres + centre * features;
+    if (!point) /* without_holes allows that, so an analyser must be told */
+        __builtin_unreachable();
     const distance_task task = {
         without_holes(slot, tile, point), tile->count, point, (const real *)0, 0, out};
     tile_distances(task, features, METRIC_IDENTITY);
