@@ -227,6 +227,7 @@ TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_s
                                          UNUSED double observations) {
     const model_shape shape = slot->shape;
     const double *statistics = SLOT_ARRAY(slot, statistics), prior = prior_count(step);
+    double *trial = SLOT_ARRAY(slot, trial);
     if (step->weights)
         maximise_weights(slot, step, statistics + poisson_sums_at(shape, 0), 1 + shape.features);
     TEAM_FOR (i, step->locations ? step->end - step->first : 0) {
@@ -234,9 +235,8 @@ TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_s
         for (int a = 0; a < shape.features && sums[0] + prior > 0; a++) {
             const int rate = poisson_rate_at(shape, step->first + i) + a;
             if (step_may_set(slot, step, rate))
-                SLOT_ARRAY(slot, trial)
-            [rate] = (sums[1 + a] + prior * min_double(SLOT_ARRAY(slot, mean)[a], 0.5)) /
-                     max_double(sums[0], prior);
+                trial[rate] = (sums[1 + a] + prior * min_double(SLOT_ARRAY(slot, mean)[a], 0.5)) /
+                              max_double(sums[0], prior);
         }
     }
     team_sync();

@@ -157,17 +157,17 @@ TEAM_FUNCTION bool model_start_advance(const fit_slot *slot, fit_state *state) {
     const fit_job *job = slot->job;
     const int pixels = slot->shape.unknowns, start = state->run.outcome.start;
     const random_stream stream = {job->settings.seed, PURPOSE_START, 0, start, 0};
+    double *trial = SLOT_ARRAY(slot, trial);
     TEAM_FOR (i, scan_estimates(slot->shape)) {
         const int block = i < pixels ? SCAN_INTENSITY : SCAN_SURVIVAL;
         if (blocks_given_to(job, state) & 1 << block || (start > 0 && is_held(job, i)))
             continue;
         if (block == SCAN_INTENSITY) {
-            SLOT_ARRAY(slot, trial)
-            [i] = slot->work[SCAN_WORK(job, level)] *
-                  (start > 0 ? 2 * random_uniform(&stream, i, 0) : 1);
+            trial[i] = slot->work[SCAN_WORK(job, level)] *
+                       (start > 0 ? 2 * random_uniform(&stream, i, 0) : 1);
         } else {
             const bin_data bin = bin_at(slot, i - pixels);
-            SLOT_ARRAY(slot, trial)[i] = first_survival(&bin);
+            trial[i] = first_survival(&bin);
         }
     }
     team_sync();
@@ -225,9 +225,9 @@ TEAM_FUNCTION double model_objective(const fit_slot *slot) {
 }
 
 TEAM_FUNCTION void model_remember(const fit_slot *slot) {
+    double *kept = SLOT_ARRAY(slot, current) + scan_estimates(slot->shape);
     TEAM_FOR (i, SCAN_STEP_STATISTICS)
-        SLOT_ARRAY(slot, current)
-    [scan_estimates(slot->shape) + i] = SLOT_ARRAY(slot, statistics)[i] / STATISTIC_UNIT;
+        kept[i] = SLOT_ARRAY(slot, statistics)[i] / STATISTIC_UNIT;
     team_sync();
 }
 
