@@ -34,10 +34,10 @@ exit_code run_fit(const invocation *run) {
     progress_configure(is_quiet(run) ? NULL : "Fitting", job.problems.problem_count);
     const fit_results results = fit_all(&job);
     const int64_t count = (int64_t)results.count;
+    write_results(outputs.results, &job, &results);
     if (outputs.record)
         write_record(outputs.record, run,
                      (run_facts){results.model, results.device, count, job.problems.columns});
-    write_results(outputs.results, &job, &results);
     if (outputs.candidates)
         write_candidates(outputs.candidates, &job, &results);
     if (outputs.details) {

@@ -80,7 +80,7 @@ static fit_results predict_all(const fit_job *job, const output_file *output, na
     fit_results outcomes = {total, .status = lasting_zeros(total, sizeof(int32_t)),
                             .reason = lasting_zeros(total, sizeof(int32_t)),
                             .reason_feature = lasting_zeros(total, sizeof(int32_t))};
-    prediction_writer writer = {job, features, .csv.output = output};
+    prediction_writer writer = {job, features, .table = table_writer_open(output)};
     progress_configure(shows_bar_beside(run, output) ? "Predicting" : NULL, total);
     for (size_t first = 0; first < total; first += most) {
         predict_slice(job, &outcomes, &writer, first, total - first < most ? total - first : most);
@@ -89,6 +89,7 @@ static fit_results predict_all(const fit_job *job, const output_file *output, na
         if (most < total)
             check(run, emfit_context_set(run->context, "device", outcomes.device));
     }
+    table_writer_finish(writer.table);
     return outcomes;
 }
 

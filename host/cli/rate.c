@@ -1,12 +1,12 @@
 /* Predicted rates of convergence, or one of the arrays behind them. */
 #include "array.h"
 #include "commands.h"
+#include "output/library_table.h"
 #include "output/npy_writer.h"
 #include "output/progress.h"
 #include "output/record.h"
 #include "output/run_outputs.h"
 #include "output/summary.h"
-#include "output/table_writer.h"
 
 #include <stdlib.h>
 
@@ -24,17 +24,17 @@ static void write_shown(const run_outputs *outputs, const char *name, const emfi
         write_npy_values(outputs->results, array);
         return;
     }
-    csv_writer writer = {.output = outputs->results};
+    table_writer *writer = table_writer_open(outputs->results);
     const name_list names =
         array->rank == 1 ? one_name(name) : numbered_names(array_count(array, 1));
     for (size_t i = 0; i < names.count; i++)
-        write_text(&writer, names.items[i]);
-    write_row_end(&writer);
+        declare_column(writer, names.items[i], kind_of_elements(array));
     for (size_t row = 0; row < (size_t)array->shape[0]; row++) {
         for (size_t i = 0; i < names.count; i++)
-            write_element(&writer, array, row * names.count + i);
-        write_row_end(&writer);
+            write_element(writer, array, row * names.count + i);
+        write_row_end(writer);
     }
+    table_writer_finish(writer);
 }
 
 exit_code run_rate(const invocation *run) {
@@ -49,7 +49,7 @@ exit_code run_rate(const invocation *run) {
     if (shown_name)
         write_shown(&outputs, shown_name, &shown);
     else
-        write_table_rows(&(table_writer){.csv.output = outputs.results}, rates);
+        write_whole_table(outputs.results, rates);
     free(shown.data);
     if (outputs.record)
         write_record(outputs.record, run, (run_facts){.model = run->given.model});

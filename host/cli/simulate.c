@@ -3,12 +3,12 @@
 #include "commands.h"
 #include "input/parameter_text.h"
 #include "number.h"
-#include "output/csv_writer.h"
 #include "output/npy_writer.h"
 #include "output/progress.h"
 #include "output/record.h"
 #include "output/run_outputs.h"
 #include "output/summary.h"
+#include "output/table_writer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,32 +16,29 @@
 enum { BATCH_BYTES = 1 << 23 };
 enum { REPLICATES, SAMPLES, FEATURES }; /* the axes */
 
-static void write_header(const run_outputs *outputs, const emfit_array *whole, name_list features) {
+/* NULL where the output is an array. */
+static table_writer *begin_output(const run_outputs *outputs, const emfit_array *whole,
+                                  name_list features) {
     if (outputs->is_array) {
         write_npy_header(outputs->results, whole);
-        return;
+        return NULL;
     }
-    csv_writer writer = {.output = outputs->results};
-    write_text(&writer, "replicate");
+    table_writer *writer = table_writer_open(outputs->results);
+    declare_column(writer, "replicate", COLUMN_WHOLE);
     for (size_t i = 0; i < features.count; i++)
-        write_text(&writer, features.items[i]);
-    write_row_end(&writer);
+        declare_column(writer, features.items[i], kind_of_elements(whole));
+    return writer;
 }
 
-static void write_batch(const run_outputs *outputs, const emfit_array *drawn, int64_t first_index) {
+static void write_rows(table_writer *writer, const emfit_array *drawn, int64_t first_index) {
     const int64_t *shape = drawn->shape;
-    if (outputs->is_array) {
-        write_npy_values(outputs->results, drawn);
-        return;
-    }
-    csv_writer writer = {.output = outputs->results};
     size_t index = 0;
     for (int64_t number = first_index + 1; number <= first_index + shape[REPLICATES]; number++)
         for (int64_t row = 0; row < shape[SAMPLES]; row++) {
-            write_number(&writer, (double)number);
+            write_number(writer, (double)number);
             for (int64_t feature = 0; feature < shape[FEATURES]; feature++)
-                write_element(&writer, drawn, index++);
-            write_row_end(&writer);
+                write_element(writer, drawn, index++);
+            write_row_end(writer);
         }
 }
 
@@ -63,16 +60,22 @@ static void draw_and_write(const invocation *run, const run_outputs *outputs,
     const size_t bytes = array_count(whole, SAMPLES) * array_element_bytes(whole);
     const int64_t most = bytes < BATCH_BYTES ? (int64_t)(BATCH_BYTES / bytes) : 1;
     progress_configure(shows_bar_beside(run, outputs->results) ? "Drawing" : NULL, (size_t)total);
+    table_writer *writer = NULL;
     emfit_array drawn = *whole;
     drawn.data = allocate_zeros((size_t)most, bytes);
     for (int64_t done = 0; done < total; done += most) {
         drawn.shape[REPLICATES] = total - done < most ? total - done : most;
         draw_batch(run, &drawn, first_index, done);
         if (done == 0) /* only now has the library accepted the truth */
-            write_header(outputs, whole, features);
+            writer = begin_output(outputs, whole, features);
         progress_show((size_t)done);
-        write_batch(outputs, &drawn, first_index + done);
+        if (writer)
+            write_rows(writer, &drawn, first_index + done);
+        else
+            write_npy_values(outputs->results, &drawn);
     }
+    if (writer)
+        table_writer_finish(writer);
     progress_erase();
     free(drawn.data);
     check(run, emfit_plan_output(run->plan, "simulated", NULL));

@@ -4,7 +4,10 @@
 #ifndef EMFIT_CLI_SPREADSHEET_H
 #define EMFIT_CLI_SPREADSHEET_H
 
-const char *guard_formula(const char *text);
+#include <stdbool.h>
+
+/* Whether to write an apostrophe before the text. */
+bool needs_guard(const char *text);
 const char *unguard_formula(const char *text);
 
 #endif

@@ -41,13 +41,15 @@ static bool is_shown(const row_input *input) {
     return input->info->kind == EMFIT_INPUT_ROW && !input->info->is_label;
 }
 
-static void write_data_names(prediction_writer *writer) {
+static void declare_data(prediction_writer *writer) {
     const column_request *request = &writer->job->problems.request;
+    const column_kind kind = writer->job->problems.is_complex ? COLUMN_COMPLEX : COLUMN_REAL;
     for (size_t j = 0; j < writer->features.count; j++)
-        write_text(&writer->csv, lasting_text("value_%s", writer->features.items[j]));
+        declare_in_block(writer->table, "value",
+                         lasting_text("value_%s", writer->features.items[j]), kind);
     for (size_t i = 0; i < request->input_count; i++)
         if (is_shown(&request->inputs[i]))
-            write_text(&writer->csv, request->inputs[i].info->name);
+            declare_column(writer->table, request->inputs[i].info->name, COLUMN_REAL);
 }
 
 static void write_data(prediction_writer *writer, size_t problem, size_t number, size_t row) {
@@ -57,50 +59,53 @@ static void write_data(prediction_writer *writer, size_t problem, size_t number,
     const emfit_array *mapped = &problems->array.view;
     for (size_t j = 0; j < problems->feature_count; j++) {
         if (problems->ids)
-            write_element(&writer->csv, &gathered, row * problems->feature_count + j);
+            write_element(writer->table, &gathered, row * problems->feature_count + j);
         else
-            write_element(&writer->csv, mapped,
+            write_element(writer->table, mapped,
                           problem * mapped->strides[0] + (number - 1) * mapped->strides[1] +
                               j * mapped->strides[2]);
     }
     for (size_t i = 0; i < problems->request.input_count; i++)
         if (is_shown(&problems->request.inputs[i]))
-            write_number(&writer->csv, problems->inputs[i].values[row]);
+            write_number(writer->table, problems->inputs[i].values[row]);
 }
 
-static void write_header(prediction_writer *writer) {
-    write_text(&writer->csv, "id");
-    write_text(&writer->csv, "row");
-    for (int output = 0; output < writer->count; output++)
-        for (size_t i = 0; i < array_count(&writer->arrays[output], ROW_AXES); i++)
-            write_text(&writer->csv, column_name(writer, output, i));
+static void declare_columns(prediction_writer *writer) {
+    declare_column(writer->table, "id", COLUMN_TEXT);
+    declare_column(writer->table, "row", COLUMN_WHOLE);
+    for (int output = 0; output < writer->count; output++) {
+        const emfit_array *array = &writer->arrays[output];
+        const column_kind kind =
+            array->type == EMFIT_INT32 ? COLUMN_WHOLE : kind_of_elements(array);
+        for (size_t i = 0; i < array_count(array, ROW_AXES); i++)
+            declare_in_block(writer->table, writer->names[output], column_name(writer, output, i),
+                             kind);
+    }
     if (shows_data(writer))
-        write_data_names(writer);
-    write_row_end(&writer->csv);
-    writer->has_header = true;
+        declare_data(writer);
 }
 
 /* `number` counts the problem's rows from 1, and `row` the outputs' from 0. */
 static void write_row(prediction_writer *writer, const char *id, int status, size_t problem,
                       size_t number, size_t row) {
-    csv_writer *csv = &writer->csv;
-    write_text(csv, id);
-    write_number(csv, (double)number);
+    table_writer *out = writer->table;
+    write_text(out, id);
+    write_number(out, (double)number);
     for (const emfit_array *array = writer->arrays; array < writer->arrays + writer->count;
          array++) {
         const size_t width = array_count(array, ROW_AXES);
         for (size_t i = row * width; i < (row + 1) * width; i++) {
             if (status != EMFIT_CONVERGED)
-                write_number(csv, NAN);
+                write_number(out, NAN);
             else if (array->type == EMFIT_INT32) /* a label, which the library counts from 0 */
-                write_number(csv, array_element(array, (int64_t)i, 0) + 1);
+                write_number(out, array_element(array, (int64_t)i, 0) + 1);
             else
-                write_element(csv, array, i);
+                write_element(out, array, i);
         }
     }
     if (shows_data(writer))
         write_data(writer, problem, number, row);
-    write_row_end(csv);
+    write_row_end(out);
 }
 
 static void write_in_place(prediction_writer *writer, const fit_results *outcomes, size_t first,
@@ -127,8 +132,8 @@ static void write_gathered(prediction_writer *writer, const fit_results *outcome
 
 void write_predictions(prediction_writer *writer, const fit_results *outcomes, size_t first,
                        size_t count) {
-    if (!writer->has_header)
-        write_header(writer);
+    if (!has_columns(writer->table))
+        declare_columns(writer);
     if (writer->job->problems.places)
         write_gathered(writer, outcomes);
     else

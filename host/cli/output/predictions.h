@@ -2,16 +2,15 @@
 #ifndef EMFIT_CLI_PREDICTIONS_H
 #define EMFIT_CLI_PREDICTIONS_H
 
-#include "csv_writer.h"
 #include "results.h"
+#include "table_writer.h"
 
 enum { MOST_PREDICTIONS = 8 };
 
 typedef struct {
     const fit_job *job;
     name_list features; /* as the fit named them */
-    csv_writer csv;
-    bool has_header;
+    table_writer *table;
     int count;
     const char *names[MOST_PREDICTIONS];
     emfit_array arrays[MOST_PREDICTIONS];

@@ -1,6 +1,8 @@
 #include "results.h"
 
-#include "csv_writer.h"
+#include "table_writer.h"
+
+#include <string.h>
 
 static const double *companion_of(const fit_results *results, int kind, size_t block) {
     return results->companions[kind] ? results->companions[kind][block] : NULL;
@@ -8,29 +10,38 @@ static const double *companion_of(const fit_results *results, int kind, size_t b
 
 /* `missing` depends on the data, so it follows the parameters, whose places depend only on the
  * options. */
-static void write_header(csv_writer *writer, const parameter_set *set, const fit_results *results) {
-    static const char *const leading[] = {"id", "status", "n", "iterations", "loglik", "bic"};
-    for (size_t i = 0; i < LENGTH(leading); i++)
-        write_text(writer, leading[i]);
-    for (size_t i = 0; i < results->reports.names.count; i++)
-        write_text(writer, results->reports.names.items[i]);
+static void declare_columns(table_writer *writer, const parameter_set *set,
+                            const fit_results *results) {
+    declare_column(writer, "id", COLUMN_TEXT);
+    declare_column(writer, "status", COLUMN_TEXT);
+    declare_column(writer, "n", COLUMN_REAL);
+    declare_column(writer, "iterations", COLUMN_WHOLE);
+    declare_column(writer, "loglik", COLUMN_REAL);
+    declare_column(writer, "bic", COLUMN_REAL);
+    for (size_t i = 0; i < results->reports.names.count; i++) {
+        const char *name = results->reports.names.items[i];
+        declare_column(writer, name,
+                       strcmp(name, "se_status") == 0 ? COLUMN_TEXT : kind_of_report(name));
+    }
     for (const parameter_column *column = set->columns; column < set->columns + set->column_count;
          column++) {
-        write_text(writer, column->name);
+        const char *block = set->blocks[column->block].name;
+        declare_in_block(writer, block, column->name, COLUMN_REAL);
         for (int kind = 0; kind < COMPANION_COUNT; kind++)
             if (companion_of(results, kind, column->block))
-                write_text(writer, lasting_text("%s_%s", column->name, COMPANIONS[kind]));
+                declare_in_block(writer, lasting_text("%s_%s", block, COMPANIONS[kind]),
+                                 lasting_text("%s_%s", column->name, COMPANIONS[kind]),
+                                 COLUMN_REAL);
     }
     if (results->convergence_rate)
-        write_text(writer, "convergence_rate");
+        declare_column(writer, "convergence_rate", COLUMN_REAL);
     if (results->missing)
-        write_text(writer, "missing");
-    write_text(writer, "model");
-    write_text(writer, "reason");
-    write_row_end(writer);
+        declare_column(writer, "missing", COLUMN_WHOLE);
+    declare_column(writer, "model", COLUMN_TEXT);
+    declare_column(writer, "reason", COLUMN_TEXT);
 }
 
-static void write_estimates(csv_writer *writer, const parameter_set *set,
+static void write_estimates(table_writer *writer, const parameter_set *set,
                             const fit_results *results, size_t problem) {
     for (const parameter_column *column = set->columns; column < set->columns + set->column_count;
          column++) {
@@ -45,31 +56,32 @@ static void write_estimates(csv_writer *writer, const parameter_set *set,
 void write_results(const output_file *output, const fit_job *job, const fit_results *results) {
     const double *se_status = find_output(&results->reports, "se_status");
     const name_list se_statuses = plan_lines(job->run, "se_statuses");
-    csv_writer writer = {.output = output};
-    write_header(&writer, &job->parameters, results);
+    table_writer *writer = table_writer_open(output);
+    declare_columns(writer, &job->parameters, results);
     for (size_t problem = 0; problem < results->count; problem++) {
         char room[NUMBER_TEXT_SIZE];
-        write_text(&writer, batch_id(&job->problems, problem, room));
-        write_text(&writer, emfit_status_name(results->status[problem]));
-        write_number(&writer, results->n[problem]);
-        write_number(&writer, results->iterations[problem]);
-        write_number(&writer, results->loglik[problem]);
-        write_number(&writer, results->bic[problem]);
+        write_text(writer, batch_id(&job->problems, problem, room));
+        write_text(writer, emfit_status_name(results->status[problem]));
+        write_number(writer, results->n[problem]);
+        write_number(writer, results->iterations[problem]);
+        write_number(writer, results->loglik[problem]);
+        write_number(writer, results->bic[problem]);
         for (size_t i = 0; i < results->reports.names.count; i++) {
             const double *values = results->reports.values[i];
             if (values == se_status)
-                write_text(&writer, se_statuses.items[(size_t)values[problem]]);
+                write_text(writer, se_statuses.items[(size_t)values[problem]]);
             else
-                write_number(&writer, values[problem]);
+                write_number(writer, values[problem]);
         }
-        write_estimates(&writer, &job->parameters, results, problem);
+        write_estimates(writer, &job->parameters, results, problem);
         if (results->convergence_rate)
-            write_number(&writer, results->convergence_rate[problem]);
+            write_number(writer, results->convergence_rate[problem]);
         if (results->missing)
-            write_number(&writer, results->missing[problem]);
+            write_number(writer, results->missing[problem]);
         const int candidate = results->candidate ? results->candidate[problem] : 0;
-        write_text(&writer, results->models.items[candidate > 0 ? candidate : 0]);
-        write_text(&writer, reason_of(job, results, problem));
-        write_row_end(&writer);
+        write_text(writer, results->models.items[candidate > 0 ? candidate : 0]);
+        write_text(writer, reason_of(job, results, problem));
+        write_row_end(writer);
     }
+    table_writer_finish(writer);
 }

@@ -1,22 +1,15 @@
 #include "run_outputs.h"
 
+#include "file_format.h"
+
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-static bool ends_with(const char *path, const char *ending) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ending) == 0;
-}
-
-static output_file *open_csv(const char *path, name_list inputs, const char *endings) {
-    static const char *const other_formats[] = {
-        ".h5",  ".hdf5", ".hdf", ".nc",  ".npy", ".npz", ".json", ".jsonl", ".ndjson", ".parquet",
-        ".tsv", ".xlsx", ".xls", ".mat", ".gz",  ".bz2", ".xz",   ".zst",   ".zip"};
-    for (size_t i = 0; i < LENGTH(other_formats); i++)
-        if (ends_with(path, other_formats[i]))
-            fail(EXIT_USAGE, "cannot write %s: emfit writes CSV, not %s; end the name in %s", path,
-                 other_formats[i], endings);
+static output_file *open_output(const char *path, name_list inputs, bool may_be_array) {
+    const file_format format = format_of(path);
+    if (format == FORMAT_OTHER || (format == FORMAT_NPY && !may_be_array))
+        fail(EXIT_USAGE, "cannot write %s: emfit writes CSV, not %s; end the name in %s", path,
+             strrchr(path, '.'), may_be_array ? ".csv, or in .npy for an array" : ".csv");
     return output_open(path, inputs);
 }
 
@@ -26,17 +19,14 @@ run_outputs open_outputs(const invocation *run) {
     const char *path = own[OPTION_OUTPUT] ? own[OPTION_OUTPUT] : "-";
     const char *details = own[OPTION_TRACE] ? own[OPTION_TRACE] : own[OPTION_SAVE_REPLICATES];
     const bool is_data = run->given.call == EMFIT_FOR_SIMULATE || own[OPTION_SHOW];
-    run_outputs outputs = {.is_array = is_data && ends_with(path, ".npy")};
-    outputs.results =
-        outputs.is_array
-            ? output_open(path, inputs)
-            : open_csv(path, inputs, is_data ? ".csv, or in .npy for an array" : ".csv");
+    run_outputs outputs = {open_output(path, inputs, is_data),
+                           .is_array = format_of(path) == FORMAT_NPY};
     if (outputs.results->temporary)
         outputs.record = output_open(lasting_text("%s.json", path), inputs);
     if (details)
-        outputs.details = open_csv(details, inputs, ".csv");
+        outputs.details = open_output(details, inputs, false);
     if (own[OPTION_CANDIDATES])
-        outputs.candidates = open_csv(own[OPTION_CANDIDATES], inputs, ".csv");
+        outputs.candidates = open_output(own[OPTION_CANDIDATES], inputs, false);
     return outputs;
 }
 

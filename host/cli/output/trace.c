@@ -2,7 +2,7 @@
  * fit tells how many rows each needs, and a second one fills them a slice of problems at a time. */
 #include "trace.h"
 
-#include "csv_writer.h"
+#include "table_writer.h"
 
 #include <stdlib.h>
 
@@ -43,7 +43,7 @@ static bool has_objective(const fit_results *results) {
     return find_output(&results->reports, "objective") != NULL;
 }
 
-static void write_slice(csv_writer *writer, const fit_job *job, const fit_results *results,
+static void write_slice(table_writer *writer, const fit_job *job, const fit_results *results,
                         trace_slice slice) {
     static const parameter_block scores[] = {{"loglik", {.rank = 1}, 1},
                                              {"objective", {.rank = 1}, 1}};
@@ -86,17 +86,17 @@ void write_trace(const output_file *output, const fit_job *job, const fit_result
         invocation_set(job->run, "precision", "float64");
     if (results->table.values)
         invocation_set(job->run, "search", "full");
-    csv_writer writer = {.output = output};
-    write_text(&writer, "id");
-    write_text(&writer, "iteration");
-    write_text(&writer, "loglik");
+    table_writer *writer = table_writer_open(output);
+    declare_column(writer, "id", COLUMN_TEXT);
+    declare_column(writer, "iteration", COLUMN_WHOLE);
+    declare_column(writer, "loglik", COLUMN_REAL);
     if (has_objective(results))
-        write_text(&writer, "objective");
-    write_parameter_names(&writer, &job->parameters);
-    write_row_end(&writer);
+        declare_column(writer, "objective", COLUMN_REAL);
+    declare_parameters(writer, &job->parameters);
     for (size_t first = 0; first < results->count;) {
         const trace_slice slice = next_slice(job, results, first);
-        write_slice(&writer, job, results, slice);
+        write_slice(writer, job, results, slice);
         first += slice.count;
     }
+    table_writer_finish(writer);
 }
