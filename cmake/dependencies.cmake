@@ -51,6 +51,14 @@ if(EMFIT_CLI)
   find_path(EMFIT_JANSSON_INCLUDE jansson.h)
   emfit_need("Jansson, for the command (EMFIT_CLI)" libjansson-dev jansson-devel
     EMFIT_JANSSON_LIBRARY AND EMFIT_JANSSON_INCLUDE)
+  find_library(EMFIT_ZLIB_LIBRARY NAMES libz.a z)
+  find_path(EMFIT_ZLIB_INCLUDE zlib.h)
+  emfit_need("zlib, for the command (EMFIT_CLI)" zlib1g-dev zlib-devel
+    EMFIT_ZLIB_LIBRARY AND EMFIT_ZLIB_INCLUDE)
+  find_library(EMFIT_XXHASH_LIBRARY NAMES libxxhash.a xxhash)
+  find_path(EMFIT_XXHASH_INCLUDE xxhash.h)
+  emfit_need("xxHash, for the command (EMFIT_CLI)" libxxhash-dev xxhash-devel
+    EMFIT_XXHASH_LIBRARY AND EMFIT_XXHASH_INCLUDE)
 endif()
 
 if(EMFIT_CUDA)

@@ -6,6 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 debian=(build-essential cmake libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev)
+debian+=(zlib1g-dev libxxhash-dev)
 [[ $(uname -m) != aarch64 ]] || debian+=(libsleef-dev) # x86-64 has glibc's libmvec
 python=()
 (($#)) || set -- usage

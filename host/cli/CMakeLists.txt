@@ -1,7 +1,7 @@
 add_library(emfit_cli OBJECT
   main.c arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
   invocation.c outcomes.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
-  input/batch.c input/columns.c input/fit_record.c input/gather.c input/grid.c
+  input/batch.c input/chunk.c input/reader.c input/columns.c input/fit_record.c input/gather.c input/grid.c
   input/inheritance.c input/layout.c input/matrix_market.c input/model_array.c input/name_index.c
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
   input/start.c input/table.c
@@ -14,6 +14,8 @@ target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(emfit_cli PRIVATE emfit_warnings PUBLIC m)
 target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_CSV_INCLUDE} ${EMFIT_JANSSON_INCLUDE})
 target_link_libraries(emfit_cli PUBLIC ${EMFIT_CSV_LIBRARY} ${EMFIT_JANSSON_LIBRARY})
+target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_ZLIB_INCLUDE} ${EMFIT_XXHASH_INCLUDE})
+target_link_libraries(emfit_cli PUBLIC ${EMFIT_ZLIB_LIBRARY} ${EMFIT_XXHASH_LIBRARY})
 
 add_executable(emfit)
 target_link_libraries(emfit PRIVATE emfit_cli emfit_static)

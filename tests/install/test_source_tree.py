@@ -78,6 +78,7 @@ def test_all_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
     assert done.returncode != 0
     assert done.stderr.count("CMake Error") == 1, done.stderr
     packages = "libblis-serial-dev liblapacke-dev g++ libcsv-dev libjansson-dev"
+    packages += " zlib1g-dev libxxhash-dev"
     assert f"apt-get install {packages}\n" in done.stderr
 
     # As after installing them, in the same build folder.

@@ -2,18 +2,13 @@
 #ifndef EMFIT_CLI_BATCH_H
 #define EMFIT_CLI_BATCH_H
 
-#include "columns.h"
-#include "invocation.h"
+#include "reader.h"
 
 typedef struct {
     double *values;
     size_t capacity;
     name_list columns; /* as the first file names them */
 } gathered_input;
-
-typedef struct {
-    size_t problem, row; /* the row counts through the whole batch */
-} row_place;
 
 typedef struct {
     column_request request;
@@ -49,8 +44,6 @@ typedef struct {
     const char *first_missing; /* the place of the first missing value in any file, or NULL */
 } batch;
 
-/* The columns that the command line names. */
-column_request given_request(const invocation *run);
 batch batch_read(const invocation *run, column_request request);
 /* Gives a lone array's columns their names. It is left until the library has accepted their number,
  * which could be vast. */
