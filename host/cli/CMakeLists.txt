@@ -6,7 +6,8 @@ add_library(emfit_cli OBJECT
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
   input/start.c input/table.c
   output/advice.c output/candidates.c output/digest.c output/findings.c
-  file_format.c output/library_table.c output/text_table.c
+  input/parameter_match.c input/stored_csv.c
+  file_format.c json_text.c output/library_table.c output/text_table.c
   output/npy_writer.c output/output_file.c
   output/predictions.c output/progress.c output/record.c output/results.c output/run_outputs.c
   output/summary.c output/table_writer.c output/trace.c)

@@ -19,7 +19,7 @@ static void load_problems(fit_job *job) {
     if (run->start_file) {
         parameter_file start = parameter_file_read(run->given.model, "--start", run->start_file);
         load_starts(job, &start);
-        table_free(&start.data);
+        parameter_file_close(&start);
     } else {
         job->parameters = describe_parameters(run);
     }

@@ -35,7 +35,7 @@ static void load_problems(fit_job *job, parameter_file *result) {
     for (size_t i = 0; i < set->column_count; i++)
         if (!set->columns[i].derived && !job->starts[set->columns[i].block].data)
             fail(EXIT_USAGE, "%s lacks the column '%s'; a prediction needs every parameter",
-                 result->data.file, set->columns[i].name);
+                 result->name, set->columns[i].name);
 }
 
 static bool has_parameters(const fit_job *job, size_t problem) {
@@ -101,7 +101,7 @@ exit_code run_predict(arguments given) {
     fit_job job = {.run = &run};
     load_problems(&job, &result);
     const name_list features = fitted_features(&result);
-    table_free(&result.data);
+    parameter_file_close(&result);
 
     const fit_results outcomes = predict_all(&job, outputs.results, features);
     if (outputs.record)

@@ -18,25 +18,17 @@ parameter_file result_read(const char *path) {
         fail(EXIT_USAGE, "predict takes a result in place of a model, as in: emfit predict "
                          "fits.csv data.csv");
     parameter_file result = parameter_file_read(NULL, "predict", path);
-    table *data = &result.data;
-    const int64_t column = table_find(data, "model");
-    if (column < 0)
+    if (!result.has_model)
         fail(EXIT_USAGE,
              "%s has no column 'model', so it is not a result of emfit fit. The result "
              "comes before the data",
-             data->file);
+             result.name);
     if (!is_model(result.model_name))
-        fail(EXIT_USAGE, "%s: there is no model '%s'", table_place(data, 0, (size_t)column),
+        fail(EXIT_USAGE, "%s: there is no model '%s'", result.first_model,
              excerpt(result.model_name));
-    for (size_t row = 1; row < data->row_count; row++) {
-        char room[NUMBER_TEXT_SIZE];
-        const char *text = table_text(data, row, (size_t)column, room);
-        if (result.is_choice ? !differ_only_in_choice(text, result.model_text)
-                             : strcmp(text, result.model_text) != 0)
-            fail(EXIT_USAGE,
-                 "%s: it differs from the first row's; predict with one model at a time",
-                 table_place(data, row, (size_t)column));
-    }
+    if (result.odd_model)
+        fail(EXIT_USAGE, "%s: it differs from the first row's; predict with one model at a time",
+             result.odd_model);
     return result;
 }
 
@@ -77,7 +69,7 @@ static const char *inherited_file(const parameter_file *result, const fit_record
         fail(EXIT_USAGE,
              "the fit had a file as %s; give it again, since there is no %s.json that names one "
              "for all problems",
-             flag, result->data.file);
+             flag, result->name);
     if (access(path, F_OK) != 0)
         fail(EXIT_USAGE, "the fit had %s %s, which is not there now; give %s", flag, path, flag);
     return path;

@@ -2,8 +2,10 @@
  * mean=-2,2". */
 #include "parameter_text.h"
 
-#include "parameter_file.h"
+#include "number.h"
+#include "parameter_match.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,10 +78,10 @@ static char *print_row(const parameter_file *file, const parameter_set *set,
     for (size_t i = 0; stream && i < set->column_count; i++) {
         if (places[i] < 0)
             continue;
-        const double value = table_number(&file->data, 0, (size_t)places[i]);
+        const double value = parameter_number(file, (size_t)places[i]);
         if (!isfinite(value))
             fail(EXIT_USAGE, "%s: %s holds no finite number", file->flag,
-                 table_place(&file->data, 0, (size_t)places[i]));
+                 parameter_place(file, (size_t)places[i]));
         char number[NUMBER_TEXT_SIZE];
         number_format(value, number);
         if (set->columns[i].block == block)
@@ -96,14 +98,15 @@ static char *print_row(const parameter_file *file, const parameter_set *set,
 
 static void load_text(const invocation *run, const char *name, const char *path) {
     parameter_file file = parameter_file_read(run->given.model, option_spelling(name), path);
-    if (file.data.row_count > 1)
+    if (file.row_count > 1)
         fail(EXIT_USAGE,
              "%s: %s has %zu rows, but must have one; keep its header and the row that you mean",
-             file.flag, file.data.file, file.data.row_count);
+             file.flag, file.name, file.row_count);
     const name_list features = features_of(run, &file);
     const invocation maker = open_maker(run, &file, features);
     const parameter_set set = describe_parameters(&maker);
     int64_t *places = match_columns(&maker, &set, &file);
+    parameter_file_next(&file);
     char *text = print_row(&file, &set, places);
 
     invocation_set(run, name, text);
@@ -113,7 +116,7 @@ static void load_text(const invocation *run, const char *name, const char *path)
     free(text);
     free(places);
     emfit_plan_destroy(maker.plan);
-    table_free(&file.data);
+    parameter_file_close(&file);
 }
 
 void load_parameter_texts(const invocation *run) {

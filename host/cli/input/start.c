@@ -1,37 +1,32 @@
 #include "start.h"
 
-#include "spreadsheet.h"
+#include "parameter_match.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *id_in_row(const table *start, size_t row, size_t column) {
-    return unguard_formula(grid_cell(&start->cells, &start->cells.rows[row], column));
-}
-
 /* For each problem, its row in the file. */
 static size_t *match_rows(const batch *problems, parameter_file *file) {
-    table *start = &file->data;
-    const int64_t column = table_find(start, "id");
-    if (column < 0)
+    if (!file->has_ids)
         fail(EXIT_USAGE,
              "%s: %s has %zu rows, so it needs a column 'id' to match them to "
              "the problems",
-             file->flag, start->file, start->row_count);
+             file->flag, file->name, file->row_count);
     name_index rows_by_id = {0};
-    for (size_t row = 0; row < start->row_count; row++)
-        name_index_add(&rows_by_id, id_in_row(start, row, (size_t)column), row);
+    for (size_t row = 0; parameter_file_next(file); row++)
+        name_index_add(&rows_by_id, parameter_id(file), row);
+    parameter_file_rewind(file);
     size_t *rows = allocate_zeros(problems->problem_count, sizeof *rows);
     for (size_t problem = 0; problem < problems->problem_count; problem++) {
         char room[NUMBER_TEXT_SIZE];
         const char *id = batch_id(problems, problem, room);
         int64_t row = name_index_find(&rows_by_id, id);
         /* With --rows, ids may repeat. They still match in a result of the same batch. */
-        if (row == NAME_REPEATED && start->row_count == problems->problem_count &&
-            strcmp(id, id_in_row(start, problem, (size_t)column)) == 0)
+        if (file->row_count == problems->problem_count && parameter_file_next(file) &&
+            strcmp(id, parameter_id(file)) == 0)
             row = (int64_t)problem;
         if (row < 0)
-            fail(EXIT_USAGE, "%s: %s has %s with the id '%s'%s", file->flag, start->file,
+            fail(EXIT_USAGE, "%s: %s has %s with the id '%s'%s", file->flag, file->name,
                  row == NAME_ABSENT ? "no row" : "several rows", excerpt(id),
                  problems->not_found.count
                      ? lasting_text("; the data lack %s", list_names(problems->not_found))
@@ -43,10 +38,15 @@ static size_t *match_rows(const batch *problems, parameter_file *file) {
 }
 
 /* `rows` is NULL when the file's one row serves every problem. */
-static void fill_starts(fit_job *job, const table *start, const int64_t *places,
+static void fill_starts(fit_job *job, const parameter_file *file, const int64_t *places,
                         const size_t *rows) {
     const parameter_set *set = &job->parameters;
     const size_t count = rows ? job->problems.problem_count : 1;
+    double *numbers = allocate_zeros(file->row_count * set->column_count, sizeof *numbers);
+    parameter_file_rewind(file);
+    for (double *next = numbers; parameter_file_next(file);)
+        for (size_t i = 0; i < set->column_count; i++)
+            *next++ = places[i] < 0 ? 0 : parameter_number(file, (size_t)places[i]);
     job->starts = lasting_zeros(set->block_count, sizeof *job->starts);
     for (size_t i = 0; i < set->column_count; i++) {
         const parameter_column *column = &set->columns[i];
@@ -62,9 +62,10 @@ static void fill_starts(fit_job *job, const table *start, const int64_t *places,
         for (size_t problem = 0; problem < count; problem++) {
             double *elements = (double *)array->data + problem * block->size;
             elements[column->offset] = elements[column->mirror] =
-                table_number(start, rows ? rows[problem] : 0, (size_t)places[i]);
+                numbers[(rows ? rows[problem] : 0) * set->column_count + i];
         }
     }
+    free(numbers);
 }
 
 void load_starts(fit_job *job, parameter_file *file) {
@@ -74,8 +75,8 @@ void load_starts(fit_job *job, parameter_file *file) {
     adopt_form(run, file);
     job->parameters = describe_parameters(run);
     int64_t *places = match_columns(run, &job->parameters, file);
-    size_t *rows = file->data.row_count > 1 ? match_rows(&job->problems, file) : NULL;
-    fill_starts(job, &file->data, places, rows);
+    size_t *rows = file->row_count > 1 ? match_rows(&job->problems, file) : NULL;
+    fill_starts(job, file, places, rows);
     free(rows);
     free(places);
 }

@@ -1,4 +1,5 @@
 /* CSV and JSON Lines. A row is put together in memory, and goes to the stream in one call. */
+#include "json_text.h"
 #include "number.h"
 #include "spreadsheet.h"
 #include "table_encoder.h"
@@ -17,85 +18,85 @@ typedef struct {
     size_t *key_starts;
 } text_table;
 
-static char *room_for(text_table *table, size_t bytes) {
-    text_buffer *line = &table->line;
-    if (table->length + bytes > line->capacity)
-        line->text = reserve(line->text, &line->capacity, table->length + bytes, 1);
-    return line->text + table->length;
+static char *room_for(text_table *out, size_t bytes) {
+    text_buffer *line = &out->line;
+    if (out->length + bytes > line->capacity)
+        line->text = reserve(line->text, &line->capacity, out->length + bytes, 1);
+    return line->text + out->length;
 }
 
-static inline void append_bytes(text_table *table, const char *bytes, size_t count) {
-    memcpy(room_for(table, count + 1), bytes, count);
-    table->length += count;
+static inline void append_bytes(text_table *out, const char *bytes, size_t count) {
+    memcpy(room_for(out, count + 1), bytes, count);
+    out->length += count;
 }
 
-static inline void append(text_table *table, const char *text) {
-    append_bytes(table, text, strlen(text));
+static inline void append(text_table *out, const char *text) {
+    append_bytes(out, text, strlen(text));
 }
 
-static void append_number(text_table *table, double value) {
-    table->length += number_format(value, room_for(table, NUMBER_TEXT_SIZE));
+static void append_number(text_table *out, double value) {
+    out->length += number_format(value, room_for(out, NUMBER_TEXT_SIZE));
 }
 
-static void end_line(text_table *table, const char *ending) {
-    append(table, ending);
-    if (fwrite_unlocked(table->line.text, 1, table->length, table->output->stream) < table->length)
-        output_check(table->output);
-    table->length = 0;
+static void end_line(text_table *out, const char *ending) {
+    append(out, ending);
+    if (fwrite_unlocked(out->line.text, 1, out->length, out->output->stream) < out->length)
+        output_check(out->output);
+    out->length = 0;
 }
 
 static text_table *open_table(const output_file *output, const table_column *columns) {
-    text_table *table = allocate_zeros(1, sizeof *table);
-    *table = (text_table){.output = output, .columns = columns};
-    return table;
+    text_table *out = allocate_zeros(1, sizeof *out);
+    *out = (text_table){.output = output, .columns = columns};
+    return out;
 }
 
 static void finish(void *state) {
-    text_table *table = state;
-    output_check(table->output);
-    free(table->line.text);
-    free(table->keys);
-    free(table->key_starts);
-    free(table);
+    text_table *out = state;
+    output_check(out->output);
+    free(out->line.text);
+    free(out->keys);
+    free(out->key_starts);
+    free(out);
 }
 
 /* ---- CSV ---- */
 
 static void csv_text(void *state, size_t column, const char *text) {
-    text_table *table = state;
+    text_table *out = state;
     /* Some spreadsheets also cut at semicolons and tabs. */
     const bool is_quoted = strpbrk(text, ",\"\r\n;\t") != NULL;
     if (column > 0)
-        append(table, ",");
+        append(out, ",");
     if (is_quoted)
-        append(table, "\"");
+        append(out, "\"");
     if (needs_guard(text))
-        append(table, "'");
+        append(out, "'");
     for (const char *quote = NULL; is_quoted && (quote = strchr(text, '"')); text = quote + 1) {
-        append_bytes(table, text, (size_t)(quote - text));
-        append(table, "\"\"");
+        append_bytes(out, text, (size_t)(quote - text));
+        append(out, "\"\"");
     }
-    append(table, text);
+    append(out, text);
     if (is_quoted)
-        append(table, "\"");
+        append(out, "\"");
 }
 
 static void csv_number(void *state, size_t column, double real, double imaginary) {
-    text_table *table = state;
+    text_table *out = state;
     if (column > 0)
-        append(table, ",");
+        append(out, ",");
     if (isnan(real))
         return;
-    if (table->columns[column].kind != COLUMN_COMPLEX) {
-        append_number(table, real);
+    if (out->columns[column].kind != COLUMN_COMPLEX) {
+        append_number(out, real);
         return;
     }
     /* Without the brackets, a spreadsheet would take -1+2j for a formula. */
-    append(table, "(");
-    append_number(table, real);
-    append(table, signbit(imaginary) ? "" : "+");
-    append_number(table, imaginary);
-    append(table, "j)");
+    append(out, "(");
+    append_number(out, real);
+    append(out, signbit(imaginary) ? "" : "+");
+    append_number(out, imaginary);
+    append(out, "j)");
 }
 
 static void csv_end_row(void *state) {
@@ -103,58 +104,41 @@ static void csv_end_row(void *state) {
 }
 
 static void *csv_begin(const output_file *output, const table_column *columns, size_t count) {
-    text_table *table = open_table(output, columns);
+    text_table *out = open_table(output, columns);
     for (size_t i = 0; i < count; i++)
-        csv_text(table, i, columns[i].name);
-    csv_end_row(table);
-    return table;
+        csv_text(out, i, columns[i].name);
+    csv_end_row(out);
+    return out;
 }
 
 const table_encoder CSV_ENCODER = {csv_begin, csv_text, csv_number, csv_end_row, finish};
 
 /* ---- JSON Lines ---- */
 
-/* Of the UTF-8 character of two to four bytes that begins the text; 0 if there is none. */
-static size_t character_length(const unsigned char *text) {
-    const unsigned char lead = text[0];
-    const size_t length = lead > 0xF4    ? 0
-                          : lead >= 0xF0 ? 4
-                          : lead >= 0xE0 ? 3
-                          : lead >= 0xC2 ? 2
-                                         : 0;
-    /* These bounds leave out overlong forms, surrogates and whatever lies past U+10FFFF. */
-    const int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    for (size_t i = 1; i < length; i++)
-        if (text[i] < (i == 1 ? low : 0x80) || text[i] > (i == 1 ? high : 0xBF))
-            return 0;
-    return length;
-}
-
-static void append_json_string(text_table *table, const char *text) {
-    static const char ESCAPE[] = "\\udcff";
-    char *const start = room_for(table, (strlen(text) + 1) * sizeof ESCAPE), *end = start;
+static void append_json_string(text_table *out, const char *text) {
+    static const char ESCAPE[] = "\\uefff";
+    char *const start = room_for(out, (strlen(text) + 1) * sizeof ESCAPE), *end = start;
     *end++ = '"';
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = *at >= 0x80 ? character_length(at) : *at >= ' ';
-        if (*at == '"' || *at == '\\')
+    for (const char *at = text; *at;) {
+        const unsigned char byte = (unsigned char)*at;
+        size_t length = byte < 0x80 ? byte >= ' ' : stands_for_byte(at) ? 0 : utf8_length(at);
+        if (byte == '"' || byte == '\\')
             *end++ = '\\';
-        /* A stray byte becomes a lone surrogate, as in Python's surrogateescape, so none is lost.
-         */
         if (length == 0) {
-            end += snprintf(end, sizeof ESCAPE, "\\u%s%02x", *at < ' ' ? "00" : "dc", *at);
+            end +=
+                snprintf(end, sizeof ESCAPE, "\\u%04x", byte < ' ' ? byte : STRAY_BYTE_BASE + byte);
             at++;
         }
         while (length-- > 0)
-            *end++ = (char)*at++;
+            *end++ = *at++;
     }
     *end++ = '"';
-    table->length += (size_t)(end - start);
+    out->length += (size_t)(end - start);
 }
 
-static void append_key(text_table *table, size_t column) {
-    const size_t *starts = table->key_starts + column;
-    append_bytes(table, table->keys + starts[0], starts[1] - starts[0]);
+static void append_key(text_table *out, size_t column) {
+    const size_t *starts = out->key_starts + column;
+    append_bytes(out, out->keys + starts[0], starts[1] - starts[0]);
 }
 
 static void json_text(void *state, size_t column, const char *text) {
@@ -163,25 +147,25 @@ static void json_text(void *state, size_t column, const char *text) {
 }
 
 /* JSON has no infinity. Python's float, JavaScript's Number and R's as.numeric read these texts. */
-static void append_json_number(text_table *table, double value) {
+static void append_json_number(text_table *out, double value) {
     if (isfinite(value))
-        append_number(table, value);
+        append_number(out, value);
     else
-        append(table, isnan(value) ? "null" : value > 0 ? "\"Infinity\"" : "\"-Infinity\"");
+        append(out, isnan(value) ? "null" : value > 0 ? "\"Infinity\"" : "\"-Infinity\"");
 }
 
 static void json_number(void *state, size_t column, double real, double imaginary) {
-    text_table *table = state;
-    append_key(table, column);
-    if (table->columns[column].kind != COLUMN_COMPLEX || isnan(real)) {
-        append_json_number(table, real);
+    text_table *out = state;
+    append_key(out, column);
+    if (out->columns[column].kind != COLUMN_COMPLEX || isnan(real)) {
+        append_json_number(out, real);
         return;
     }
-    append(table, "[");
-    append_json_number(table, real);
-    append(table, ",");
-    append_json_number(table, imaginary);
-    append(table, "]");
+    append(out, "[");
+    append_json_number(out, real);
+    append(out, ",");
+    append_json_number(out, imaginary);
+    append(out, "]");
 }
 
 static void json_end_row(void *state) {
@@ -189,18 +173,18 @@ static void json_end_row(void *state) {
 }
 
 static void *json_begin(const output_file *output, const table_column *columns, size_t count) {
-    text_table *table = open_table(output, columns);
-    table->key_starts = allocate_zeros(count + 1, sizeof *table->key_starts);
+    text_table *out = open_table(output, columns);
+    out->key_starts = allocate_zeros(count + 1, sizeof *out->key_starts);
     for (size_t i = 0; i < count; i++) {
-        append(table, i == 0 ? "{" : ",");
-        append_json_string(table, columns[i].name);
-        append(table, ":");
-        table->key_starts[i + 1] = table->length;
+        append(out, i == 0 ? "{" : ",");
+        append_json_string(out, columns[i].name);
+        append(out, ":");
+        out->key_starts[i + 1] = out->length;
     }
-    table->keys = table->line.text;
-    table->line = (text_buffer){0};
-    table->length = 0;
-    return table;
+    out->keys = out->line.text;
+    out->line = (text_buffer){0};
+    out->length = 0;
+    return out;
 }
 
 const table_encoder JSON_LINES_ENCODER = {json_begin, json_text, json_number, json_end_row, finish};
