@@ -59,6 +59,7 @@ if(EMFIT_CLI)
   find_path(EMFIT_XXHASH_INCLUDE xxhash.h)
   emfit_need("xxHash, for the command (EMFIT_CLI)" libxxhash-dev xxhash-devel
     EMFIT_XXHASH_LIBRARY AND EMFIT_XXHASH_INCLUDE)
+  find_package(Threads REQUIRED)
 endif()
 
 if(EMFIT_CUDA)

@@ -56,6 +56,9 @@ static const option own_options[OWN_OPTION_COUNT] = {
                           .help = "add each row's values, weight and censoring, as they were read"},
     [OPTION_SAVE_REPLICATES] = {"save_replicates", STUDY, ABOUT_OUTPUT, "FILE",
                                 .help = "write a row for each replicate at each point to FILE"},
+    [OPTION_RESUME] = {"resume", FIT | STUDY, ABOUT_OUTPUT,
+                       .help = "go on from the checkpoint that a stopped run left beside -o FILE, "
+                               "if there is one"},
     [OPTION_STRICT] = {"strict", FIT | STUDY, ABOUT_OUTPUT,
                        .help = "exit with code 3 when any fit did not converge"},
     [OPTION_QUIET] = {"quiet", ALL, ABOUT_OUTPUT, .letter = 'q',

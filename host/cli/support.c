@@ -7,20 +7,38 @@
 #include <emfit.h>
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { POOL_BYTES = 1 << 16, EXCERPT_BYTES = 60, LISTED_NAMES = 12 };
 
+static const char *_Atomic last_words;
+
+void set_parting_note(const char *line) {
+    last_words = line;
+}
+
+const char *parting_note(void) {
+    const char *line = last_words;
+    return line ? line : "";
+}
+
 void fail(exit_code code, const char *format, ...) {
+    static atomic_bool is_failing;
+    if (atomic_exchange(&is_failing, true))
+        for (;;)
+            pause(); /* until the thread that failed first has had its say */
     output_discard_all();
     progress_erase();
     va_list arguments;
     va_start(arguments, format);
     fputs("emfit: ", stderr);
     vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    fprintf(stderr, "\n%s", parting_note());
     va_end(arguments);
     _Exit((int)code);
 }
@@ -49,20 +67,19 @@ typedef struct lasting_block {
 } lasting_block;
 
 void *lasting_zeros(size_t count, size_t size) {
-    static lasting_block *volatile newest;
+    static lasting_block *_Atomic newest;
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         require_memory(NULL);
     lasting_block *block = allocate_zeros(1, sizeof *block + bytes);
-    block->previous = newest;
-    newest = block;
+    block->previous = atomic_exchange(&newest, block);
     return block->bytes;
 }
 
 /* Ids come by the million, so texts share blocks. */
 static char *lasting_characters(size_t count) {
-    static char *pool;
-    static size_t room;
+    static _Thread_local char *pool;
+    static _Thread_local size_t room;
     if (count > POOL_BYTES / 4)
         return lasting_zeros(count, 1);
     if (!pool || count > room) {
@@ -104,6 +121,18 @@ const char *excerpt(const char *text) {
 const char *suggestion(const char *word, const char *const *names, size_t count) {
     const char *nearest = emfit_nearest_name(word, names, (int64_t)count);
     return nearest ? lasting_text("; did you mean %s?", excerpt(nearest)) : "";
+}
+
+const char *file_of_operand(const char *operand) {
+    struct stat file;
+    if (!strchr(operand, ':') || stat(operand, &file) == 0)
+        return operand;
+    for (char *path = lasting_copy(operand), *colon = NULL; (colon = strrchr(path, ':'));) {
+        *colon = '\0';
+        if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+            return path;
+    }
+    return operand;
 }
 
 const char *plural(int64_t count) {

@@ -1,4 +1,4 @@
-/* How the command ends on an error, and memory that needs no owner. */
+/* How the command ends on an error, and memory that needs no owner. Any thread may call these. */
 #ifndef EMFIT_CLI_SUPPORT_H
 #define EMFIT_CLI_SUPPORT_H
 
@@ -13,6 +13,9 @@ typedef enum { EXIT_RAN = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NOT_CONVERGED
 
 /* Prints the message, removes unfinished outputs and exits. */
 _Noreturn void fail(exit_code code, const char *format, ...) PRINTF_LIKE(2);
+/* A line, or NULL, that follows the message of a failure or a signal. */
+void set_parting_note(const char *line);
+const char *parting_note(void);
 
 /* These fail when memory runs out. The caller frees the result. */
 void *allocate_zeros(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -29,6 +32,8 @@ char *lasting_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((return
 const char *excerpt(const char *text);
 /* "; did you mean NAME?" when `word` is close to one of `names`, else "". */
 const char *suggestion(const char *word, const char *const *names, size_t count);
+/* The file in "file.h5:/path". Any other operand is its own file. */
+const char *file_of_operand(const char *operand);
 /* "s" unless the count is one. */
 const char *plural(int64_t count);
 

@@ -1,5 +1,8 @@
 #include "output_file.h"
 
+#include "lock.h"
+#include "progress.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -8,12 +11,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The results, their record and a trace or the saved replicates. */
-enum { MAX_OUTPUTS = 3, MAX_LINKS = 40, BUFFER_BYTES = 1 << 16 };
+/* The results, their record, the candidates, and a trace or the saved replicates. */
+enum { MAX_OUTPUTS = 4, MAX_LINKS = 40, BUFFER_BYTES = 1 << 16 };
+/* A longer run waits for the disk before it gives up its checkpoint and the earlier files. */
+static const double SECONDS_WORTH_A_SYNC = 10;
 
 /* Global, because an error or a signal can end the command anywhere. */
 static output_file outputs[MAX_OUTPUTS];
-static size_t output_count;
+static _Atomic size_t output_count;
+static double first_opened;
 
 static _Noreturn void refuse(const output_file *output, exit_code code) {
     fail(code, "cannot write %s: %s", output->name, strerror(errno));
@@ -35,7 +41,7 @@ static void require_no_input(const output_file *output, const struct stat *file,
         struct stat input;
         if (strcmp(inputs.items[i], "-") == 0
                 ? is_open_as(file, STDIN_FILENO)
-                : stat(inputs.items[i], &input) == 0 && same_file(file, &input))
+                : stat(file_of_operand(inputs.items[i]), &input) == 0 && same_file(file, &input))
             fail(EXIT_USAGE,
                  "%s is also an input (%s), and would be overwritten; choose another "
                  "output",
@@ -64,24 +70,29 @@ static const char *resolve(const output_file *output) {
     return lasting_text("%s/%s", found, basename(lasting_copy(path)));
 }
 
-static mode_t new_file_mode(void) {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
+static void require_no_output(const output_file *output) {
+    for (const output_file *other = outputs; other < outputs + output_count; other++)
+        if (other != output &&
+            (output->target ? other->target && strcmp(other->target, output->target) == 0
+                            : other->stream == output->stream))
+            fail(EXIT_USAGE, "two outputs would go to %s; give each its own file", output->name);
 }
 
 static FILE *open_temporary(output_file *output, const struct stat *existing) {
     output->target = resolve(output);
+    require_no_output(output);
     if (existing && access(output->target, W_OK) != 0)
         return NULL;
-    char *temporary = lasting_text("%s/.emfit-XXXXXX", folder_of(output->target));
-    const int descriptor = mkstemp(temporary);
-    if (descriptor < 0)
+    const char *temporary = temporary_name(output->target);
+    output->lock = create_locked(temporary, existing ? 0600 : 0666, output->name);
+    if (output->lock < 0)
         return NULL;
     output->temporary = temporary;
     /* Some file systems have no modes, which is no reason to stop. */
-    (void)fchmod(descriptor, existing ? existing->st_mode & 0777 : new_file_mode());
-    return fdopen(descriptor, "w");
+    if (existing)
+        (void)fchmod(output->lock, existing->st_mode & 0777);
+    const int descriptor = dup(output->lock);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
 static FILE *open_stream(output_file *output, const char *path, name_list inputs) {
@@ -105,12 +116,19 @@ output_file *output_open(const char *path, name_list inputs) {
     output->stream = open_stream(output, path, inputs);
     if (!output->stream)
         refuse(output, EXIT_USAGE);
-    for (const output_file *other = outputs; other < output; other++)
-        if (other->stream == output->stream ||
-            (other->target && output->target && strcmp(other->target, output->target) == 0))
-            fail(EXIT_USAGE, "two outputs would go to %s; give each its own file", output->name);
+    require_no_output(output);
+    first_opened = output == outputs ? seconds_now() : first_opened;
     setvbuf(output->stream, lasting_zeros(BUFFER_BYTES, 1), _IOFBF, BUFFER_BYTES);
     return output;
+}
+
+void output_reserve(const char *path, name_list inputs) {
+    output_file reserved = {.name = path};
+    struct stat file;
+    if (stat(path, &file) == 0)
+        require_no_input(&reserved, &file, inputs);
+    reserved.target = resolve(&reserved);
+    require_no_output(&reserved);
 }
 
 void output_check(const output_file *output) {
@@ -119,9 +137,11 @@ void output_check(const output_file *output) {
 }
 
 void output_commit_all(void) {
+    const bool syncs = seconds_now() - first_opened > SECONDS_WORTH_A_SYNC;
     for (output_file *output = outputs; output < outputs + output_count; output++) {
         output_check(output);
-        if ((output->stream == stdout ? fflush(stdout) : fclose(output->stream)) != 0)
+        if ((output->stream == stdout ? fflush(stdout) : fclose(output->stream)) != 0 ||
+            (syncs && output->temporary && !sync_file(output->lock)))
             refuse(output, EXIT_FAILED);
     }
     for (output_file *output = outputs; output < outputs + output_count; output++) {

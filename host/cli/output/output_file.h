@@ -11,11 +11,14 @@ typedef struct {
     FILE *stream;
     /* Both are NULL for a pipe, a device or a standard stream, which is written directly. */
     const char *target, *temporary;
+    int lock; /* a descriptor of the temporary file, which keeps other runs from this output */
 } output_file;
 
 /* "-" is standard output. Fails if the path cannot be written, or is one of `inputs` or of the
  * other outputs. */
 output_file *output_open(const char *path, name_list inputs);
+/* The same checks, for a file that is written in another way. */
+void output_reserve(const char *path, name_list inputs);
 /* Fails if a write to the stream has failed. */
 void output_check(const output_file *output);
 

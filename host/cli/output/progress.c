@@ -37,6 +37,7 @@ static void die_by(int number) {
     output_discard_all();
     progress_erase();
     write_to_stderr("emfit: cancelled; no output file was changed\n");
+    write_to_stderr(parting_note());
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -44,7 +44,8 @@ static json_t *options_value(const invocation *run) {
     json_t *options = json_object();
     const option *each = NULL;
     for (size_t i = 0; (each = option_at(i)); i++)
-        if (i != OPTION_HELP && option_suits(each, run->given.call, run->given.model))
+        if (i != OPTION_HELP && i != OPTION_RESUME &&
+            option_suits(each, run->given.call, run->given.model))
             json_object_set_new(options, each->name, option_value(run, each));
     return options;
 }
