@@ -14,7 +14,7 @@ for job in "$@"; do
     case $job in
     build) ;;
     test | lint)
-        debian+=(libgtest-dev libgmock-dev libboost-context-dev)
+        debian+=(libgtest-dev libgmock-dev libboost-context-dev libopenmpi-dev openmpi-bin)
         debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
         python+=(matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
         ;;&
@@ -25,7 +25,7 @@ for job in "$@"; do
     test) ;;
     ci) debian+=(ninja-build) ;;
     bench)
-        debian+=(r-cran-mclust python3-dev python3-venv)
+        debian+=(r-cran-mclust python3-dev python3-venv libopenmpi-dev openmpi-bin)
         python+=(numpy jax scikit-learn scipy hmmlearn tqdm)
         ;;
     *)

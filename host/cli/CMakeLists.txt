@@ -22,12 +22,37 @@ target_link_libraries(emfit_cli PUBLIC ${EMFIT_CSV_LIBRARY} ${EMFIT_JANSSON_LIBR
 target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_ZLIB_INCLUDE} ${EMFIT_XXHASH_INCLUDE})
 target_link_libraries(emfit_cli PUBLIC ${EMFIT_ZLIB_LIBRARY} ${EMFIT_XXHASH_LIBRARY})
 
-add_executable(emfit)
-target_link_libraries(emfit PRIVATE emfit_cli emfit_static)
-# Only the number conversions come from the C++ library, and loading all of it slows every start.
-target_link_options(emfit PRIVATE -static-libstdc++ -static-libgcc)
+target_sources(emfit_cli PRIVATE ranks/letters.c ranks/placement.c ranks/units.c)
+target_link_libraries(emfit_cli PUBLIC Threads::Threads)
 
+# A program is the command, its ranks, and a build of the library.
+function(emfit_add_ranks name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE emfit_warnings)
+endfunction()
+
+function(emfit_add_program name ranks library)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE emfit_cli ${ranks} ${library})
+  # Only the number conversions come from the C++ library, and loading all of it slows every start.
+  if(library STREQUAL emfit_static)
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
+emfit_add_ranks(emfit_alone ranks/alone.c)
+emfit_add_program(emfit emfit_alone emfit_static)
 if(TARGET emfit_on_cudasim)
-  add_executable(emfit-cudasim)
-  target_link_libraries(emfit-cudasim PRIVATE emfit_cli emfit_on_cudasim)
+  emfit_add_program(emfit-cudasim emfit_alone emfit_on_cudasim)
+endif()
+
+if(EMFIT_MPI)
+  emfit_add_ranks(emfit_on_mpi ranks/mpi.c ranks/survey.c ranks/transfers.c)
+  target_compile_definitions(emfit_on_mpi PRIVATE _GNU_SOURCE)
+  target_link_libraries(emfit_on_mpi PUBLIC MPI::MPI_C)
+  emfit_add_program(emfit-mpi emfit_on_mpi emfit_static)
+  if(TARGET emfit_on_cudasim)
+    emfit_add_program(emfit-mpi-cudasim emfit_on_mpi emfit_on_cudasim)
+  endif()
 endif()

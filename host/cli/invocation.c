@@ -2,6 +2,7 @@
 
 #include "input/separator.h"
 #include "output/progress.h"
+#include "ranks/ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -210,7 +211,7 @@ bool plan_has(const invocation *run, const char *name, const char *value) {
 }
 
 bool is_quiet(const invocation *run) {
-    return run->given.own[OPTION_QUIET] != NULL;
+    return run->given.own[OPTION_QUIET] || !is_first_rank();
 }
 
 exit_code judge_fits(const invocation *run, int64_t unconverged, int64_t count, const char *noun) {

@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "help.h"
 #include "output/progress.h"
-#include "support.h"
+#include "ranks/ranks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,10 +83,10 @@ static exit_code run_with_model(int call, int count, char **words) {
         return run_predict(given);
     invocation run = given.model ? invocation_open(given) : (invocation){0};
     exit_code code = EXIT_RAN;
-    if (wants_help)
-        print_command_help(call, given.model);
-    else
+    if (!wants_help)
         code = commands[call](&run);
+    else if (is_first_rank())
+        print_command_help(call, given.model);
     invocation_close(&run);
     return code;
 }
@@ -111,8 +111,7 @@ static void run_info(const char *word) {
         fail(EXIT_USAGE, "emfit info takes no arguments, but got '%s'", excerpt(word));
 }
 
-int main(int argc, char **argv) {
-    handle_signals();
+static exit_code run_command(int argc, char **argv) {
     if (argc < 2)
         fail(EXIT_USAGE, "no command given; try emfit fit MODEL FILE, or emfit --help");
     const char *command = argv[1];
@@ -129,5 +128,20 @@ int main(int argc, char **argv) {
         refuse_command(command);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail(EXIT_FAILED, "cannot write standard output: %s", strerror(errno));
+    return code;
+}
+
+/* The first rank runs any other command alone. */
+static bool spreads_over_ranks(const char *command) {
+    return call_named(command) & (EMFIT_FOR_FIT | EMFIT_FOR_STUDY);
+}
+
+int main(int argc, char **argv) {
+    ranks_start();
+    if (is_first_rank())
+        handle_signals();
+    const bool takes_part = is_first_rank() || (argc > 1 && spreads_over_ranks(argv[1]));
+    const exit_code code = takes_part ? run_command(argc, argv) : EXIT_RAN;
+    ranks_finish();
     return (int)code;
 }

@@ -2,6 +2,7 @@
 
 #include "output/output_file.h"
 #include "output/progress.h"
+#include "ranks/ranks.h"
 
 #include <ctype.h>
 #include <emfit.h>
@@ -12,9 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-enum { POOL_BYTES = 1 << 16, EXCERPT_BYTES = 60, LISTED_NAMES = 12 };
+enum { POOL_BYTES = 1 << 16, EXCERPT_BYTES = 60, LISTED_NAMES = 12, MESSAGE_BYTES = 1 << 14 };
 
 static const char *_Atomic last_words;
 
@@ -28,18 +28,16 @@ const char *parting_note(void) {
 }
 
 void fail(exit_code code, const char *format, ...) {
-    static atomic_bool is_failing;
-    if (atomic_exchange(&is_failing, true))
-        for (;;)
-            pause(); /* until the thread that failed first has had its say */
-    output_discard_all();
-    progress_erase();
+    char message[MESSAGE_BYTES]; /* memory may be what ran out */
     va_list arguments;
     va_start(arguments, format);
-    fputs("emfit: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\n%s", parting_note());
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    ranks_report_failure(code, message);
+    output_discard_all();
+    progress_erase();
+    fprintf(stderr, "emfit: %s\n%s", message, parting_note());
+    ranks_abort((int)code);
     _Exit((int)code);
 }
 

@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include "output_file.h"
+#include "ranks/ranks.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -38,6 +39,7 @@ static void die_by(int number) {
     progress_erase();
     write_to_stderr("emfit: cancelled; no output file was changed\n");
     write_to_stderr(parting_note());
+    ranks_abort(128 + number);
     signal(number, SIG_DFL);
     raise(number);
 }

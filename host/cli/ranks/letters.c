@@ -1,0 +1,79 @@
+#include "letters.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+typedef struct unread {
+    letter letter;
+    TAILQ_ENTRY(unread) link;
+} unread;
+
+static TAILQ_HEAD(, unread) inbox = TAILQ_HEAD_INITIALIZER(inbox);
+static pthread_mutex_t inbox_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t inbox_grew = PTHREAD_COND_INITIALIZER;
+
+void letter_deliver(letter arrived) {
+    if (arrived.kind == LETTER_CLAIM || arrived.kind == LETTER_UNIT ||
+        arrived.kind == LETTER_NO_MORE_UNITS) {
+        units_answer(arrived);
+        return;
+    }
+    unread *entry = allocate_zeros(1, sizeof *entry);
+    entry->letter = arrived;
+    pthread_mutex_lock(&inbox_lock);
+    TAILQ_INSERT_TAIL(&inbox, entry, link);
+    pthread_cond_broadcast(&inbox_grew);
+    pthread_mutex_unlock(&inbox_lock);
+}
+
+void letter_send(int rank, letter sent) {
+    sent.sender = this_rank()->rank;
+    if (rank == sent.sender)
+        letter_deliver(sent);
+    else
+        letter_post(rank, sent);
+}
+
+static unread *find_unread(letter_kind kind) {
+    unread *entry = TAILQ_FIRST(&inbox);
+    while (entry && entry->letter.kind != kind)
+        entry = TAILQ_NEXT(entry, link);
+    return entry;
+}
+
+letter letter_await(letter_kind kind) {
+    pthread_mutex_lock(&inbox_lock);
+    unread *entry = NULL;
+    while (!(entry = find_unread(kind)))
+        pthread_cond_wait(&inbox_grew, &inbox_lock);
+    TAILQ_REMOVE(&inbox, entry, link);
+    pthread_mutex_unlock(&inbox_lock);
+    const letter found = entry->letter;
+    free(entry);
+    return found;
+}
+
+int64_t share_number(int64_t number) {
+    if (!is_first_rank())
+        return letter_await(LETTER_SHARED).number;
+    for (int rank = 1; rank < this_rank()->count; rank++)
+        letter_send(rank, (letter){LETTER_SHARED, .number = number});
+    return number;
+}
+
+const char *share_text(const char *text) {
+    if (!is_first_rank()) {
+        char *received = letter_await(LETTER_SHARED).bytes;
+        text = lasting_copy(received);
+        free(received);
+        return text;
+    }
+    const size_t size = strlen(text) + 1;
+    for (int rank = 1; rank < this_rank()->count; rank++)
+        letter_send(rank,
+                    (letter){LETTER_SHARED, .bytes = memcpy(allocate_zeros(size, 1), text, size),
+                             .size = size});
+    return lasting_copy(text);
+}
