@@ -17,8 +17,15 @@ if(EMFIT_CUDA_SIM)
   emfit_add_library_on_cudasim()
 endif()
 add_subdirectory(kernels)
+
+# These hold none of emfit's code. Without the sanitizers' flags their objects are the same in each
+# build, so that ccache can share them.
+get_directory_property(instrumentation COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 add_subdirectory(library)
 add_subdirectory(cli)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${instrumentation}")
+
 if(EMFIT_FORTRAN)
   add_subdirectory(fortran)
 endif()

@@ -1,5 +1,6 @@
 # The kernels' own mathematics, which no fit shows directly.
-add_executable(kernel_tests math_test.cpp noise_test.cpp special_test.cpp stopping_test.cpp)
+# When the files are merged, the one that includes a model must come first.
+add_executable(kernel_tests noise_test.cpp math_test.cpp special_test.cpp stopping_test.cpp)
 target_compile_definitions(kernel_tests PRIVATE EMFIT_PRECISION=64)
 target_include_directories(kernel_tests PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kernel_tests PRIVATE emfit_test_support library_test_reference

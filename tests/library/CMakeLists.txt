@@ -23,12 +23,21 @@ target_link_libraries(library_model_tests PUBLIC library_test_settings library_t
 set_source_files_properties(support/checks.cpp support/plan.cpp support/tomography.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 
+# A sanitizer learns nothing from the same small fit made thousands of times, nor from the order of
+# the test double's threads. Other tests take it through the same code.
+if(EMFIT_SANITIZE)
+  string(JOIN ":" left_out *_backwards Poster.* NemPoster.* Coverage.* BootstrapCoverage.OfAMixture/*
+    LikelihoodRatioLaw.Shortcuts* LikelihoodRatioLaw.Agrees* LikelihoodRatioLaw.Gaussian*
+    StudyHost.BandsCover*)
+  set(filter --gtest_filter=-${left_out})
+endif()
+
 # ctest runs shards rather than a list of tests, because the devices are known only at run time.
 function(emfit_add_library_tests program library)
   add_executable(${program} ${ARGN})
   target_link_libraries(${program} PRIVATE library_model_tests ${library})
   foreach(shard RANGE 2)
-    add_test(NAME ${program}.shard_${shard} COMMAND ${program} --gtest_brief=1)
+    add_test(NAME ${program}.shard_${shard} COMMAND ${program} --gtest_brief=1 ${filter})
     set_tests_properties(${program}.shard_${shard} PROPERTIES
       ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}")
   endforeach()
