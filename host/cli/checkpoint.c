@@ -72,7 +72,7 @@ static void take_up(checkpoint *kept, spool file, checkpoint_contents stored) {
 }
 
 static void examine_existing(checkpoint *kept, const invocation *run) {
-    spool file = {kept->name, open_locked(kept->path, O_RDWR, 0, kept->name)};
+    spool file = {kept->name, .descriptor = open_locked(kept->path, O_RDWR, 0, kept->name)};
     struct stat status;
     if (file.descriptor < 0 && errno == ENOENT)
         return;
@@ -187,7 +187,8 @@ static void publish(checkpoint *kept, spool *file) {
 void checkpoint_replace(checkpoint *kept, const void *bytes, size_t size) {
     spool file = {0};
     if (kept->path) {
-        file = (spool){kept->name, create_locked(kept->new_path, kept->mode, kept->name)};
+        file = (spool){kept->name,
+                       .descriptor = create_locked(kept->new_path, kept->mode, kept->name)};
         if (file.descriptor < 0)
             refuse_write(kept);
     }
