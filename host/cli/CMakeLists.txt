@@ -12,7 +12,7 @@ add_library(emfit_cli OBJECT
   output/predictions.c output/progress.c output/record.c output/results.c output/run_outputs.c
   output/summary.c output/table_writer.c output/trace.c)
 target_sources(emfit_cli PRIVATE checkpoint.c output/lock.c
-  resume/checkpoint_format.c resume/fingerprint.c resume/identity.c resume/spool.c)
+  resume/checkpoint_format.c resume/fingerprint.c resume/identity.c spool.c)
 target_compile_definitions(emfit_cli PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_link_libraries(emfit_cli PUBLIC Threads::Threads)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)
