@@ -5,19 +5,22 @@
 
 #include "ranks.h"
 
-/* Runs on a thread of its own, on the first rank. The bytes last until it returns. */
-typedef void (*unit_sink)(void *user, int64_t unit, const void *bytes, size_t size);
+/* Receives the result of a claim. It runs on a thread of its own, on the first rank. The bytes last
+ * until it returns. */
+typedef void (*unit_sink)(void *user, int64_t first_unit, const void *bytes, size_t size);
 
 /* Every rank calls these two, around its work. Only the first rank's arguments count. There
  * units_end returns when the sink has had every unit. */
 void units_begin(int64_t first_unit, unit_sink sink, void *user);
 void units_end(void);
 
-/* The next unit for this rank. The units need not be counted first: a rank that finds its unit to
- * be past the last submits nothing more. A claim waits while the sink is far behind, so a thread
- * must submit its unit before it claims another, unless other threads submit for it. */
-int64_t units_claim(void);
-/* Takes over the bytes, which are from malloc or NULL. It never waits. Any thread may call it. */
-void units_submit(int64_t unit, void *bytes, size_t size);
+/* Gives this rank the next `count` units, and returns the first. The units need not be counted
+ * beforehand: a rank that finds the first to be past the last submits nothing more. A claim waits
+ * while the sink is far behind, so a thread must submit one before it makes another, unless other
+ * threads submit for it. One thread of a rank claims. */
+int64_t units_claim(int64_t count);
+/* The result of a whole claim. It takes over the bytes, which are from malloc or NULL. It never
+ * waits, and any thread may call it. */
+void units_submit(int64_t first_unit, void *bytes, size_t size);
 
 #endif
