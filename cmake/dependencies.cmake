@@ -74,6 +74,17 @@ elseif(EMFIT_MPI)
   emfit_need("MPI 3 or later, for emfit-mpi (EMFIT_MPI)" libopenmpi-dev openmpi-devel MPI_C_FOUND)
 endif()
 
+if(EMFIT_CLI AND EMFIT_HDF5)
+  include(${CMAKE_CURRENT_LIST_DIR}/hdf5.cmake)
+  if(NOT EMFIT_HDF5 STREQUAL auto)
+    emfit_need("HDF5 1.10.7 or later, for the command (EMFIT_HDF5)" libhdf5-dev hdf5-devel
+      EMFIT_HDF5_LIBRARIES)
+  elseif(NOT EMFIT_HDF5_LIBRARIES)
+    message(STATUS "Building the command without HDF5; install libhdf5-dev or hdf5-devel to have it")
+    set(EMFIT_HDF5 OFF)
+  endif()
+endif()
+
 if(EMFIT_CUDA)
   emfit_try_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 debian=(build-essential cmake libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev)
-debian+=(zlib1g-dev libxxhash-dev)
+debian+=(zlib1g-dev libxxhash-dev libhdf5-dev)
 [[ $(uname -m) != aarch64 ]] || debian+=(libsleef-dev) # x86-64 has glibc's libmvec
 python=()
 (($#)) || set -- usage
@@ -16,7 +16,7 @@ for job in "$@"; do
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev libopenmpi-dev openmpi-bin)
         debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
-        python+=(matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
+        python+=(h5py matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
         ;;&
     lint)
         debian+=(clang-format clang-tidy libomp-dev)
@@ -26,7 +26,7 @@ for job in "$@"; do
     ci) debian+=(ninja-build) ;;
     bench)
         debian+=(r-cran-mclust python3-dev python3-venv libopenmpi-dev openmpi-bin)
-        python+=(numpy jax scikit-learn scipy hmmlearn tqdm)
+        python+=(h5py numpy jax scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
         echo "usage: $0 build|test|lint|bench|ci..." >&2

@@ -8,7 +8,7 @@ add_library(emfit_cli OBJECT
   output/advice.c output/candidates.c output/digest.c output/findings.c
   input/parameter_match.c input/stored_csv.c
   file_format.c json_text.c output/library_table.c output/text_table.c
-  output/npy_writer.c output/output_file.c
+  output/array_writer.c output/output_file.c
   output/predictions.c output/progress.c output/record.c output/results.c output/run_outputs.c
   output/summary.c output/table_writer.c output/trace.c)
 target_sources(emfit_cli PRIVATE checkpoint.c output/lock.c
@@ -24,6 +24,18 @@ target_link_libraries(emfit_cli PUBLIC ${EMFIT_ZLIB_LIBRARY} ${EMFIT_XXHASH_LIBR
 
 target_sources(emfit_cli PRIVATE ranks/letters.c ranks/placement.c ranks/units.c)
 target_link_libraries(emfit_cli PUBLIC Threads::Threads)
+
+if(EMFIT_HDF5)
+  set(with_hdf5 array_out.c attributes.c data_set.c library.c members_source.c objects.c source.c
+    stored.c table_out.c values_source.c)
+  list(TRANSFORM with_hdf5 PREPEND hdf5/)
+  target_sources(emfit_cli PRIVATE ${with_hdf5})
+  # Only these files can see its headers.
+  set_source_files_properties(${with_hdf5} PROPERTIES COMPILE_OPTIONS -isystem${EMFIT_HDF5_INCLUDE})
+  target_link_libraries(emfit_cli PUBLIC ${EMFIT_HDF5_LIBRARIES})
+else()
+  target_sources(emfit_cli PRIVATE hdf5/absent.c)
+endif()
 
 # A program is the command, its ranks, and a build of the library.
 function(emfit_add_ranks name)

@@ -66,7 +66,7 @@ void invocation_set(const invocation *run, const char *name, const char *value) 
 }
 
 static bool names_file(const char *value) {
-    return !strchr(value, '=') || access(value, F_OK) == 0;
+    return !strchr(value, '=') || access(file_of_operand(value), F_OK) == 0;
 }
 
 static void apply(invocation *run, const emfit_option_info *info, const char *value) {
@@ -96,8 +96,8 @@ const model_array *invocation_array(const invocation *run, const char *name) {
 
 static bool names_columns(const arguments *given, const emfit_input_info *info, const char *value) {
     struct stat file;
-    const bool is_file =
-        strcmp(value, "-") == 0 || (stat(value, &file) == 0 && !S_ISDIR(file.st_mode));
+    const bool is_file = strcmp(value, "-") == 0 ||
+                         (stat(file_of_operand(value), &file) == 0 && !S_ISDIR(file.st_mode));
     return !is_file && info->rank_per_problem > 0 && given->files.count > 0 &&
            !given->own[OPTION_ROWS];
 }

@@ -1,8 +1,8 @@
 /* Predicted rates of convergence, or one of the arrays behind them. */
 #include "array.h"
 #include "commands.h"
+#include "output/array_writer.h"
 #include "output/library_table.h"
-#include "output/npy_writer.h"
 #include "output/progress.h"
 #include "output/record.h"
 #include "output/run_outputs.h"
@@ -20,8 +20,8 @@ static emfit_array bind_shown(const invocation *run, const char *name) {
 
 static void write_shown(const run_outputs *outputs, const char *name, const emfit_array *array) {
     if (outputs->is_array) {
-        write_npy_header(outputs->results, array);
-        write_npy_values(outputs->results, array);
+        begin_array(outputs->results, name, array);
+        write_array(outputs->results, name, 0, array);
         return;
     }
     table_writer *writer = table_writer_open(outputs->results);

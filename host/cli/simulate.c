@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "input/parameter_text.h"
 #include "number.h"
-#include "output/npy_writer.h"
+#include "output/array_writer.h"
 #include "output/progress.h"
 #include "output/record.h"
 #include "output/run_outputs.h"
@@ -20,7 +20,7 @@ enum { REPLICATES, SAMPLES, FEATURES }; /* the axes */
 static table_writer *begin_output(const run_outputs *outputs, const emfit_array *whole,
                                   name_list features) {
     if (outputs->is_array) {
-        write_npy_header(outputs->results, whole);
+        begin_array(outputs->results, "values", whole);
         return NULL;
     }
     table_writer *writer = table_writer_open(outputs->results);
@@ -72,7 +72,7 @@ static void draw_and_write(const invocation *run, const run_outputs *outputs,
         if (writer)
             write_rows(writer, &drawn, first_index + done);
         else
-            write_npy_values(outputs->results, &drawn);
+            write_array(outputs->results, "values", done, &drawn);
     }
     if (writer)
         table_writer_finish(writer);

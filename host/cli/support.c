@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "file_format.h"
 #include "output/output_file.h"
 #include "output/progress.h"
 #include "ranks/ranks.h"
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { POOL_BYTES = 1 << 16, EXCERPT_BYTES = 60, LISTED_NAMES = 12, MESSAGE_BYTES = 1 << 14 };
 
@@ -122,15 +122,8 @@ const char *suggestion(const char *word, const char *const *names, size_t count)
 }
 
 const char *file_of_operand(const char *operand) {
-    struct stat file;
-    if (!strchr(operand, ':') || stat(operand, &file) == 0)
-        return operand;
-    for (char *path = lasting_copy(operand), *colon = NULL; (colon = strrchr(path, ':'));) {
-        *colon = '\0';
-        if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
-            return path;
-    }
-    return operand;
+    const char *inner = inner_path(operand);
+    return inner ? lasting_text("%.*s", (int)(inner - 1 - operand), operand) : operand;
 }
 
 const char *plural(int64_t count) {

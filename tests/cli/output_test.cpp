@@ -100,8 +100,8 @@ TEST_F(Output, UnusablePathsAreRefusedBeforeTheDataIsRead) {
     expect_refusal("absent.csv -o nowhere/fits.csv", {"cannot write nowhere/fits.csv"});
     expect_refusal("absent.csv -o .", {"Is a directory"});
     expect_refusal("absent.csv -o new/", {"Is a directory"});
-    expect_refusal("a.csv -o fits.h5", {"emfit writes CSV"});
-    expect_refusal("a.csv --trace trace.NPY", {"emfit writes CSV"});
+    expect_refusal("a.csv -o fits.xlsx", {"does not write .xlsx", ".csv, .jsonl or .h5"});
+    expect_refusal("a.csv --trace trace.NPY", {"does not write a table as .NPY"});
     expect_refusal("a.csv -o new.csv --trace ./new.csv", {"two outputs"});
     expect_refusal("a.csv --trace -", {"two outputs"});
     expect_nothing_changed();

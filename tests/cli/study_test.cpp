@@ -58,7 +58,7 @@ TEST_F(Simulate, RefusesWhatItCannotDraw) {
     expect_usage_error("simulate gmm --truth weight=1,1 mean=1,2", {"'mean=1,2'", "Quote"});
     expect_usage_error("simulate gmm --truth mean=1,2", {"--truth: weight is missing"});
     expect_usage_error(with_truth("simulate", "--first 0"), {"--first", "from 1"});
-    expect_usage_error(with_truth("simulate", "-o a.h5"), {".npy"});
+    expect_usage_error(with_truth("simulate", "-o a.npz"), {".npy"});
     expect_usage_error("simulate kmeans --truth absent.csv", {"neither a file nor a list"});
     expect_usage_error("simulate kmeans --truth two.csv", {"two.csv has 2 rows"});
     expect_usage_error("simulate kmeans --truth gap.csv", {"gap.csv, line 2, column mean_2"});

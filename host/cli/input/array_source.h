@@ -22,6 +22,7 @@ struct array_source {
     size_t column_count;
     emfit_type type;        /* that read_rows gives */
     name_list column_names; /* one for each column, or empty */
+    size_t spare_columns;   /* the last ones, which hold values only if --columns names them */
 
     /* Writes count x column_count elements, row after row. Rows count through the whole batch, and
      * those asked of a batch are always whole problems. */

@@ -1,5 +1,8 @@
 #include "fit_record.h"
 
+#include "file_format.h"
+#include "hdf5/hdf5_files.h"
+
 #include <jansson.h>
 #include <libgen.h>
 #include <limits.h>
@@ -18,9 +21,12 @@ static bool is_record_of(const json_t *record, const parameter_file *result) {
 
 fit_record fit_record_read(const char *path, const parameter_file *result) {
     char place[PATH_MAX];
-    if (strcmp(path, "-") == 0 || !realpath(lasting_text("%s.json", path), place))
+    const bool is_hdf5 = names_hdf5(path);
+    if (strcmp(path, "-") == 0 ||
+        !realpath(is_hdf5 ? file_of_operand(path) : lasting_text("%s.json", path), place))
         return (fit_record){0};
-    fit_record record = {.content = json_load_file(place, 0, NULL)};
+    fit_record record = {.content =
+                             is_hdf5 ? hdf5_read_record(path) : json_load_file(place, 0, NULL)};
     record.folder = lasting_copy(dirname(place));
     /* A record outlives its result when the shell writes another in its place. */
     if (!is_record_of(record.content, result))

@@ -70,7 +70,7 @@ static const char *inherited_file(const parameter_file *result, const fit_record
              "the fit had a file as %s; give it again, since there is no %s.json that names one "
              "for all problems",
              flag, result->name);
-    if (access(path, F_OK) != 0)
+    if (access(file_of_operand(path), F_OK) != 0)
         fail(EXIT_USAGE, "the fit had %s %s, which is not there now; give %s", flag, path, flag);
     return path;
 }

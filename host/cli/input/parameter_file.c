@@ -1,5 +1,8 @@
 #include "parameter_file.h"
 
+#include "file_format.h"
+#include "hdf5/hdf5_files.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -104,11 +107,12 @@ static void read_model(parameter_file *file, const char *model, const char *form
 }
 
 parameter_file parameter_file_read(const char *model, const char *flag, const char *path) {
-    if (model && strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+    if (model && strcmp(path, "-") != 0 && access(file_of_operand(path), F_OK) != 0)
         fail(EXIT_USAGE, "%s: '%s' is neither a file nor a list like \"NAME=1,2 NAME=3\"", flag,
              path);
     parameter_file file = {flag, .model_text = "", .fewest_chosen = INFINITY,
-                           .rows = stored_csv_open(flag, path)};
+                           .rows = names_hdf5(path) ? stored_hdf5_open(flag, path)
+                                                    : stored_csv_open(flag, path)};
     file.name = file.rows.name;
     for (size_t i = 0; i < file.rows.columns.count; i++) {
         name_index_add(&file.exact_names, file.rows.columns.items[i], i);

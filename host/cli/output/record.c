@@ -1,5 +1,8 @@
 #include "record.h"
 
+#include "file_format.h"
+#include "hdf5/hdf5_files.h"
+
 #include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -52,7 +55,8 @@ static json_t *options_value(const invocation *run) {
 
 /* The way from the record's folder to a file, which holds wherever a later command runs and when
  * the two move together. NULL for a pipe. */
-static const char *path_from(const output_file *record, const char *path) {
+static const char *path_from(const output_file *record, const char *operand) {
+    const char *path = file_of_operand(operand);
     struct stat file;
     char target[PATH_MAX];
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
@@ -66,7 +70,7 @@ static const char *path_from(const output_file *record, const char *path) {
     const char *way = lasting_copy(target + shared);
     for (const char *at = strchr(origin + shared, '/'); at; at = strchr(at + 1, '/'))
         way = lasting_text("../%s", way);
-    return way;
+    return lasting_text("%s%s", way, operand + strlen(path));
 }
 
 static json_t *arrays_value(const output_file *record, const invocation *run) {
@@ -82,6 +86,14 @@ static json_t *arrays_value(const output_file *record, const invocation *run) {
                                       is_per_problem(array)));
     }
     return arrays;
+}
+
+static void write_json(const output_file *output, const json_t *record) {
+    const bool failed = json_dumpf(record, output->stream, JSON_INDENT(2)) != 0;
+    fputc('\n', output->stream);
+    output_check(output);
+    if (failed)
+        fail(EXIT_FAILED, "out of memory");
 }
 
 void write_record(const output_file *output, const invocation *run, run_facts facts) {
@@ -100,11 +112,12 @@ void write_record(const output_file *output, const invocation *run, run_facts fa
         json_object_set_new(record, "options", options_value(run)) ||
         json_object_set_new(record, "inputs", list_value(inputs)) ||
         json_object_set_new(record, "columns", list_value(facts.columns)) ||
-        json_object_set_new(record, "arrays", arrays_value(output, run)) ||
-        json_dumpf(record, output->stream, JSON_INDENT(2));
-    fputc('\n', output->stream);
-    output_check(output);
+        json_object_set_new(record, "arrays", arrays_value(output, run));
     if (failed)
         fail(EXIT_FAILED, "out of memory");
+    if (format_of(output->name) == FORMAT_HDF5)
+        hdf5_write_record(output, record);
+    else
+        write_json(output, record);
     json_decref(record);
 }

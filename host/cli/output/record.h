@@ -1,4 +1,4 @@
-/* FILE.json, beside a result. */
+/* How a result was made: FILE.json beside it, or the attributes of an HDF5 file. */
 #ifndef EMFIT_CLI_RECORD_H
 #define EMFIT_CLI_RECORD_H
 
@@ -11,7 +11,7 @@ typedef struct {
     name_list columns;
 } run_facts;
 
-/* Writes, as JSON, what is needed to repeat the run. */
+/* Writes what is needed to repeat the run. The results must be finished first. */
 void write_record(const output_file *output, const invocation *run, run_facts facts);
 
 #endif

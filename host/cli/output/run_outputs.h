@@ -7,7 +7,7 @@
 
 typedef struct {
     output_file *results;
-    bool is_array;                 /* the results are a .npy, which a table cannot be */
+    bool is_array;                 /* the results are an array, in .npy or HDF5 */
     output_file *record, *details; /* may be NULL. The details are a trace, or saved replicates */
     output_file *candidates;       /* may be NULL */
 } run_outputs;

@@ -2,7 +2,7 @@
 
 #include "array.h"
 #include "file_format.h"
-#include "table_encoder.h"
+#include "hdf5/hdf5_files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,8 +21,10 @@ struct table_writer {
 table_writer *table_writer_open(const output_file *output) {
     table_writer *writer = allocate_zeros(1, sizeof *writer);
     writer->output = output;
-    writer->encoder =
-        format_of(output->name) == FORMAT_JSON_LINES ? &JSON_LINES_ENCODER : &CSV_ENCODER;
+    const file_format format = format_of(output->name);
+    writer->encoder = format == FORMAT_HDF5         ? &HDF5_ENCODER
+                      : format == FORMAT_JSON_LINES ? &JSON_LINES_ENCODER
+                                                    : &CSV_ENCODER;
     return writer;
 }
 

@@ -1,6 +1,8 @@
-#include "npy_writer.h"
+#include "array_writer.h"
 
 #include "array.h"
+#include "file_format.h"
+#include "hdf5/hdf5_files.h"
 
 #include <inttypes.h>
 
@@ -8,7 +10,7 @@
  * header, and the values after it are aligned. */
 enum { HEADER_BYTES = 128, PREFIX_BYTES = 10, DICTIONARY_BYTES = HEADER_BYTES - PREFIX_BYTES };
 
-void write_npy_header(const output_file *output, const emfit_array *whole) {
+static void write_npy_header(const output_file *output, const emfit_array *whole) {
     const char *shape = "";
     for (int axis = 0; axis < whole->rank; axis++)
         shape = lasting_text("%s%s%" PRId64, shape, axis ? ", " : "", whole->shape[axis]);
@@ -20,7 +22,18 @@ void write_npy_header(const output_file *output, const emfit_array *whole) {
             DICTIONARY_BYTES - 1, dictionary);
 }
 
-void write_npy_values(const output_file *output, const emfit_array *part) {
-    fwrite(part->data, array_element_bytes(part), array_count(part, 0), output->stream);
+void begin_array(const output_file *output, const char *name, const emfit_array *whole) {
+    if (format_of(output->name) == FORMAT_HDF5)
+        hdf5_begin_array(output, name, whole);
+    else
+        write_npy_header(output, whole);
+}
+
+void write_array(const output_file *output, const char *name, int64_t first,
+                 const emfit_array *part) {
+    if (format_of(output->name) == FORMAT_HDF5)
+        hdf5_write_array(output, name, first, part);
+    else
+        fwrite(part->data, array_element_bytes(part), array_count(part, 0), output->stream);
     output_check(output);
 }
