@@ -3,8 +3,9 @@
  * Make a context (where to run), then a plan (what to fit). Set options by name, bind input and
  * output arrays by name, and call emfit_fit. docs/c-api.md lists the names.
  *
- * The library never prints or exits, and has no mutable globals. A context and its plans belong to
- * one thread at a time; separate contexts are independent.
+ * The library never prints or exits. It neither depends on the caller's floating-point mode and
+ * locale, nor changes them. A context and its plans belong to one thread at a time; separate
+ * contexts are independent.
  */
 #ifndef EMFIT_H
 #define EMFIT_H
@@ -21,10 +22,13 @@ extern "C" {
 
 /* ---- Outcomes ---- */
 
-/* The outcome of a call. emfit_message gives the cause. */
+/* The outcome of a call. emfit_message gives the cause, and the context and plan still work.
+ * After EMFIT_ERROR_MEMORY or EMFIT_ERROR_DEVICE the call's outputs are marked invalid: each status
+ * is EMFIT_FAILED, each reason EMFIT_REASON_CALL_FAILED and each se_status EMFIT_SE_NO_FIT. The
+ * rest hold NaN, or -1 if their type is an integer. */
 typedef enum {
     EMFIT_OK = 0,
-    EMFIT_ERROR_ARGUMENT = 1, /* an option, name or array is wrong; nothing was written */
+    EMFIT_ERROR_ARGUMENT = 1, /* an option, name or array is wrong; no result was written */
     EMFIT_ERROR_MEMORY = 2,
     EMFIT_ERROR_DEVICE = 3,
     EMFIT_ERROR_CANCELLED = 4 /* the outputs are valid; unfinished problems are EMFIT_CANCELLED */
@@ -73,7 +77,8 @@ typedef enum {
     EMFIT_REASON_NEGATIVE = 27,
     EMFIT_REASON_UNEXPLAINED_COUNTS = 28,
     EMFIT_REASON_STRAY_COUNTS = 29,
-    EMFIT_REASON_UNOBSERVED = 30
+    EMFIT_REASON_UNOBSERVED = 30,
+    EMFIT_REASON_CALL_FAILED = 31
 } emfit_reason;
 
 /* How a problem's standard errors stand: the output `se_status`. From EMFIT_SE_SINGULAR on, they
@@ -152,12 +157,13 @@ EMFIT_HELPER emfit_array emfit_dense_3d(const void *data, emfit_type type, int64
 typedef struct emfit_context emfit_context;
 
 /* Called on the thread that called emfit_fit, about twenty times a second and once at the end.
- * A non-zero return cancels the fit. */
+ * A non-zero return cancels the fit. A callback may ask about the plan and its context. A change to
+ * their options or arrays is refused, as is another fit or the like on that context. */
 typedef int (*emfit_progress)(void *user, int64_t problems_done, int64_t problems);
 
 /* NULL when memory runs out. Touches no GPU. */
 EMFIT_API emfit_context *emfit_context_create(void);
-/* Destroy the context's plans first. NULL is allowed. */
+/* Its memory lasts until its plans are destroyed too. NULL is allowed. */
 EMFIT_API void emfit_context_destroy(emfit_context *context);
 
 /* Sets an option of scope EMFIT_SCOPE_CONTEXT. A NULL value restores the default. */
@@ -177,7 +183,7 @@ typedef struct emfit_plan emfit_plan;
 
 EMFIT_API emfit_error emfit_plan_create(emfit_context *context, const char *model,
                                         emfit_plan **plan);
-/* NULL is allowed. */
+/* NULL is allowed. From a callback, it cancels the plan's call and takes effect at its end. */
 EMFIT_API void emfit_plan_destroy(emfit_plan *plan);
 
 /* Sets an option of scope EMFIT_SCOPE_PLAN. A NULL value restores the default. Numbers use a
@@ -197,7 +203,7 @@ EMFIT_API emfit_error emfit_plan_name_features(emfit_plan *plan, const char *con
 /* Bind an array until the name is bound again; NULL unbinds it. The description is copied, the data
  * is not. Shapes are checked by emfit_fit, and axes of length 1 may be left out of any array but
  * `values`. Any real or integer type serves for an input, and a complex one where the model takes
- * it. */
+ * it. An output shares no element with another array of its call, but NAME may be start_NAME. */
 EMFIT_API emfit_error emfit_plan_input(emfit_plan *plan, const char *name,
                                        const emfit_array *array);
 EMFIT_API emfit_error emfit_plan_output(emfit_plan *plan, const char *name,
@@ -216,6 +222,19 @@ EMFIT_API emfit_error emfit_predict(emfit_plan *plan);
 /* The device of the last call that used one, such as "cpu:avx2" or "cuda:0"; "" before the first.
  */
 EMFIT_API const char *emfit_plan_device(const emfit_plan *plan);
+
+/* For a job that is cut into several calls. Makes the choice that the context's `device` would make
+ * for one `call`, EMFIT_FOR_FIT or EMFIT_FOR_PREDICT, on `problems` problems of `rows` rows in all,
+ * which are otherwise like those that are bound. emfit_plan_device then names it: set it as the
+ * `device` of every call. `*threads`, unless it is NULL, gets the number of CPU threads. */
+EMFIT_API emfit_error emfit_choose_device(emfit_plan *plan, int call, int64_t problems,
+                                          int64_t rows, int *threads);
+
+/* The output `q_value` of a job that is cut into several calls, from `count` of its p-values. Each
+ * stands for `repeats` problems, or for one if that is NULL. NaN gives NaN. `q_values` may be
+ * `p_values`. */
+EMFIT_API emfit_error emfit_q_values(const double *p_values, const int64_t *repeats, int64_t count,
+                                     double *q_values);
 
 /* ---- Simulated data and studies ----
  * These take the options `truth`, `samples` and `replicates`. Of the inputs they take only those

@@ -23,6 +23,7 @@ add_subdirectory(kernels)
 get_directory_property(instrumentation COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 add_subdirectory(library)
+add_subdirectory(embedding)
 add_subdirectory(cli)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${instrumentation}")
 

@@ -39,14 +39,15 @@ static emfit_error analyse(emfit_plan *plan, int64_t first_problem, bool *failed
     if (!error)
         error = analyse_chunks(&call, &choice, &bootstrap);
     *failed_on_gpu = error && plan->context->device.kind == DEVICE_CUDA;
+    /* What a later chunk chooses may be refused, when the earlier ones have been delivered. */
+    if (error == EMFIT_ERROR_ARGUMENT && call.chunk.first > 0)
+        emfit_mark_invalid(plan, EMFIT_FOR_FIT);
     emfit_choice_free(&choice);
     emfit_bootstrap_free(&bootstrap);
     return emfit_call_end(&call, error);
 }
 
-emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
+static emfit_error fit(emfit_plan *plan, int64_t first_problem) {
     if (emfit_bound(plan, "values"))
         RETURN_IF_ERROR(emfit_plan_resolve(plan));
     if (!emfit_bound(plan, "values") || is_plain(plan))
@@ -61,4 +62,9 @@ emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
         device->kind = DEVICE_AUTO;
     }
     return error;
+}
+
+emfit_error emfit_fit(emfit_plan *plan, int64_t first_problem) {
+    RETURN_IF_ERROR(emfit_enter(plan, EMFIT_FOR_FIT));
+    return emfit_leave(plan, fit(plan, first_problem));
 }

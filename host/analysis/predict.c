@@ -60,9 +60,7 @@ static bool may_be_padded(const emfit_plan *plan) {
     return has_start && emfit_option_applies(plan->model, OPTION_K);
 }
 
-emfit_error emfit_predict(emfit_plan *plan) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
+static emfit_error predict(emfit_plan *plan) {
     if (!may_be_padded(plan))
         return emfit_plan_run(plan, 0, true);
     chunked_call call;
@@ -81,4 +79,9 @@ emfit_error emfit_predict(emfit_plan *plan) {
         return emfit_call_end(&call, error);
     emfit_call_close(&call);
     return emfit_plan_run(plan, 0, true);
+}
+
+emfit_error emfit_predict(emfit_plan *plan) {
+    RETURN_IF_ERROR(emfit_enter(plan, EMFIT_FOR_PREDICT));
+    return emfit_leave(plan, predict(plan));
 }

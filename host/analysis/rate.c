@@ -217,12 +217,9 @@ static emfit_error rate_plan(rating *job) {
     return EMFIT_OK;
 }
 
-emfit_error emfit_rate(emfit_plan *plan, const emfit_table **rates) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
+static emfit_error tabulate_rates(emfit_plan *plan, const emfit_table **rates) {
     if (!rates)
         return REFUSE(plan->context, "emfit_rate: the table is NULL");
-    *rates = NULL;
     if (!plan->model->rate_outputs)
         return REFUSE(plan->context,
                       "rates are predicted for the model linear; a fit of %s shows its own as the "
@@ -235,4 +232,11 @@ emfit_error emfit_rate(emfit_plan *plan, const emfit_table **rates) {
     if (!error)
         *rates = plan->summary = job.builder.table;
     return error;
+}
+
+emfit_error emfit_rate(emfit_plan *plan, const emfit_table **rates) {
+    if (rates)
+        *rates = NULL;
+    RETURN_IF_ERROR(emfit_enter(plan, EMFIT_FOR_RATE));
+    return emfit_leave(plan, tabulate_rates(plan, rates));
 }

@@ -222,14 +222,9 @@ static emfit_error run_batches(study_run *run) {
     return study->plan->summary ? EMFIT_OK : emfit_out_of_memory(study->context);
 }
 
-emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
-                        const emfit_table **summary) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
-    if (!summary)
-        return REFUSE(plan->context, "emfit_study: the summary is NULL");
+static emfit_error run_study(emfit_plan *plan, emfit_row_sink sink, void *user) {
     free(plan->summary);
-    *summary = plan->summary = NULL;
+    plan->summary = NULL;
     study_run run = {.sink = sink, .sink_user = user};
     RETURN_IF_ERROR(emfit_batch_begin(plan, 0, 0, &run.progress));
     emfit_error error = emfit_study_begin(&run.study, plan);
@@ -243,7 +238,18 @@ emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
     free(run.rows.table);
     emfit_study_free(&run.study);
     RETURN_IF_ERROR(error);
-    RETURN_IF_ERROR(emfit_batch_end(&run.progress));
+    return emfit_batch_end(&run.progress);
+}
+
+emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
+                        const emfit_table **summary) {
+    if (!summary)
+        return plan ? REFUSE(plan->context, "emfit_study: the summary is NULL")
+                    : EMFIT_ERROR_ARGUMENT;
+    *summary = NULL;
+    RETURN_IF_ERROR(emfit_enter(plan, EMFIT_FOR_STUDY));
+    emfit_relay_sink(plan->context, &sink, &user);
+    RETURN_IF_ERROR(emfit_leave(plan, run_study(plan, sink, user)));
     *summary = plan->summary;
     return EMFIT_OK;
 }

@@ -25,10 +25,13 @@ static emfit_error find_option(emfit_plan *plan, const option_sweep *sweep, text
 static emfit_error read_values(emfit_plan *plan, const char *list, sweep_axis *axis) {
     const bool has_commas =
         axis->option == OPTION_START || axis->option == OPTION_FIX || axis->option == OPTION_TRUTH;
-    axis->values = calloc(strlen(list) + 1, sizeof *axis->values);
+    axis->values = calloc(strnlen(list, MOST_POINTS) + 1, sizeof *axis->values);
     if (!axis->values)
         return emfit_out_of_memory(plan->context);
-    for (text_span value; emfit_next_item(&list, has_commas ? '|' : ',', &value); axis->count++) {
+    /* One value too many is enough to refuse the sweep. */
+    for (text_span value;
+         axis->count <= MOST_POINTS && emfit_next_item(&list, has_commas ? '|' : ',', &value);
+         axis->count++) {
         axis->values[axis->count] = strndup(value.start, value.length);
         if (!axis->values[axis->count])
             return emfit_out_of_memory(plan->context);

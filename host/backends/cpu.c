@@ -1,7 +1,6 @@
-/* Runs a batch on OpenMP threads, in rounds between which the caller hears of its progress. */
+/* Runs a batch on threads, in rounds between which the caller hears of its progress. */
 #include "host/backends/cpu.h"
 
-#include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,21 +10,8 @@
 #include "host/core/context.h"
 #include "kernels/state.h"
 
-int emfit_cpu_default_threads(void) {
-    return omp_get_max_threads();
-}
-
 static fit_state *state_of(const fit_job *job, int slot) {
     return (fit_state *)(job->work + (int64_t)slot * job->layout.work_size);
-}
-
-static void reside_for_a_round(const cpu_kernels *kernels, const fit_job *job) {
-    const double deadline = emfit_seconds() + ROUND_SECONDS;
-#pragma omp parallel for schedule(static, 1) num_threads(job->slots) if (job->slots > 1)
-    for (int slot = 0; slot < job->slots; slot++) {
-        while (kernels->reside(job, slot, slot) && emfit_seconds() < deadline)
-            ;
-    }
 }
 
 /* How far a slot's present pass has come. Each has cache lines of its own. */
@@ -33,6 +19,21 @@ typedef struct {
     _Alignas(MEMORY_ALIGNMENT) atomic_int taken;
     atomic_int passed;
 } slice_counts;
+
+typedef struct {
+    const cpu_kernels *kernels;
+    const fit_job *job;
+    slice_counts *counts;
+    int64_t problems;
+    double deadline;
+} work_round;
+
+static void reside_for_a_round(const void *shared, int64_t slot) {
+    const work_round *round = shared;
+    while (round->kernels->reside(round->job, (int)slot, (int)slot) &&
+           emfit_seconds() < round->deadline)
+        ;
+}
 
 /* Passes over one of the slot's slices, if any is left. The thread that finishes the last also
  * merges and advances, so there is no barrier at which a thread without a core holds up the rest.
@@ -55,23 +56,19 @@ static bool take_slice(const cpu_kernels *kernels, const fit_job *job, slice_cou
 }
 
 /* A thread keeps to a slot of its own while that has work, and otherwise helps with the others. */
-static void step_for_a_round(const cpu_kernels *kernels, const fit_job *job, slice_counts *counts,
-                             int threads, int64_t problems) {
-    const double deadline = emfit_seconds() + ROUND_SECONDS;
-#pragma omp parallel num_threads(threads) if (threads > 1)
-    {
-        const int team = omp_get_thread_num();
-        do {
-            bool found = false;
-            for (int i = 0; i < job->slots && !found; i++) {
-                const int slot = (team + i) % job->slots;
-                found = take_slice(kernels, job, counts + slot, slot, team);
-            }
-            if (!found)
-                sched_yield();
-        } while ((int64_t)__atomic_load_n(&job->queue->finished, __ATOMIC_RELAXED) < problems &&
-                 emfit_seconds() < deadline);
-    }
+static void step_for_a_round(const void *shared, int64_t team) {
+    const work_round *round = shared;
+    const fit_job *job = round->job;
+    do {
+        bool found = false;
+        for (int i = 0; i < job->slots && !found; i++) {
+            const int slot = (int)(team + i) % job->slots;
+            found = take_slice(round->kernels, job, round->counts + slot, slot, (int)team);
+        }
+        if (!found)
+            sched_yield();
+    } while ((int64_t)__atomic_load_n(&job->queue->finished, __ATOMIC_RELAXED) < round->problems &&
+             emfit_seconds() < round->deadline);
 }
 
 /* Touching a large workspace in small pages adds a tenth to a plan's first fit. Only a hint. */
@@ -119,10 +116,10 @@ static emfit_error run_driver(fit_batch *batch, const cpu_kernels *kernels, prob
     }
     while ((int64_t)job.queue->finished < problems.problems) {
         job.cancelled = batch->cancelled;
-        if (job.stepped)
-            step_for_a_round(kernels, &job, counts, pool.tiles, problems.problems);
-        else
-            reside_for_a_round(kernels, &job);
+        const work_round round = {kernels, &job, counts, problems.problems,
+                                  emfit_seconds() + ROUND_SECONDS};
+        emfit_run_tasks(batch->threads, job.stepped ? pool.tiles : job.slots,
+                        job.stepped ? step_for_a_round : reside_for_a_round, &round);
         emfit_report_progress(batch, *done + (int64_t)job.queue->finished);
     }
     *done += problems.problems;
@@ -147,11 +144,12 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     return EMFIT_OK;
 }
 
+static void draw_task(const void *job, int64_t task) {
+    emfit_cpu_simulate_task(job, task);
+}
+
 void emfit_cpu_draw(const simulation_job *job, int threads) {
-    const int64_t tasks = count_draw_tasks(job);
-#pragma omp parallel for schedule(guided) num_threads(threads) if (tasks > 1)
-    for (int64_t task = 0; task < tasks; task++)
-        emfit_cpu_simulate_task(job, task);
+    emfit_run_tasks(threads, count_draw_tasks(job), draw_task, job);
 }
 
 void emfit_cpu_simulate(fit_batch *batch, const simulation_job *job) {

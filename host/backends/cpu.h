@@ -3,6 +3,7 @@
 #define EMFIT_BACKENDS_CPU_H
 
 #include "host/backends/slots.h"
+#include "host/backends/threads.h"
 #include "host/core/models.h"
 #include "host/core/options.h"
 #include "kernels/cpu/kernels.h"
@@ -14,7 +15,6 @@ typedef struct {
 
 /* Those that this processor runs, best first; NULL past the last. */
 const instruction_set *emfit_cpu_at(int index);
-int emfit_cpu_default_threads(void);
 
 /* Kept from one fit to the next. */
 typedef struct {

@@ -22,6 +22,13 @@ typedef struct {
     _Atomic int64_t next; /* the first problem of the next opening */
 } panel_run;
 
+typedef struct {
+    panel_run *run;
+    char *memory;
+    size_t each; /* thread's bytes */
+    double deadline;
+} panel_round;
+
 static void multiply(gemm_call call) {
     cblas_dgemm(CblasColMajor, call.transposes_a ? CblasTrans : CblasNoTrans, CblasNoTrans, call.m,
                 call.n, call.k, call.alpha, call.a, call.lda, call.b, call.ldb, call.beta, call.c,
@@ -63,14 +70,21 @@ static bool open_next(panel_run *run, thread_panel *own) {
     return true;
 }
 
-static void work_for_a_round(panel_run *run, thread_panel *own, double deadline) {
+static thread_panel *panel_of(const panel_round *round, int64_t thread) {
+    return (thread_panel *)(round->memory + thread * round->each);
+}
+
+static void work_for_a_round(const void *shared, int64_t thread) {
+    const panel_round *round = shared;
+    panel_run *run = round->run;
+    thread_panel *own = panel_of(round, thread);
     own->job.cancelled = run->batch->cancelled;
     do {
         if (own->is_busy)
             own->is_busy = step(run->kernels, &own->job, run->batch->panel->step);
         else if (!open_next(run, own))
             return;
-    } while (emfit_seconds() < deadline);
+    } while (emfit_seconds() < round->deadline);
 }
 
 emfit_error emfit_cpu_run_panels(fit_batch *batch, const cpu_kernels *kernels, problem_range chunk,
@@ -83,9 +97,12 @@ emfit_error emfit_cpu_run_panels(fit_batch *batch, const cpu_kernels *kernels, p
     job.panel.width = pool.width;
     const int64_t origin = emfit_panel_origin(&job);
     const int64_t panels = (chunk.count - origin + pool.width - 1) / pool.width;
-    const int threads = (int)min_int64(batch->threads, panels);
+    int threads = (int)min_int64(batch->threads, panels);
     const size_t each = align_up(sizeof(thread_panel)) + emfit_pool_bytes(&pool);
     RETURN_IF_ERROR(emfit_cpu_reserve(batch->context, workspace, threads * each));
+    threads = emfit_has_move(batch, MOVE_PRODUCT) ? emfit_threads_for_blas(threads) : threads;
+    if (threads == 0)
+        return emfit_out_of_memory(batch->context);
     for (int thread = 0; thread < threads; thread++) {
         char *memory = workspace->memory + thread * each;
         emfit_pool_place(&pool, memory + align_up(sizeof(thread_panel)), &job);
@@ -98,14 +115,11 @@ emfit_error emfit_cpu_run_panels(fit_batch *batch, const cpu_kernels *kernels, p
     const bool refills = batch->panel->loading[0].kind == MOVE_NONE;
     panel_run run = {batch, kernels, refills ? (int)min_int64(even_turns, MOST_TURNS) : 1, origin};
     for (int64_t finished = 0; finished < chunk.count;) {
-        const double deadline = emfit_seconds() + ROUND_SECONDS;
+        const panel_round round = {&run, workspace->memory, each, emfit_seconds() + ROUND_SECONDS};
+        emfit_run_tasks(threads, threads, work_for_a_round, &round);
         finished = 0;
-#pragma omp parallel for schedule(static, 1) num_threads(threads) if (threads > 1) reduction(+ : finished)
-        for (int thread = 0; thread < threads; thread++) {
-            thread_panel *own = (thread_panel *)(workspace->memory + thread * each);
-            work_for_a_round(&run, own, deadline);
-            finished += (int64_t)own->job.queue->finished;
-        }
+        for (int thread = 0; thread < threads; thread++)
+            finished += (int64_t)panel_of(&round, thread)->job.queue->finished;
         emfit_report_progress(batch, *done + finished);
     }
     *done += chunk.count;

@@ -126,7 +126,7 @@ emfit_error emfit_array_role(emfit_plan *plan, const char *name, bool is_output,
 
 static emfit_error check_extent(emfit_context *context, const char *name, const emfit_array *array,
                                 bool is_output) {
-    const double most_elements = 0x1p58;
+    const double most_elements = 0x1p56;
     double elements = 1, reach = 0;
     for (int axis = 0; axis < array->rank; axis++) {
         const double length = (double)array->shape[axis], stride = (double)array->strides[axis];
@@ -182,10 +182,50 @@ const emfit_array *emfit_bound(const emfit_plan *plan, const char *name) {
     return found < 0 ? NULL : &plan->bindings[found].array;
 }
 
+static bool is_empty(const emfit_array *array) {
+    for (int axis = 0; axis < array->rank; axis++) {
+        if (array->shape[axis] == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A stride that leads to no element may be any number, so no arithmetic on it would be safe. */
+static emfit_array without_idle_strides(emfit_array array) {
+    for (int axis = 0; axis < array.rank; axis++) {
+        if (array.shape[axis] == 1 || is_empty(&array))
+            array.strides[axis] = 0;
+    }
+    return array;
+}
+
+emfit_array emfit_squeezed(const emfit_array *array) {
+    emfit_array squeezed = {sizeof squeezed, array->data, array->type, array->memory, 0, {0}, {0}};
+    for (int axis = 0; axis < array->rank; axis++) {
+        if (array->shape[axis] == 1)
+            continue;
+        squeezed.shape[squeezed.rank] = array->shape[axis];
+        squeezed.strides[squeezed.rank++] = array->strides[axis];
+    }
+    return squeezed;
+}
+
+bool emfit_call_touches(const binding *bound, int call) {
+    return *bound->name && bound->calls & call && !is_empty(&bound->array);
+}
+
+static int calls_of(const char *name, int role, bool of_analysis) {
+    if (role == ROLE_ELSEWHERE && !of_analysis)
+        return strcmp(name, "simulated") == 0 ? EMFIT_FOR_SIMULATE : EMFIT_FOR_RATE;
+    return (of_analysis || emfit_role_serves(role, false) ? EMFIT_FOR_FIT : 0) |
+           (emfit_role_serves(role, true) ? EMFIT_FOR_PREDICT : 0);
+}
+
 static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *array,
                         bool is_output) {
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
+    RETURN_IF_ERROR(emfit_allow_change(plan->context, plan));
     if (!name)
         return REFUSE(plan->context, "the array's name is NULL");
     text_span block;
@@ -210,8 +250,9 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
     entry->is_output = is_output;
     entry->of_analysis =
         array && is_output && role == ROLE_ELSEWHERE && emfit_is_analysis_output(plan->model, name);
+    entry->calls = input ? input->calls : calls_of(name, role, entry->of_analysis);
     if (array)
-        entry->array = *array;
+        entry->array = without_idle_strides(*array);
     if (role == ARRAY_VALUES || role == ARRAY_OFFSETS || shapes_model)
         emfit_plan_unresolve(plan);
     if (shapes_model)
@@ -248,9 +289,11 @@ emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int
 }
 
 emfit_error emfit_plan_input(emfit_plan *plan, const char *name, const emfit_array *array) {
+    USE_OWN_MODE;
     return bind(plan, name, array, false);
 }
 
 emfit_error emfit_plan_output(emfit_plan *plan, const char *name, const emfit_array *array) {
+    USE_OWN_MODE;
     return bind(plan, name, array, true);
 }

@@ -51,6 +51,7 @@ const char *emfit_column_name(emfit_plan *plan, const block_description *block, 
 }
 
 emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count) {
+    USE_OWN_MODE;
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
     if (!count)
@@ -63,6 +64,7 @@ emfit_error emfit_plan_column_count(emfit_plan *plan, int64_t *count) {
 }
 
 emfit_error emfit_plan_column(emfit_plan *plan, int64_t index, emfit_column *column) {
+    USE_OWN_MODE;
     int64_t count;
     RETURN_IF_ERROR(emfit_plan_column_count(plan, &count));
     if (!column)

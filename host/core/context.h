@@ -3,6 +3,7 @@
 
 #include "emfit.h"
 #include "host/core/devices.h"
+#include "host/core/entry.h"
 #include "host/core/options.h"
 
 struct emfit_context {
@@ -11,6 +12,8 @@ struct emfit_context {
     void *stream;
     emfit_progress progress;
     void *progress_user;
+    current_call call;
+    int owners; /* the caller until it destroys the context, and each plan */
     char message[512];
 };
 

@@ -33,7 +33,7 @@ int emfit_device_at(int index, emfit_device_info *device) {
                       device->name, sizeof device->name);
     if (gpu < 0)
         snprintf(device->description, sizeof device->description, "%s, %d threads",
-                 emfit_cpu_at(index)->description, emfit_cpu_default_threads());
+                 emfit_cpu_at(index)->description, emfit_default_threads());
     else
         emfit_cuda_describe(gpu, device->description, sizeof device->description);
     return 1;

@@ -94,7 +94,7 @@ emfit_error emfit_batch_begin(emfit_plan *plan, int64_t first_problem, int64_t p
         .precision = (int)plan->options.number[OPTION_PRECISION],
         .problems = problems,
         .threads =
-            number[OPTION_THREADS] > 0 ? (int)number[OPTION_THREADS] : emfit_cpu_default_threads(),
+            number[OPTION_THREADS] > 0 ? (int)number[OPTION_THREADS] : emfit_default_threads(),
         .chunk = number[OPTION_CHUNK] > 0 ? (int64_t)number[OPTION_CHUNK] : MOST_PROBLEMS,
         .job = {.first_problem = first_problem},
     };

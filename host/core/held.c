@@ -37,7 +37,8 @@ typedef struct {
     int block, first, count;
 } column_range;
 
-/* The columns that `name` means: "mean", "mean_2" or "mean_2_cd4". None if it is not a name. */
+/* The columns that `name` means: "mean", "mean_2" or "mean_2_cd4". None if it is not a name, and a
+ * negative count when memory runs out. */
 static column_range find_columns(emfit_plan *plan, text_span name) {
     const char *end = name.start + name.length, *joint = name.start;
     while (joint + 1 < end && !(joint[0] == '_' && isdigit((unsigned char)joint[1])))
@@ -65,8 +66,9 @@ static column_range find_columns(emfit_plan *plan, text_span name) {
     if (after == end && member >= 1 && member <= group)
         return (column_range){found, first + (int)(member - 1) * each, each};
     for (int column = first; column < first + group * each; column++) {
-        if (emfit_span_is(name, emfit_column_name(plan, block, emfit_column_index(block, column))))
-            return (column_range){found, column, 1};
+        const char *own = emfit_column_name(plan, block, emfit_column_index(block, column));
+        if (!own || emfit_span_is(name, own))
+            return (column_range){found, column, own ? 1 : -1};
     }
     return none;
 }
@@ -124,8 +126,8 @@ emfit_error emfit_held_read(emfit_plan *plan) {
     }
     for (text_span name; resolved->holds_by_name && emfit_next_item(&rest, ',', &name);) {
         const column_range range = find_columns(plan, name);
-        if (range.count == 0)
-            return refuse_name(plan, name);
+        if (range.count <= 0)
+            return range.count ? EMFIT_ERROR_MEMORY : refuse_name(plan, name);
         for (int column = range.first; column < range.first + range.count; column++)
             *flag_of(plan, range.block, column) = 1;
     }

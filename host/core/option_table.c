@@ -1,6 +1,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "host/backends/threads.h"
 #include "host/core/models.h"
 #include "host/core/options.h"
 #include "host/core/words.h"
@@ -150,7 +151,7 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                       EMFIT_FOR_STUDY},
     [OPTION_DEVICE] = {"device", EMFIT_SCOPE_CONTEXT, TEXT("auto|cpu[:ISA]|cuda[:N]"), "auto",
                        "auto takes a GPU when there is one and the batch repays it", ALL},
-    [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1024, "auto"), "auto",
+    [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, MOST_THREADS, "auto"), "auto",
                         "CPU threads", ALL},
     [OPTION_CHUNK] = {"chunk", EMFIT_SCOPE_CONTEXT, INTEGER(1, 1e12, "auto"), "auto",
                       "the most problems handed to the device at once",

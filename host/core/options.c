@@ -1,6 +1,7 @@
 #include "host/core/options.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,7 +112,7 @@ static emfit_error refuse_value(emfit_context *context, const emfit_option_info 
     if (option->type == EMFIT_OPTION_INTEGER)
         return REFUSE(context, "option %s: '%.80s' is not a whole number from %.0f to %.0f%s%s",
                       option->name, text, option->minimum, option->maximum, joint, words);
-    if (option->type == EMFIT_OPTION_REAL && option->minimum < 0)
+    if (option->type == EMFIT_OPTION_REAL && option->maximum < DBL_MAX)
         return REFUSE(context, "option %s: '%.80s' is not a number from %g to %g%s%s", option->name,
                       text, option->minimum, option->maximum, joint, words);
     if (option->type == EMFIT_OPTION_REAL)
@@ -159,6 +160,9 @@ emfit_error emfit_options_set(emfit_context *context, option_values *values,
         return REFUSE(context, "option %s: set it with %s", name,
                       model ? "emfit_context_set" : "emfit_plan_set");
 
+    if (text && strnlen(text, LONGEST_OPTION + 1) > LONGEST_OPTION)
+        return REFUSE(context, "option %s: its text is over the limit of %d MiB", name,
+                      LONGEST_OPTION >> 20);
     const char *meant = text ? text : option->fallback;
     double number;
     const bool is_list = emfit_option_is_list(id, meant);

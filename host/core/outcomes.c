@@ -48,6 +48,7 @@ static const char *const reasons[] = {
     [EMFIT_REASON_STRAY_COUNTS] = ("a bin that no pixel reaches has counts but no background, so "
                                    "the fit leaves them out"),
     [EMFIT_REASON_UNOBSERVED] = "every value is missing",
+    [EMFIT_REASON_CALL_FAILED] = "the call ended in an error",
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {
@@ -59,7 +60,7 @@ const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {
     const bool of_design =
         reason == EMFIT_REASON_BAD_DESIGN || reason == EMFIT_REASON_RANK_DEFICIENT;
     const char *text =
-        of_design ? emfit_plan_print(plan, "design column %d: %s", feature + 1, reasons[reason])
+        of_design ? emfit_plan_print(plan, "design column %u: %s", feature + 1U, reasons[reason])
                   : emfit_plan_print(plan, "column %s: %s",
                                      emfit_feature_name(plan, feature, &label), reasons[reason]);
     return text ? text : reasons[reason];

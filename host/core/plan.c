@@ -15,6 +15,7 @@ static emfit_error refuse_model(emfit_context *context, const char *name) {
 }
 
 emfit_error emfit_plan_create(emfit_context *context, const char *model, emfit_plan **plan) {
+    USE_OWN_MODE;
     if (plan)
         *plan = NULL;
     if (!context)
@@ -28,6 +29,7 @@ emfit_error emfit_plan_create(emfit_context *context, const char *model, emfit_p
     if (!made)
         return emfit_out_of_memory(context);
     made->context = context;
+    context->owners++;
     made->model_index = index;
     made->model = emfit_models[index];
     emfit_options_init(&made->options);
@@ -42,8 +44,13 @@ static void free_names(char **names, int count) {
 }
 
 void emfit_plan_destroy(emfit_plan *plan) {
+    USE_OWN_MODE;
     if (!plan)
         return;
+    if (plan == plan->context->call.plan) {
+        plan->context->call.is_abandoned = true;
+        return;
+    }
     emfit_plan_destroy(plan->worker);
     emfit_cuda_release(plan->cuda);
     free(plan->cpu.memory);
@@ -55,12 +62,15 @@ void emfit_plan_destroy(emfit_plan *plan) {
     free_names(plan->feature_names, plan->feature_name_count);
     emfit_options_free(&plan->options);
     free(plan->text);
+    emfit_context_destroy(plan->context);
     free(plan);
 }
 
 emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value) {
+    USE_OWN_MODE;
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
+    RETURN_IF_ERROR(emfit_allow_change(plan->context, plan));
     RETURN_IF_ERROR(emfit_options_set(plan->context, &plan->options, plan->model, name, value));
     emfit_plan_unresolve(plan);
     emfit_truth_forget(plan);
@@ -68,6 +78,7 @@ emfit_error emfit_plan_set(emfit_plan *plan, const char *name, const char *value
 }
 
 const char *emfit_plan_get(const emfit_plan *plan, const char *name) {
+    USE_OWN_MODE;
     /* Resolving changes nothing that a caller can see. */
     if (plan && name && strcmp(name, "candidates") == 0)
         return emfit_candidate_texts((emfit_plan *)plan);
@@ -89,12 +100,16 @@ const char *emfit_plan_get(const emfit_plan *plan, const char *name) {
 emfit_error emfit_plan_name_features(emfit_plan *plan, const char *const *names, int64_t count) {
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
+    RETURN_IF_ERROR(emfit_allow_change(plan->context, plan));
     if (count < 0 || count > MOST_FEATURES)
         return REFUSE(plan->context, "%lld features; the limit is %d", (long long)count,
                       MOST_FEATURES);
     for (int i = 0; i < count; i++) {
         if (!names || !names[i])
             return REFUSE(plan->context, "the name of feature %d is NULL", i + 1);
+        if (strnlen(names[i], LONGEST_FEATURE_NAME + 1) > LONGEST_FEATURE_NAME)
+            return REFUSE(plan->context, "the name of feature %d is over the limit of %d bytes",
+                          i + 1, LONGEST_FEATURE_NAME);
     }
     char **copies = calloc(count + 1, sizeof *copies);
     if (!copies)
@@ -158,5 +173,6 @@ const char *emfit_model_text(emfit_plan *plan, const candidate_model *candidate)
 }
 
 const char *emfit_plan_model(emfit_plan *plan) {
+    USE_OWN_MODE;
     return !plan || emfit_plan_resolve(plan) ? NULL : emfit_model_text(plan, NULL);
 }

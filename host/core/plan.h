@@ -9,12 +9,13 @@
 enum { MOST_FEATURES = 4096, MOST_PARAMETERS = 1 << 25, MOST_ROWS = 1 << 30 };
 #define MOST_PROBLEMS (INT64_C(1) << 40)
 
-enum { LONGEST_ARRAY_NAME = 31, MOST_BINDINGS = 2 * ARRAY_COUNT };
+enum { LONGEST_ARRAY_NAME = 31, LONGEST_FEATURE_NAME = 1 << 16, MOST_BINDINGS = 2 * ARRAY_COUNT };
 
 typedef struct {
     char name[LONGEST_ARRAY_NAME + 1]; /* "" when unused */
     bool is_output;
     bool of_analysis; /* an output that no single fit gives */
+    int calls;        /* that read or write it: EMFIT_FOR_FIT and the rest */
     emfit_array array;
 } binding;
 
@@ -93,10 +94,18 @@ const char *emfit_feature_name(const emfit_plan *plan, int feature, feature_labe
 
 /* bindings.c */
 
+static inline bool is_integer_type(int type) {
+    return type == EMFIT_INT64 || type == EMFIT_INT32;
+}
+
 /* The role of an array that no kernel of a fit sees: a shared input, or another call's output. */
 enum { ROLE_ELSEWHERE = ARRAY_COUNT };
 
 const emfit_array *emfit_bound(const emfit_plan *plan, const char *name);
+/* Whether the binding is in use, and that call, an EMFIT_FOR_ bit, has elements of it to touch. */
+bool emfit_call_touches(const binding *bound, int call);
+/* The same elements, without the axes of length 1, and with zeros past the rank. */
+emfit_array emfit_squeezed(const emfit_array *array);
 bool emfit_binds_device_memory(const emfit_plan *plan);
 /* Binds start_NAME for a block of a resolved plan. */
 emfit_error emfit_bind_start(emfit_plan *plan, int block, const emfit_array *array);
@@ -108,6 +117,14 @@ const emfit_input_info *emfit_model_input(const model_description *model, const 
 bool emfit_is_per_problem(const emfit_input_info *input, const emfit_array *array);
 /* Binds the shared inputs of `from` that bear on the call, an EMFIT_FOR_ bit. */
 emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int call);
+
+/* overlaps.c and marks.c, for the arrays of one kind of call */
+
+emfit_error emfit_check_overlaps(emfit_plan *plan, int call);
+/* Whether the output is the very array that is bound as its start. */
+bool emfit_is_fitted_in_place(const emfit_plan *plan, const binding *output);
+/* As emfit.h describes it. A start is spared, so that the caller can try again. */
+void emfit_mark_invalid(emfit_plan *plan, int call);
 
 /* setup.c */
 
@@ -208,6 +225,8 @@ emfit_error emfit_plan_choose_device(emfit_plan *plan, int64_t problems, device_
 
 /* shapes.c */
 
+/* Whether a fit, or else a prediction, uses a job's array. One plan can have the arrays of both. */
+bool emfit_role_serves(int role, bool predicts);
 /* Checks every bound array against the plan, and describes it to the batch. */
 emfit_error emfit_plan_bind_batch(emfit_plan *plan, fit_batch *batch);
 /* Matches a bound output to the shape and kind of type that emfit_plan_describe gives it. */

@@ -36,12 +36,18 @@ void emfit_setup_complain(const model_setup *setup, const char *format, ...) {
     va_end(arguments);
 }
 
+/* A model that prepares may call the BLAS on any scratch. Small ones come out of the margin. */
+static bool leaves_room_for_blas(const model_setup *setup, size_t bytes) {
+    const bool is_small = setup->scratch && bytes < 1 << 20;
+    return !setup->plan->model->prepare || is_small || emfit_threads_for_blas(1) > 0;
+}
+
 void *emfit_setup_scratch(model_setup *setup, size_t count, size_t size) {
     struct scratch_block *block = malloc(sizeof *block);
     char *memory = count < (PTRDIFF_MAX - MEMORY_ALIGNMENT) / size
                        ? calloc(count * size + MEMORY_ALIGNMENT, 1)
                        : NULL;
-    if (!block || !memory) {
+    if (!block || !memory || !leaves_room_for_blas(setup, count * size)) {
         free(block);
         free(memory);
         emfit_out_of_memory(setup->plan->context);

@@ -19,18 +19,12 @@ static bool is_integer_output(int role) {
            (role >= ARRAY_STATUS && role <= ARRAY_PASSES && role != ARRAY_OBSERVATIONS);
 }
 
-/* A fit and a prediction each pass over the other's arrays, so one plan can serve both. */
-static bool serves_call(const emfit_plan *plan, int role, bool predicts) {
+bool emfit_role_serves(int role, bool predicts) {
     if (!predicts)
         return role != ROLE_ELSEWHERE && !is_prediction(role);
     const bool is_outcome =
         role <= ARRAY_OBSERVATIONS || (role >= ARRAY_LOGLIK && role <= ARRAY_MISSING);
-    return is_prediction(role) ||
-           (is_outcome && (role != ARRAY_SAMPLE_WEIGHT || plan->weighs_rows));
-}
-
-static bool is_integer_type(int type) {
-    return type == EMFIT_INT64 || type == EMFIT_INT32;
+    return is_prediction(role) || (is_outcome && role != ARRAY_SAMPLE_WEIGHT);
 }
 
 /* The block whose parameters the array holds, or -1. */
@@ -123,7 +117,8 @@ static emfit_error bind_array(emfit_plan *plan, const binding *bound, fit_batch 
     const emfit_array *array = &bound->array;
     int role;
     RETURN_IF_ERROR(emfit_array_role(plan, bound->name, bound->is_output, &role));
-    if (!serves_call(plan, role, batch->job.settings.predicts))
+    if (!emfit_role_serves(role, batch->job.settings.predicts) &&
+        !(role == ARRAY_SAMPLE_WEIGHT && plan->weighs_rows))
         return EMFIT_OK;
     if (batch->arrays[role].view.data)
         return REFUSE(plan->context, "%s: the array is bound under two names", bound->name);
@@ -237,6 +232,7 @@ emfit_error emfit_plan_bind_rate_output(emfit_plan *plan, const char *name, arra
 }
 
 emfit_error emfit_plan_describe(emfit_plan *plan, const char *output, emfit_array *array) {
+    USE_OWN_MODE;
     if (!plan)
         return EMFIT_ERROR_ARGUMENT;
     if (!output || !array)

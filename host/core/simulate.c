@@ -33,9 +33,7 @@ static emfit_error draw_batch(emfit_plan *plan, model_setup *setup, fit_batch *b
     return emfit_batch_end(batch);
 }
 
-emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate) {
-    if (!plan)
-        return EMFIT_ERROR_ARGUMENT;
+static emfit_error simulate(emfit_plan *plan, int64_t first_replicate) {
     RETURN_IF_ERROR(emfit_truth_resolve(plan));
     const int64_t replicates = (int64_t)plan->options.number[OPTION_REPLICATES];
     fit_batch batch;
@@ -47,4 +45,9 @@ emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate) {
     const emfit_error error = draw_batch(plan, &setup, &batch);
     emfit_setup_end(&setup);
     return error;
+}
+
+emfit_error emfit_simulate(emfit_plan *plan, int64_t first_replicate) {
+    RETURN_IF_ERROR(emfit_enter(plan, EMFIT_FOR_SIMULATE));
+    return emfit_leave(plan, simulate(plan, first_replicate));
 }

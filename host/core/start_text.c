@@ -56,15 +56,14 @@ static bool take_value(const char **text, start_value *value, bool *more) {
 static emfit_error refuse_block(emfit_plan *plan, text_span name) {
     const resolved_plan *resolved = &plan->resolved;
     suggestion best = emfit_suggestion_for(name);
-    const char *names = emfit_plan_print(plan, "%s", "");
-    for (int block = 0; names && block < resolved->block_count && !resolved->blocks[block].derived;
+    char names[MAX_BLOCKS * (LONGEST_ARRAY_NAME + 2)] = "", *end = names;
+    for (int block = 0; block < resolved->block_count && !resolved->blocks[block].derived;
          block++) {
         emfit_consider(&best, emfit_span(resolved->blocks[block].name));
-        names = emfit_plan_print(plan, "%s%s%s", names, block ? ", " : "",
-                                 resolved->blocks[block].name);
+        end = stpcpy(stpcpy(end, block ? ", " : ""), resolved->blocks[block].name);
     }
     return REFUSE(plan->context, "option %s: '%.*s' is not one of %s%s", option_name(plan),
-                  name.length, name.start, names ? names : "the blocks", best.advice);
+                  name.length, name.start, names, best.advice);
 }
 
 static emfit_error take_entry(emfit_plan *plan, const char **text, start_entry *entry) {

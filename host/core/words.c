@@ -1,7 +1,7 @@
 #include "host/core/words.h"
 
 #include <ctype.h>
-#include <locale.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 enum { LONGEST_NAME = 64 };
 
 text_span emfit_span(const char *text) {
-    return (text_span){text, (int)strlen(text)};
+    return (text_span){text, (int)strnlen(text, INT_MAX)};
 }
 
 static bool spans_equal(text_span a, text_span b) {
@@ -111,11 +111,7 @@ const char *emfit_nearest_name(const char *word, const char *const *names, int64
 }
 
 const char *emfit_read_number(const char *text, double *value) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return NULL;
     char *end;
-    *value = strtod_l(text, &end, plain);
-    freelocale(plain);
+    *value = strtod(text, &end);
     return end != text && isfinite(*value) ? end : NULL;
 }

@@ -32,7 +32,7 @@ suggestion emfit_suggestion_for(text_span word);
 bool emfit_consider(suggestion *best, text_span candidate);
 void emfit_consider_list(suggestion *best, const char *list);
 
-/* Reads a finite number, with a decimal point in every locale. Returns its end, or NULL. */
+/* Reads a finite number. Returns its end, or NULL. */
 const char *emfit_read_number(const char *text, double *value);
 
 #endif

@@ -6,7 +6,7 @@ add_library(emfit_python_objects OBJECT
 # The stable ABI lets one wheel serve every later Python.
 target_compile_definitions(emfit_python_objects PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
 target_include_directories(emfit_python_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(emfit_python_objects PRIVATE emfit_warnings Python::Module OpenMP::OpenMP_C)
+target_link_libraries(emfit_python_objects PRIVATE emfit_warnings Python::Module)
 set_target_properties(emfit_python_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 
 function(emfit_add_python_package target library folder)
   add_library(${target} MODULE)
-  target_link_libraries(${target} PRIVATE emfit_python_objects ${library} OpenMP::OpenMP_C)
+  target_link_libraries(${target} PRIVATE emfit_python_objects ${library})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
     LIBRARY_OUTPUT_DIRECTORY ${folder}/emfit)
   file(MAKE_DIRECTORY ${folder}/emfit)

@@ -1,9 +1,6 @@
 /* The module, and the lists of what the library offers. */
 #include "native.h"
 
-#include <omp.h>
-#include <pthread.h>
-
 void append_to(PyObject **list, PyObject *item) {
     if (!item || PyList_Append(*list, item) < 0)
         Py_CLEAR(*list);
@@ -79,12 +76,6 @@ static PyMethodDef functions[] = {
     {NULL, NULL, 0, NULL},
 };
 
-/* multiprocessing forks, and GNU OpenMP in the child would wait for ever on its parent's threads.
- * The next parallel region starts new ones. */
-static void end_openmp_threads(void) {
-    omp_pause_resource_all(omp_pause_soft);
-}
-
 static int fill_module(PyObject *module) {
     PyObject *type = PyType_FromSpec(&plan_spec);
     const bool failed = PyModule_AddObjectRef(module, "Plan", type) ||
@@ -98,7 +89,6 @@ static int fill_module(PyObject *module) {
                         PyModule_AddIntConstant(module, "INPUT_SPARSE", EMFIT_INPUT_SPARSE) ||
                         PyModule_AddIntConstant(module, "SCOPE_PLAN", EMFIT_SCOPE_PLAN);
     Py_XDECREF(type);
-    pthread_atfork(end_openmp_threads, NULL, NULL);
     return -failed;
 }
 
