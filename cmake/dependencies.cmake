@@ -43,10 +43,6 @@ endif()
 
 if(EMFIT_CLI)
   # The static libraries come first, so that the command starts sooner and can be copied.
-  find_library(EMFIT_CSV_LIBRARY NAMES libcsv.a csv)
-  find_path(EMFIT_CSV_INCLUDE csv.h)
-  emfit_need("libcsv, for the command (EMFIT_CLI)" libcsv-dev libcsv-devel
-    EMFIT_CSV_LIBRARY AND EMFIT_CSV_INCLUDE)
   find_library(EMFIT_JANSSON_LIBRARY NAMES libjansson.a jansson)
   find_path(EMFIT_JANSSON_INCLUDE jansson.h)
   emfit_need("Jansson, for the command (EMFIT_CLI)" libjansson-dev jansson-devel

@@ -25,7 +25,7 @@ SECONDS_IN_ALL = 465
 # The limits suit a node of 16 cores. A machine with no GPU is often much smaller.
 PATIENCE_WITHOUT_GPU = 5
 # In the build's records of headers and libraries, these show that a staged package went unused.
-STAGED_NAMES = "gtest|gmock|csv|jansson|xxhash|blis|cblas|blas\\.|lapack|tmglib|gfortran"
+STAGED_NAMES = "gtest|gmock|jansson|xxhash|blis|cblas|blas\\.|lapack|tmglib|gfortran"
 SYSTEM_COPY = rf"(/usr/(include|lib)|=> /lib)[[:alnum:]_./-]*/(lib)?({STAGED_NAMES})"
 
 # Reads a step's log, and tells whether it shows success and what the table should say.

@@ -9,8 +9,8 @@ rm -rf $stage
 trap 'rm -rf $stage' ERR # gpu-check trusts the folder when it exists
 mkdir -p $stage/include $stage/lib
 cp -rL /usr/src/googletest $stage/
-cp -L /usr/include/{csv.h,jansson.h,jansson_config.h,xxhash.h,zconf.h,zlib.h} $stage/include/
-for library in libcsv.a libjansson.a libxxhash.a libz.a; do
+cp -L /usr/include/{jansson.h,jansson_config.h,xxhash.h,zconf.h,zlib.h} $stage/include/
+for library in libjansson.a libxxhash.a libz.a; do
     cp -L "$(cc -print-file-name=$library)" $stage/lib/
 done
 

@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-debian=(build-essential cmake libblis-serial-dev liblapacke-dev libcsv-dev libjansson-dev)
+debian=(build-essential cmake libblis-serial-dev liblapacke-dev libjansson-dev)
 debian+=(zlib1g-dev libxxhash-dev libhdf5-dev)
 [[ $(uname -m) != aarch64 ]] || debian+=(libsleef-dev) # x86-64 has glibc's libmvec
 python=()

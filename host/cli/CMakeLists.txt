@@ -13,12 +13,15 @@ add_library(emfit_cli OBJECT
   output/summary.c output/table_writer.c output/trace.c)
 target_sources(emfit_cli PRIVATE checkpoint.c output/lock.c
   resume/checkpoint_format.c resume/fingerprint.c resume/identity.c spool.c)
+target_sources(emfit_cli PRIVATE
+  input/catalogue.c input/draft.c input/folder.c input/intake.c input/npy_source.c input/repeats.c
+  input/segment.c input/store.c input/table_text.c input/totals.c)
 target_compile_definitions(emfit_cli PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_link_libraries(emfit_cli PUBLIC Threads::Threads)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(emfit_cli PRIVATE emfit_warnings PUBLIC m)
-target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_CSV_INCLUDE} ${EMFIT_JANSSON_INCLUDE})
-target_link_libraries(emfit_cli PUBLIC ${EMFIT_CSV_LIBRARY} ${EMFIT_JANSSON_LIBRARY})
+target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_JANSSON_INCLUDE})
+target_link_libraries(emfit_cli PUBLIC ${EMFIT_JANSSON_LIBRARY})
 target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_ZLIB_INCLUDE} ${EMFIT_XXHASH_INCLUDE})
 target_link_libraries(emfit_cli PUBLIC ${EMFIT_ZLIB_LIBRARY} ${EMFIT_XXHASH_LIBRARY})
 

@@ -3,14 +3,22 @@
 #include <inttypes.h>
 #include <string.h>
 
+bool type_is_complex(emfit_type type) {
+    return type == EMFIT_COMPLEX128 || type == EMFIT_COMPLEX64;
+}
+
+size_t type_bytes(emfit_type type) {
+    if (type == EMFIT_COMPLEX128)
+        return 16;
+    return type == EMFIT_FLOAT32 || type == EMFIT_INT32 ? 4 : 8;
+}
+
 bool array_is_complex(const emfit_array *array) {
-    return array->type == EMFIT_COMPLEX128 || array->type == EMFIT_COMPLEX64;
+    return type_is_complex((emfit_type)array->type);
 }
 
 size_t array_element_bytes(const emfit_array *array) {
-    if (array->type == EMFIT_COMPLEX128)
-        return 16;
-    return array->type == EMFIT_FLOAT32 || array->type == EMFIT_INT32 ? 4 : 8;
+    return type_bytes((emfit_type)array->type);
 }
 
 size_t array_count(const emfit_array *array, int first_axis) {

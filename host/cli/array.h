@@ -6,6 +6,8 @@
 
 #include <emfit.h>
 
+bool type_is_complex(emfit_type type);
+size_t type_bytes(emfit_type type);
 bool array_is_complex(const emfit_array *array);
 size_t array_element_bytes(const emfit_array *array);
 /* The product of the lengths of the axes from `first_axis` on. */

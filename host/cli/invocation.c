@@ -132,6 +132,7 @@ static bool takes_complex_values(emfit_plan *plan) {
 
 static table_format given_format(const arguments *given) {
     table_format format = {.decimal = (decimal_mark)given_choice(given, OPTION_DECIMAL)};
+    format.totals = (totals_rule)given_choice(given, OPTION_TOTALS);
     const int separator = given_choice(given, OPTION_SEPARATOR);
     if (separator >= 0)
         format.separator = SEPARATORS[separator];

@@ -16,6 +16,11 @@ static const char *read_number(const char *text, const char *end, double *value)
     return error == std::errc::invalid_argument ? nullptr : stop;
 }
 
+size_t number_scan(const char *text, const char *end, double *value) {
+    const char *stop = read_number(text, end, value);
+    return stop ? static_cast<size_t>(stop - text) : 0;
+}
+
 bool number_parse(const char *text, double *value) {
     const char *end = text + std::strlen(text);
     return read_number(text, end, value) == end;

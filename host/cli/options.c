@@ -36,6 +36,9 @@ static const option own_options[OWN_OPTION_COUNT] = {
                           .help = "the first row is data"},
     [OPTION_SKIP] = {"skip", READING, ABOUT_TABLES, "N",
                      .help = "ignore the first N lines of each table"},
+    [OPTION_TOTALS] = {"totals", READING, ABOUT_TABLES, "keep|skip",
+                       .help = "whether rows that begin with Total, Mean and the like are data "
+                               "(default: stop if the last row does)"},
     [OPTION_OUTPUT] =
         {"output", ALL, ABOUT_OUTPUT, "FILE", .letter = 'o',
          .help = "write to FILE, and the run's settings to FILE.json (default: standard output)"},

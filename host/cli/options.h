@@ -17,6 +17,7 @@ typedef enum {
     OPTION_HEADER,
     OPTION_NO_HEADER,
     OPTION_SKIP,
+    OPTION_TOTALS,
     OPTION_OUTPUT,
     OPTION_SHOW,
     OPTION_SE,

@@ -58,6 +58,10 @@ void *reserve(void *array, size_t *capacity, size_t count, size_t size) {
     return require_memory(reallocarray(array, *capacity, size));
 }
 
+char *copy_text(const char *text) {
+    return require_memory(strdup(text));
+}
+
 /* Blocks are chained so that a leak checker sees them as still in use. */
 typedef struct lasting_block {
     struct lasting_block *previous;

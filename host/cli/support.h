@@ -22,6 +22,7 @@ void *allocate_zeros(size_t count, size_t size) __attribute__((returns_nonnull))
 /* Grows `array`, which has room for `*capacity` elements, to hold at least `count`. */
 void *reserve(void *array, size_t *capacity, size_t count, size_t size)
     __attribute__((returns_nonnull));
+char *copy_text(const char *text) __attribute__((returns_nonnull));
 
 /* Results of the functions below last until the command exits, and are never freed. */
 void *lasting_zeros(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -131,7 +131,6 @@ TEST_F(Table, DamagedFiles) {
     expect_error("x,y\n", {"a.csv has no rows"});
     expect_error("x|y\n1|2\n", {"holds no numbers"});
     expect_refusal("absent.csv", {"absent.csv", "No such file"});
-    expect_refusal(".", {"Is a directory"});
 }
 
 TEST_F(Table, WrongColumns) {

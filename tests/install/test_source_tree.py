@@ -77,7 +77,7 @@ def test_all_that_is_missing_is_named_at_once(tmp_path, monkeypatch):
     done = configure(ROOT, *hide, "-DEMFIT_CUDA=OFF", "-DEMFIT_FORTRAN=OFF")
     assert done.returncode != 0
     assert done.stderr.count("CMake Error") == 1, done.stderr
-    packages = "libblis-serial-dev liblapacke-dev g++ libcsv-dev libjansson-dev"
+    packages = "libblis-serial-dev liblapacke-dev g++ libjansson-dev"
     packages += " zlib1g-dev libxxhash-dev"
     assert f"apt-get install {packages}\n" in done.stderr
 

@@ -159,5 +159,5 @@ def test_one_message_names_all_that_is_missing(site):
     assert done.returncode != 0
     assert done.stdout.count("CMake Error") == 1
     (advice,) = (line for line in done.stdout.splitlines() if "apt-get install" in line)
-    needed = ["g++", "libblis-serial-dev", "liblapacke-dev", "libcsv-dev", "libjansson-dev"]
+    needed = ["g++", "libblis-serial-dev", "liblapacke-dev", "libjansson-dev"]
     assert set(needed) <= set(advice.split())

@@ -18,7 +18,8 @@ typedef struct {
     bool is_complex;
 
     /* A lone array is fitted where it lies. */
-    source file;
+    reader *input;
+    chunk all;
     npy_array array;
 
     /* Anything else is gathered, problem after problem. */

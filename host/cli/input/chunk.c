@@ -66,8 +66,7 @@ emfit_error chunk_bind(const chunk *problems, emfit_plan *plan, size_t first, si
 uint64_t chunk_fingerprint(const chunk *problems, uint64_t seed) {
     const input_facts *facts = problems->facts;
     const size_t rows = problems->row_count;
-    const size_t row_bytes =
-        facts->feature_count * array_element_bytes(&(emfit_array){.type = (int32_t)facts->type});
+    const size_t row_bytes = facts->feature_count * type_bytes(facts->type);
     seed = XXH3_64bits_withSeed(problems->values, rows * row_bytes, seed);
     seed = XXH3_64bits_withSeed(problems->offsets, (problems->count + 1) * sizeof(int64_t), seed);
     for (size_t i = 0; i < facts->request.input_count; i++)

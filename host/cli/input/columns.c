@@ -31,7 +31,24 @@ bool has_complex_cells(const table *data, column_list columns) {
     return false;
 }
 
-static size_t find_column(table *data, const char *name, const char *wanted_by) {
+/* Why a column is sought. It is put into words only for an error, since files come by the thousand.
+ */
+typedef struct {
+    const char *option; /* NULL when an earlier file has the column */
+    bool is_inherited, may_be_file;
+} wish;
+
+static const char *wish_text(wish wanted_by) {
+    if (!wanted_by.option)
+        return "an earlier file has it";
+    const char *flag = option_spelling(wanted_by.option);
+    if (wanted_by.is_inherited)
+        return lasting_text("the fit used it; %s can name another", flag);
+    return lasting_text("%s names it%s", flag,
+                        wanted_by.may_be_file ? ", and it is not a file" : "");
+}
+
+static size_t find_column(table *data, const char *name, wish wanted_by) {
     const int64_t found = table_find(data, name);
     if (found >= 0)
         return (size_t)found;
@@ -46,38 +63,31 @@ static size_t find_column(table *data, const char *name, const char *wanted_by) 
     const name_list names = column_names(data, all);
     const char *nearest = suggestion(name, names.items, names.count);
     const bool has_header = data->layout.header.width > 0;
-    fail(EXIT_USAGE, "%s has no column '%s' (%s)%s %s %s", data->file, excerpt(name), wanted_by,
-         *nearest ? nearest : ".",
+    fail(EXIT_USAGE, "%s has no column '%s' (%s)%s %s %s", data->file, excerpt(name),
+         wish_text(wanted_by), *nearest ? nearest : ".",
          has_header ? "Its columns are" : "It has no header, so its columns are",
          list_names(names));
 }
 
-static size_t take_column(table *data, const char *name, const char *wanted_by, bool *taken) {
+static size_t take_column(table *data, const char *name, wish wanted_by, bool *taken) {
     const size_t column = find_column(data, name, wanted_by);
     if (taken[column])
         fail(EXIT_USAGE, "column '%s' is named twice (%s), but can have only one role",
-             excerpt(name), wanted_by);
+             excerpt(name), wish_text(wanted_by));
     taken[column] = true;
     return column;
 }
 
-static column_list find_columns(table *data, name_list names, const char *wanted_by, bool *taken) {
+static column_list find_columns(table *data, name_list names, wish wanted_by, bool *taken) {
     column_list columns = new_list(names.count + 1);
     for (; columns.count < names.count; columns.count++)
         columns.at[columns.count] = take_column(data, names.items[columns.count], wanted_by, taken);
     return columns;
 }
 
-static const char *named_by(const char *option_name, bool is_inherited) {
-    return lasting_text(is_inherited ? "the fit used it; %s can name another" : "%s names it",
-                        option_spelling(option_name));
-}
-
 static column_list find_input(table *data, const row_input *input, bool *taken) {
     const emfit_input_info *info = input->info;
-    const char *wanted_by = named_by(info->name, input->is_inherited);
-    if (info->kind != EMFIT_INPUT_ROW && !input->is_inherited)
-        wanted_by = lasting_text("%s, and it is not a file", wanted_by);
+    const wish wanted_by = {info->name, input->is_inherited, info->kind != EMFIT_INPUT_ROW};
     column_list columns = new_list(input->columns.count);
     for (; columns.count < input->columns.count; columns.count++) {
         const char *name = input->columns.items[columns.count];
@@ -87,11 +97,9 @@ static column_list find_input(table *data, const row_input *input, bool *taken) 
             continue;
         }
         const size_t column = columns.at[columns.count] = take_column(data, name, wanted_by, taken);
-        if (strcmp(info->name, "event") == 0)
-            table_read_answers(data, column);
-        if (data->columns[column].is_complex && !info->is_label)
-            fail(EXIT_USAGE, "%s: column '%s' is complex, but %s must be real", data->file,
-                 excerpt(name), option_spelling(info->name));
+        data->columns[column].reading = info->is_label                     ? READ_NOTHING
+                                        : strcmp(info->name, "event") == 0 ? READ_ANSWERS
+                                                                           : READ_NUMBERS;
     }
     return columns;
 }
@@ -123,7 +131,8 @@ static void choose_values(const table *data, const bool *taken, column_roles *ro
         if (taken[column])
             continue;
         const column_content *content = &data->columns[column];
-        if (is_numeric(data, column) && !(column == 0 && starts_with_row_numbers(data)))
+        if (is_numeric(data, column) && !content->is_spare &&
+            !(column == 0 && starts_with_row_numbers(data)))
             roles->values.at[roles->values.count++] = column;
         else if (*table_heading(data, column) || content->numbers || content->texts)
             roles->left_out.at[roles->left_out.count++] = column;
@@ -138,7 +147,7 @@ static void require_distinct_names(table *data, column_list columns) {
 
 /* Puts the features of an earlier file in place of this file's own choice. */
 static void follow_features(table *data, name_list features, bool *taken, column_list *values) {
-    const column_list shared = find_columns(data, features, "an earlier file has it", taken);
+    const column_list shared = find_columns(data, features, (wish){0}, taken);
     for (size_t i = 0; i < values->count; i++)
         if (!taken[values->at[i]])
             fail(EXIT_USAGE,
@@ -155,9 +164,16 @@ static void require_numbers(const table *data, const column_request *request,
     for (; numeric.count < roles->values.count; numeric.count++)
         numeric.at[numeric.count] = roles->values.at[numeric.count];
     for (size_t i = 0; i < roles->input_count; i++)
-        for (size_t j = 0; j < roles->inputs[i].count; j++)
-            if (!request->inputs[i].info->is_label && roles->inputs[i].at[j] != INTERCEPT_COLUMN)
-                numeric.at[numeric.count++] = roles->inputs[i].at[j];
+        for (size_t j = 0; j < roles->inputs[i].count; j++) {
+            const size_t column = roles->inputs[i].at[j];
+            const emfit_input_info *info = request->inputs[i].info;
+            if (info->is_label || column == INTERCEPT_COLUMN)
+                continue;
+            if (data->columns[column].is_complex)
+                fail(EXIT_USAGE, "%s: column '%s' is complex, but %s must be real", data->file,
+                     excerpt(table_name(data, column)), option_spelling(info->name));
+            numeric.at[numeric.count++] = column;
+        }
     table_require_numbers(data, numeric.at, numeric.count,
                           request->values.count ? ""
                                                 : "; correct it, or choose others with --columns");
@@ -166,11 +182,11 @@ static void require_numbers(const table *data, const column_request *request,
 
 static _Noreturn void refuse_no_values(const table *data, column_list left_out) {
     for (size_t i = 0; i < left_out.count; i++) {
-        char room[NUMBER_TEXT_SIZE];
+        const example cell = data->columns[left_out.at[i]].first_text;
         double parts[2];
-        if (number_parse_complex(table_text(data, 0, left_out.at[i], room), parts))
+        if (cell.line && number_parse_complex(cell.text, parts))
             fail(EXIT_USAGE, "%s is complex, but the model takes only real values",
-                 table_place(data, 0, left_out.at[i]));
+                 table_place_of_line(data, cell.line, left_out.at[i]));
     }
     fail(EXIT_USAGE, "%s has no numeric column to fit%s", data->file,
          left_out.count ? lasting_text("; these hold text or nothing: %s",
@@ -178,35 +194,66 @@ static _Noreturn void refuse_no_values(const table *data, column_list left_out) 
                         : "");
 }
 
-column_roles assign_roles(table *data, const column_request *request, name_list features) {
+static column_list find_values(table *data, const column_request *request, bool *taken) {
+    return find_columns(data, request->values, (wish){"columns", request->inherits_values, false},
+                        taken);
+}
+
+static void take_first_as_key(column_roles *roles, bool *taken) {
+    roles->keys.at[roles->keys.count++] = 0;
+    taken[0] = true;
+}
+
+column_roles name_roles(table *data, const column_request *request) {
     bool *taken = allocate_zeros(data->column_count, sizeof *taken);
-    column_roles roles = {.inputs = allocate_zeros(request->input_count, sizeof(column_list)),
-                          .left_out = new_list(data->column_count)};
-    roles.keys = find_columns(data, request->keys, named_by("by", request->inherits_keys), taken);
+    column_roles roles = {.inputs = allocate_zeros(request->input_count, sizeof(column_list))};
+    roles.keys =
+        find_columns(data, request->keys, (wish){"by", request->inherits_keys, false}, taken);
     for (; roles.input_count < request->input_count; roles.input_count++)
         roles.inputs[roles.input_count] =
             find_input(data, &request->inputs[roles.input_count], taken);
-    const bool chosen_by_user = request->values.count > 0;
-    roles.values = chosen_by_user
-                       ? find_columns(data, request->values,
-                                      named_by("columns", request->inherits_values), taken)
-                       : new_list(data->column_count);
-    if (!roles.keys.count && !taken[0] &&
-        (request->by_rows ? starts_with_row_names(data) : starts_with_replicates(data))) {
-        roles.keys.at[roles.keys.count++] = 0;
-        taken[0] = true;
-    }
-    if (!chosen_by_user)
-        choose_values(data, taken, &roles);
-    if (!chosen_by_user && features.count)
-        follow_features(data, features, taken, &roles.values);
-    if (!request->by_rows)
-        require_distinct_names(data, roles.values);
-    if (!roles.values.count)
-        refuse_no_values(data, roles.left_out);
-    require_numbers(data, request, &roles);
+    if (request->values.count && !request->by_rows)
+        roles.values = find_values(data, request, taken);
+    if (!request->by_rows && !roles.keys.count && !taken[0] && starts_with_replicates(data))
+        take_first_as_key(&roles, taken);
+    for (size_t i = 0; i < roles.keys.count; i++)
+        data->columns[roles.keys.at[i]].reading = READ_NOTHING;
+    for (size_t column = 0; roles.values.count && column < data->column_count; column++)
+        if (!taken[column])
+            data->columns[column].reading = READ_NOTHING;
     free(taken);
     return roles;
+}
+
+static void mark_taken(column_list columns, bool *taken) {
+    for (size_t i = 0; i < columns.count; i++)
+        if (columns.at[i] != INTERCEPT_COLUMN)
+            taken[columns.at[i]] = true;
+}
+
+void settle_roles(table *data, const column_request *request, name_list features,
+                  column_roles *roles) {
+    bool *taken = allocate_zeros(data->column_count, sizeof *taken);
+    mark_taken(roles->keys, taken);
+    for (size_t i = 0; i < roles->input_count; i++)
+        mark_taken(roles->inputs[i], taken);
+    if (request->by_rows && request->values.count)
+        roles->values = find_values(data, request, taken);
+    if (request->by_rows && !roles->keys.count && !taken[0] && starts_with_row_names(data))
+        take_first_as_key(roles, taken);
+    if (!request->values.count) {
+        roles->values = new_list(data->column_count);
+        roles->left_out = new_list(data->column_count);
+        choose_values(data, taken, roles);
+        if (features.count)
+            follow_features(data, features, taken, &roles->values);
+    }
+    if (!request->by_rows)
+        require_distinct_names(data, roles->values);
+    if (!roles->values.count)
+        refuse_no_values(data, roles->left_out);
+    require_numbers(data, request, roles);
+    free(taken);
 }
 
 column_list matrix_columns(const table *data) {
@@ -221,6 +268,19 @@ column_list matrix_columns(const table *data) {
     }
     table_require_numbers(data, columns.at, columns.count, "");
     return columns;
+}
+
+column_list picked_columns(const column_roles *roles) {
+    size_t count = roles->values.count;
+    for (size_t i = 0; i < roles->input_count; i++)
+        count += roles->inputs[i].count;
+    column_list picks = new_list(count);
+    for (size_t i = 0; i <= roles->input_count; i++) {
+        const column_list each = i == 0 ? roles->values : roles->inputs[i - 1];
+        for (size_t j = 0; j < each.count; j++)
+            picks.at[picks.count++] = each.at[j];
+    }
+    return picks;
 }
 
 void roles_free(column_roles *roles) {

@@ -36,9 +36,16 @@ typedef struct {
     column_list left_out; /* those that the automatic choice passed over */
 } column_roles;
 
-/* `features` are those of an earlier file, which this one must share; or an empty list. */
-column_roles assign_roles(table *data, const column_request *request, name_list features);
+/* The roles that follow from the header alone: all but the values that no option names, and those
+ * of --rows, whose rows may yet grow longer. Sets how each column is to be read. */
+column_roles name_roles(table *data, const column_request *request);
+/* Adds the rest once every row is read, and fails unless the columns suit their roles. `features`
+ * are those of an earlier file, which this one must share; or an empty list. */
+void settle_roles(table *data, const column_request *request, name_list features,
+                  column_roles *roles);
 void roles_free(column_roles *roles);
+/* The values' columns and then the inputs'. The caller frees them. */
+column_list picked_columns(const column_roles *roles);
 name_list column_names(const table *data, column_list columns);
 bool has_complex_cells(const table *data, column_list columns);
 

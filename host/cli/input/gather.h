@@ -1,10 +1,21 @@
+/* Makes problems of a file's draft, and adds them to the store. */
 #ifndef EMFIT_CLI_GATHER_H
 #define EMFIT_CLI_GATHER_H
 
-#include "batch.h"
+#include "draft.h"
+#include "store.h"
 
-/* Splits a file's table into problems, and appends them to the batch. `stacked_rows` is the rows of
- * each problem of a 3-D array, else 0. `is_alone` says that the run has no other file. */
-void gather_problems(batch *problems, table *data, size_t stacked_rows, bool is_alone);
+typedef struct {
+    draft *rows;
+    column_list picks; /* the table's columns for the features, and then for the inputs */
+    bool has_keys;
+    bool is_scattered;          /* a key may have rows in several places */
+    bool notes_places;          /* in the store, for all its rows */
+    const char *prefix;         /* of its ids, or NULL */
+    size_t first_number;        /* of rows that have no names */
+    const char **first_missing; /* is set to a place, if it is NULL and a value is missing */
+} gathering;
+
+void gather_problems(const gathering *file, problem_store *store);
 
 #endif

@@ -2,122 +2,173 @@
 
 #include "number.h"
 
-#include <csv.h>
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELL_LIMIT = 1 << 20, CELL_GROWTH = 1 << 14, COMMA_NUMBER_LIMIT = 64 };
-enum { LENIENT = CSV_REPALL_NL | CSV_EMPTY_IS_NULL };
+enum { CELL_LIMIT = 1 << 20, COMMA_NUMBER_LIMIT = 64 };
+enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4 };
+
+static const char UNCLOSED[] = "a quote is never closed";
+static const char TOO_LONG[] = "a cell is longer than 1 MiB, or a quote is never closed";
+static const char TOO_WIDE[] = "the row has more than the limit of 1,048,576 columns";
+
+/* It works on the grid's copy of the text, which has a line's end after it to stop every scan. */
+typedef struct {
+    grid *cells;
+    const char *end;
+    unsigned char classes[256];
+} cutter;
 
 typedef struct {
-    grid result;
-    size_t cell_capacity, row_capacity;
-    char *text_end;
-    grid_row row; /* the one being read */
-    bool row_ended;
-} grid_builder;
+    char *start, *end;
+    char *next; /* the separator or line's end that follows */
+    double number;
+} cut_cell;
 
-static void add_cell(void *bytes, size_t length, void *user) {
-    grid_builder *builder = user;
-    grid *cells = &builder->result;
-    if (!bytes && cells->separator == ' ')
-        return;
-    const char *cell = bytes ? bytes : "";
-    while (length > 0 && cell[length - 1] == ' ')
-        length--;
-    for (; length > 0 && *cell == ' '; length--)
-        cell++;
-    if (cells->cell_count == builder->cell_capacity)
-        cells->cells = reserve(cells->cells, &builder->cell_capacity, cells->cell_count + 1,
-                               sizeof *cells->cells);
-    cells->cells[cells->cell_count++] = memcpy(builder->text_end, cell, length);
-    builder->text_end += length + 1;
+static bool is_of(const cutter *tool, char character, int class) {
+    return tool->classes[(unsigned char)character] & class;
 }
 
-static void end_row(int terminator, void *user) {
-    (void)terminator;
-    grid_builder *builder = user;
-    grid *cells = &builder->result;
-    builder->row.width = cells->cell_count - builder->row.first_cell;
-    if (grid_extent(cells, &builder->row) > 0) {
-        cells->rows =
-            reserve(cells->rows, &builder->row_capacity, cells->row_count + 1, sizeof *cells->rows);
-        cells->rows[cells->row_count++] = builder->row;
-    } else {
-        cells->cell_count = builder->row.first_cell;
-    }
-    builder->row.first_cell = cells->cell_count;
-    builder->row_ended = true;
+/* Nearly every cell is a number, and parsing it also finds where it ends. */
+static cut_cell cut_plain(const cutter *tool, char *start) {
+    cut_cell cell = {.start = start};
+    cell.next = cell.end = start + number_scan(start, tool->end, &cell.number);
+    if (cell.end > start && is_of(tool, *cell.next, ENDS_CELL))
+        return cell;
+    cell.number = NAN;
+    while (!is_of(tool, *cell.next, ENDS_CELL))
+        cell.next++;
+    for (cell.end = cell.next; cell.end > start && is_of(tool, cell.end[-1], BLANK);)
+        cell.end--;
+    return cell;
 }
 
-static void *grow_cell(void *cell, size_t size) {
-    return size > CELL_LIMIT ? NULL : realloc(cell, size);
+/* Where the cell ends if this quote closes it; else NULL. */
+static char *after_closing_quote(const cutter *tool, char *quote) {
+    char *next = quote + 1;
+    while (is_of(tool, *next, BLANK) && !is_of(tool, *next, ENDS_CELL))
+        next++;
+    return is_of(tool, *next, ENDS_CELL) ? next : NULL;
 }
 
 /* A stray quote within a line is harmless text (5" disk). In a cell that runs over several lines it
  * means that a quote was never closed, and that rows are being swallowed. */
-static bool parse_line(struct csv_parser *parser, grid_builder *builder, text_span line) {
-    csv_set_opts(parser, builder->row_ended ? LENIENT : LENIENT | CSV_STRICT);
-    builder->row_ended = false;
-    return csv_parse(parser, line.bytes, line.size, add_cell, end_row, builder) == line.size;
-}
-
-static bool parse_lines(struct csv_parser *parser, grid_builder *builder, text_span text,
-                        int64_t skipped_lines) {
-    const char line_end = memchr(text.bytes, '\n', text.size) ? '\n' : '\r';
-    const char *const end = text.bytes + text.size;
-    int64_t number = 1;
-    for (const char *line = text.bytes; line < end; number++) {
-        const char *last = memchr(line, line_end, (size_t)(end - line));
-        const size_t length = (size_t)((last ? last + 1 : end) - line);
-        if (builder->row_ended)
-            builder->row.line = number;
-        if (number > skipped_lines && !parse_line(parser, builder, (text_span){line, length}))
-            return false;
-        line += length;
+static cut_cell cut_quoted(const cutter *tool, char *quote) {
+    grid *cells = tool->cells;
+    const int64_t lines_above = cells->lines_above;
+    cut_cell cell = {quote + 1, quote + 1, .number = NAN};
+    char *at = cell.start;
+    for (; at < tool->end; *cell.end++ = *at++) {
+        cells->lines_above += *at == cells->line_end;
+        if (*at != '"')
+            continue;
+        if (at[1] == '"')
+            at++;
+        else if ((cell.next = after_closing_quote(tool, at)) || cells->lines_above > lines_above)
+            break;
     }
-    csv_set_opts(parser, LENIENT | CSV_STRICT | CSV_STRICT_FINI);
-    return csv_fini(parser, add_cell, end_row, builder) == 0;
-}
-
-static char *copy_with_tabs_as_spaces(text_span text) {
-    char *copy = allocate_zeros(text.size, 1);
-    for (size_t i = 0; i < text.size; i++)
-        copy[i] = (char)(text.bytes[i] == '\t' ? ' ' : text.bytes[i]);
-    return copy;
-}
-
-grid grid_parse(text_span text, char separator, int64_t skipped_lines) {
-    /* A cell's terminator takes the place of the separator after it, so the cells always fit. */
-    grid_builder builder = {.result = {separator, .text = allocate_zeros(text.size + 1, 1)},
-                            .row_ended = true};
-    builder.text_end = builder.result.text;
-    char *spaced = separator == ' ' ? copy_with_tabs_as_spaces(text) : NULL;
-    if (spaced)
-        text.bytes = spaced;
-
-    struct csv_parser parser;
-    csv_init(&parser, LENIENT);
-    csv_set_delim(&parser, (unsigned char)separator);
-    csv_set_blk_size(&parser, CELL_GROWTH);
-    csv_set_realloc_func(&parser, grow_cell);
-    if (!parse_lines(&parser, &builder, text, skipped_lines)) {
-        builder.result.error_line = builder.row.line;
-        builder.result.error = csv_error(&parser) == CSV_EPARSE
-                                   ? "a quote is never closed"
-                                   : "a cell is longer than 1 MiB, or a quote is never closed";
-        end_row(0, &builder); /* its first cells still tell what the separator is */
+    if (!cell.next) {
+        cells->error = UNCLOSED;
+        cell.next = at;
     }
-    csv_free(&parser);
-    free(spaced);
-    return builder.result;
+    while (cell.end > cell.start && cell.end[-1] == ' ')
+        cell.end--;
+    while (cell.start < cell.end && *cell.start == ' ')
+        cell.start++;
+    return cell;
+}
+
+static void make_room_for_cell(grid *cells) {
+    size_t capacity = cells->cell_capacity;
+    const size_t count = cells->cell_count + 1;
+    cells->numbers = reserve(cells->numbers, &capacity, count, sizeof *cells->numbers);
+    cells->cells = reserve(cells->cells, &cells->cell_capacity, count, sizeof *cells->cells);
+}
+
+/* Returns the place after the row's end, or after the place of an error. */
+static char *cut_cells(const cutter *tool, char *at) {
+    grid *cells = tool->cells;
+    for (const size_t first = cells->cell_count; cells->cell_count - first <= COLUMN_LIMIT;) {
+        while (is_of(tool, *at, BLANK))
+            at++;
+        const cut_cell cell = *at == '"' ? cut_quoted(tool, at) : cut_plain(tool, at);
+        const char ending = *cell.next;
+        *cell.end = '\0';
+        if (cells->cell_count == cells->cell_capacity)
+            make_room_for_cell(cells);
+        cells->cells[cells->cell_count] = cell.start;
+        cells->numbers[cells->cell_count] = cell.number;
+        cells->cell_count += cell.next > at || cells->separator != ' ';
+        at = cell.next + 1;
+        if (cell.end - cell.start > CELL_LIMIT)
+            cells->error = TOO_LONG;
+        if (cells->error || is_of(tool, ending, ENDS_ROW)) {
+            cells->lines_above += ending == cells->line_end && cell.next < tool->end;
+            if (cells->cell_count - first <= COLUMN_LIMIT)
+                return at;
+        }
+    }
+    cells->error = TOO_WIDE;
+    return at;
+}
+
+static void add_row(grid *cells, grid_row row) {
+    row.width = cells->cell_count - row.first_cell;
+    if (grid_extent(cells, &row) == 0) {
+        cells->cell_count = row.first_cell;
+        return;
+    }
+    if (cells->row_count == cells->row_capacity)
+        cells->rows = reserve(cells->rows, &cells->row_capacity, cells->row_count + 1, sizeof row);
+    cells->rows[cells->row_count++] = row;
+}
+
+static cutter new_cutter(grid *cells, text_span text) {
+    cells->text = reserve(cells->text, &cells->text_capacity, text.size + 2, 1);
+    memcpy(cells->text, text.bytes, text.size);
+    memcpy(cells->text + text.size, "\n", 2);
+    cutter tool = {cells, .end = cells->text + text.size};
+    const bool splits_at_blanks = cells->separator == ' ';
+    tool.classes[' '] = tool.classes['\t'] = splits_at_blanks ? BLANK | ENDS_CELL : BLANK;
+    if (!splits_at_blanks)
+        tool.classes[(unsigned char)cells->separator] = ENDS_CELL;
+    tool.classes['\n'] = tool.classes['\r'] = ENDS_CELL | ENDS_ROW;
+    return tool;
+}
+
+text_span whole_lines(text_span text) {
+    while (text.size > 0 && text.bytes[text.size - 1] != '\n' && text.bytes[text.size - 1] != '\r')
+        text.size--;
+    return text;
+}
+
+size_t grid_read(grid *cells, text_span text, bool has_more) {
+    if (has_more)
+        text = whole_lines(text);
+    const cutter tool = new_cutter(cells, text);
+    cells->cell_count = cells->row_count = 0;
+    cells->has_more = has_more;
+    for (char *at = cells->text; at < tool.end && !cells->error;) {
+        const grid_row row = {cells->cell_count, .line = cells->lines_above + 1};
+        const size_t taken = (size_t)(at - cells->text);
+        at = cut_cells(&tool, at);
+        if (cells->error == UNCLOSED && at > tool.end && has_more) {
+            cells->error = NULL;
+            cells->lines_above = row.line - 1;
+            return taken;
+        }
+        cells->error_line = row.line;
+        add_row(cells, row); /* after an error, its first cells still tell what the separator is */
+    }
+    return text.size;
 }
 
 void grid_free(grid *cells) {
     free(cells->text);
     free(cells->cells);
+    free(cells->numbers);
     free(cells->rows);
 }
 
@@ -154,7 +205,7 @@ static bool parse_comma_number(const grid *cells, const char *cell, cell_content
 static cell_kind kind_of_text(const char *cell) {
     static const char *const missing[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"};
     for (size_t i = 0; *cell && i < LENGTH(missing); i++)
-        if (strcmp(cell, missing[i]) == 0)
+        if (*cell == *missing[i] && strcmp(cell, missing[i]) == 0)
             return CELL_MISSING;
     return *cell ? CELL_TEXT : CELL_EMPTY;
 }

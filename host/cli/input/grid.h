@@ -14,20 +14,31 @@ typedef struct {
     int64_t line;
 } grid_row;
 
+enum { COLUMN_LIMIT = 1 << 20 };
+
 /* Cells are unquoted and trimmed. Rows with nothing in them are left out. */
 typedef struct {
-    char separator;     /* ' ' stands for any run of blanks */
-    bool reads_complex; /* else 1+2j is text */
-    char *text;         /* holds the cells */
+    char separator;      /* ' ' stands for any run of blanks */
+    char line_end;       /* the one that counts lines; both CR and LF end a row */
+    bool reads_complex;  /* else 1+2j is text */
+    int64_t lines_above; /* the text that is read next */
+
+    char *text; /* holds the cells */
     const char **cells;
+    double *numbers; /* for each cell; NaN unless it is a plain number */
     grid_row *rows;
     size_t cell_count, row_count;
+    size_t text_capacity, cell_capacity, row_capacity;
+    bool has_more;     /* the file goes on below these rows */
     const char *error; /* why reading stopped early, or NULL */
     int64_t error_line;
 } grid;
 
-/* Leaves out the first `skipped_lines` lines. */
-grid grid_parse(text_span text, char separator, int64_t skipped_lines);
+/* The text without a last line that has no end yet. */
+text_span whole_lines(text_span text);
+/* Puts the text's rows in place of the grid's, and returns the bytes that they took. If the file
+ * `has_more`, a row that the text leaves unfinished is not taken. */
+size_t grid_read(grid *cells, text_span text, bool has_more);
 void grid_free(grid *cells);
 
 /* "" past the end of the row. */

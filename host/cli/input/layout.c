@@ -92,6 +92,11 @@ static size_t best_header(const grid *cells, size_t data, const char *file) {
         best = row;
         most = names;
     }
+    if (data == cells->row_count && cells->has_more)
+        fail(EXIT_USAGE,
+             "%s holds no numbers down to line %" PRId64 ". Cells must be separated by commas, "
+             "tabs, semicolons or blanks. If numbers come later, give --header or --skip N",
+             file, cells->lines_above);
     if (data == cells->row_count && (tied || best + 1 < data))
         fail(EXIT_USAGE,
              "%s holds no numbers: line %" PRId64 " begins '%s'. Cells must be separated by "
@@ -213,13 +218,17 @@ layout take_layout(grid *cells, const char *file, header_presence presence) {
         found.header = cells->rows[start];
         found.has_row_names = has_row_names(cells, start++);
     }
+    drop_comments(cells, start);
+    return found;
+}
+
+void drop_comments(grid *cells, size_t start) {
     size_t kept = 0;
     for (size_t row = start; row < cells->row_count; row++) {
         /* With cells beside it, "# 12" is an id. */
-        const bool alone = cells->separator == ' ' || grid_extent(cells, &cells->rows[row]) == 1;
-        if (!(is_comment(cells, row) && alone))
+        if (!is_comment(cells, row) ||
+            (cells->separator != ' ' && grid_extent(cells, &cells->rows[row]) > 1))
             cells->rows[kept++] = cells->rows[row];
     }
     cells->row_count = kept;
-    return found;
 }

@@ -20,5 +20,7 @@ typedef struct {
 
 /* Leaves only the data among the grid's rows. Fails when the header could be read in two ways. */
 layout take_layout(grid *cells, const char *file, header_presence presence);
+/* Leaves out the comments among rows of data, and all the rows before `start`. */
+void drop_comments(grid *cells, size_t start);
 
 #endif

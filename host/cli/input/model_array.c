@@ -2,6 +2,8 @@
 
 #include "array.h"
 #include "columns.h"
+#include "file_format.h"
+#include "hdf5/hdf5_files.h"
 #include "options.h"
 
 #include <stdlib.h>
@@ -120,7 +122,28 @@ static void adopt_array(model_array *array, npy_array stored) {
         array->view.rank = 2;
 }
 
+static void read_hdf5(model_array *array) {
+    array_source *stored = hdf5_open(array->given);
+    if (stored->read_offsets)
+        fail(EXIT_USAGE, "%s: name one data set, not a group of them", model_array_name(array));
+    const size_t problems = stored->problem_count ? stored->problem_count : 1;
+    const int64_t shape[] = {(int64_t)problems, (int64_t)(stored->row_count / problems),
+                             (int64_t)stored->column_count};
+    void *cells =
+        allocate_zeros(stored->row_count, stored->column_count * type_bytes(stored->type));
+    if (stored->row_count > 0 && stored->column_count > 0)
+        stored->read_rows(stored, 0, stored->row_count, cells);
+    npy_array whole = {emfit_dense(cells, stored->type, 3, shape), stored->rank, cells};
+    whole.view.shape[2] -= (int64_t)stored->spare_columns;
+    adopt_array(array, whole);
+    stored->close(stored);
+}
+
 static void read_file(model_array *array, table_format format) {
+    if (names_hdf5(array->given)) {
+        read_hdf5(array);
+        return;
+    }
     array->file = source_open(array->given);
     if (source_is_array(&array->file)) {
         adopt_array(array, npy_read(&array->file));

@@ -1,124 +1,139 @@
 #include "reader.h"
 
 #include "array.h"
-#include "batch.h"
+#include "catalogue.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
 
 struct reader {
-    input_facts facts;
-    batch all;
+    catalogue contents;
     size_t next;
+    array_source *awake; /* the one that may hold a descriptor */
 };
 
-static size_t first_row(const batch *all, size_t problem) {
-    return all->ids ? (size_t)all->offsets[problem] : problem * all->common_rows;
+column_request given_request(const invocation *run) {
+    const arguments *given = &run->given;
+    column_request request = {split_names(given->own[OPTION_COLUMNS]),
+                              split_names(given->own[OPTION_BY]),
+                              .inputs = lasting_zeros(count_options(), sizeof(row_input)),
+                              .by_rows = given->own[OPTION_ROWS] != NULL};
+    const emfit_input_info *info = NULL;
+    for (int i = 0; (info = emfit_input_at(given->model, i)); i++) {
+        const char *value = given_setting(given, info->name);
+        if (!value || invocation_array(run, info->name))
+            continue;
+        if (request.by_rows)
+            fail(EXIT_USAGE, "%s needs a row per observation, so it cannot go with --rows",
+                 option_spelling(info->name));
+        request.inputs[request.input_count++] = (row_input){
+            info, takes_several_columns(info) ? split_names(value) : one_name(value), false};
+    }
+    return request;
 }
 
 reader *reader_open(const invocation *run, column_request request) {
     reader *input = allocate_zeros(1, sizeof *input);
-    batch *all = &input->all;
-    *all = batch_read(run, request);
-    batch_name_array_columns(all);
-    input->facts = (input_facts){all->request,
-                                 all->problem_count,
-                                 first_row(all, all->problem_count),
-                                 all->first_index,
-                                 all->common_rows,
-                                 all->is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64,
-                                 all->is_complex,
-                                 all->features,
-                                 all->feature_count,
-                                 0,
-                                 all->columns,
-                                 all->keys,
-                                 all->left_out,
-                                 lasting_zeros(request.input_count, sizeof(name_list)),
-                                 all->not_found,
-                                 all->skipped,
-                                 all->empty_lines,
-                                 all->first_missing};
-    for (size_t i = 0; i < all->request.input_count; i++)
-        input->facts.input_columns[i] = all->inputs[i].columns;
-    const size_t rows = all->ids ? input->facts.row_count : 0;
-    input->facts.fingerprint = XXH3_64bits_withSeed(
-        all->values, (rows * all->feature_count * sizeof(double)) << all->is_complex,
-        all->problem_count);
+    catalogue_read(&input->contents, run, request);
     return input;
 }
 
 void reader_close(reader *input) {
-    batch_free(&input->all);
+    catalogue_free(&input->contents);
     free(input);
 }
 
 const input_facts *reader_facts(const reader *input) {
-    return &input->facts;
+    return &input->contents.facts;
 }
 
 void reader_seek(reader *input, size_t problem) {
     input->next = problem;
 }
 
-size_t reader_skip(reader *input, chunk_limits most) {
-    const batch *all = &input->all;
-    const size_t first = input->next;
-    while (input->next < all->problem_count &&
-           (input->next == first || all->places ||
-            (input->next - first < most.problems &&
-             first_row(all, input->next + 1) - first_row(all, first) <= most.rows)))
-        input->next++;
-    return input->next - first;
+static int compare_to_segment(const void *key, const void *item) {
+    const size_t problem = *(const size_t *)key;
+    const segment *part = item;
+    return problem < part->first ? -1 : problem >= part->first + part->count;
 }
 
-static void *copy_of(const void *items, size_t first, size_t count, size_t size) {
-    return memcpy(allocate_zeros(count, size), (const char *)items + first * size, count * size);
+/* The segment that holds the problem, which is about to be read. */
+static const segment *turn_to(reader *input, size_t problem) {
+    const segment *part = bsearch(&problem, input->contents.segments, input->contents.segment_count,
+                                  sizeof *part, compare_to_segment);
+    if (input->awake && input->awake != part->array && input->awake->rest)
+        input->awake->rest(input->awake);
+    input->awake = part->array;
+    return part;
 }
 
-static double *copy_of_array(const batch *all, size_t first, size_t count) {
-    const emfit_array view = array_slice(all->array.view, first, count);
-    const size_t parts = 1 + all->is_complex, total = array_count(&view, 0);
-    double *values = allocate_zeros(total * parts, sizeof *values);
-    for (size_t part = 0; part < parts; part++) {
-        double *copy = npy_dense_copy(&view, (int)part);
-        for (size_t i = 0; i < total; i++)
-            values[i * parts + part] = copy[i];
-        free(copy);
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+typedef struct {
+    size_t problems, rows;
+    bool has_places;
+} extent;
+
+/* Of the chunk that comes next. */
+static extent measure(reader *input, chunk_limits most) {
+    extent taken = {0};
+    while (input->next + taken.problems < input->contents.facts.problem_count) {
+        const segment *part = turn_to(input, input->next + taken.problems);
+        const size_t first = input->next + taken.problems - part->first;
+        const size_t count = least(part->count - first, OFFSET_BLOCK);
+        int64_t offsets[OFFSET_BLOCK + 1];
+        segment_offsets(part, first, count, offsets);
+        for (size_t i = 0; i < count; i++) {
+            const size_t rows = taken.rows + (size_t)(offsets[i + 1] - offsets[i]);
+            const bool may_end = taken.problems > 0 && !(part->is_indivisible && first + i > 0);
+            if (may_end && (taken.problems >= most.problems || rows > most.rows))
+                return taken;
+            taken = (extent){taken.problems + 1, rows, taken.has_places || part->places};
+        }
     }
-    return values;
+    return taken;
+}
+
+size_t reader_skip(reader *input, chunk_limits most) {
+    const size_t count = measure(input, most).problems;
+    input->next += count;
+    return count;
+}
+
+static void *room_for(size_t count, size_t size) {
+    size_t capacity = 0;
+    return reserve(NULL, &capacity, count, size);
+}
+
+static chunk empty_chunk(const reader *input, extent size) {
+    const catalogue *contents = &input->contents;
+    const input_facts *facts = &contents->facts;
+    chunk problems = {facts, input->next, .offsets = room_for(size.problems + 1, sizeof(int64_t)),
+                      .values = room_for(size.rows * facts->feature_count, type_bytes(facts->type)),
+                      .inputs = room_for(facts->request.input_count, sizeof(double *))};
+    for (size_t i = 0; i < facts->request.input_count; i++)
+        problems.inputs[i] =
+            room_for(size.rows * facts->request.inputs[i].columns.count, sizeof(double));
+    if (!segment_is_numbered(contents->segments))
+        problems.id_starts = room_for(size.problems, sizeof(size_t));
+    if (size.has_places)
+        problems.places = room_for(size.rows, sizeof(row_place));
+    return problems;
 }
 
 bool reader_next(reader *input, chunk_limits most, chunk *problems) {
-    const batch *all = &input->all;
-    const size_t first = input->next, count = reader_skip(input, most);
-    if (count == 0)
+    const extent size = measure(input, most);
+    if (size.problems == 0)
         return false;
-    const size_t row = first_row(all, first), rows = first_row(all, first + count) - row;
-    *problems = (chunk){&input->facts,
-                        first,
-                        count,
-                        rows,
-                        .offsets = allocate_zeros(count + 1, sizeof(int64_t)),
-                        .inputs = allocate_zeros(all->request.input_count, sizeof(double *)),
-                        .id_starts = allocate_zeros(count, sizeof(size_t))};
-    for (size_t i = 0, size = 0, capacity = 0; i < count; i++) {
-        char room[NUMBER_TEXT_SIZE];
-        const char *id = batch_id(all, first + i, room);
-        problems->offsets[i + 1] = (int64_t)(first_row(all, first + i + 1) - row);
-        problems->id_starts[i] = size;
-        size += strlen(id) + 1;
-        problems->id_text = reserve(problems->id_text, &capacity, size, 1);
-        memcpy(problems->id_text + problems->id_starts[i], id, strlen(id) + 1);
+    growing_chunk next = {.problems = empty_chunk(input, size)};
+    while (next.problems.count < size.problems) {
+        const segment *part = turn_to(input, input->next);
+        const size_t first = input->next - part->first;
+        const size_t count = least(part->count - first, size.problems - next.problems.count);
+        segment_append(part, first, count, &next);
+        input->next += count;
     }
-    problems->values = all->ids ? copy_of(all->values, row, rows,
-                                          (all->feature_count * sizeof(double)) << all->is_complex)
-                                : copy_of_array(all, first, count);
-    for (size_t i = 0; i < all->request.input_count; i++)
-        problems->inputs[i] = copy_of(all->inputs[i].values, row, rows,
-                                      all->request.inputs[i].columns.count * sizeof(double));
-    if (all->places)
-        problems->places = copy_of(all->places, 0, rows, sizeof(row_place));
+    *problems = next.problems;
     return true;
 }

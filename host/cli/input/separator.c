@@ -31,8 +31,8 @@ static size_t count_row_values(const grid *cells, const grid_row *row) {
 }
 
 static size_t count_values(text_span sample, char separator, bool reads_complex) {
-    grid cells = grid_parse(sample, separator, 0);
-    cells.reads_complex = reads_complex;
+    grid cells = {separator, '\n', .reads_complex = reads_complex};
+    grid_read(&cells, sample, false);
     size_t count = 0;
     for (size_t row = 0; row < cells.row_count; row++)
         count += count_row_values(&cells, &cells.rows[row]);
