@@ -180,8 +180,24 @@ TEST(Guest, RatesOfExtremeDesignsPrintNothing) {
         job.repeat_last_step();
         accepted += job.advance() == EMFIT_OK;
     }
+    // Its pivots are sound, and its inverse overflows.
+    const int size = 120;
+    std::vector<double> chain(size * size);
+    for (int row = 0; row < size; row++) {
+        chain[row * size + (row + 1) % size] = row + 1 < size ? -1000 : 0;
+        chain[row * size + row] = 1;
+    }
+    const emfit_array design = emfit_dense_2d(chain.data(), EMFIT_FLOAT64, size, size);
+    Job wide({"linear", "rate"});
+    wide.finish();
+    wide.unbind_outputs();
+    emfit_plan_set(wide.plan, "blocks", "60,60");
+    emfit_plan_input(wide.plan, "design", &design);
+    wide.repeat_last_step();
+    const emfit_error error = wide.advance();
     EXPECT_EQ(testing::internal::GetCapturedStderr() + testing::internal::GetCapturedStdout(), "");
     EXPECT_GT(accepted, 10);
+    EXPECT_TRUE(refused(wide, error, "rank-deficient"));
 }
 
 } // namespace

@@ -47,6 +47,22 @@ static emfit_error check_rank(model_setup *setup, const linear_design *design, i
     return EMFIT_OK;
 }
 
+/* Sound pivots do not rule out a dependence that runs through many columns. The inverse could then
+ * overflow, and LAPACK prints or stops the program when it is given a NaN. */
+static emfit_error check_condition(model_setup *setup, const linear_design *design, double *work) {
+    const int size = design->columns.free;
+    lapack_int *signs = emfit_setup_scratch(setup, size, sizeof *signs);
+    if (!signs)
+        return EMFIT_ERROR_MEMORY;
+    double reciprocal = 1;
+    LAPACKE_dtrcon_work(LAPACK_COL_MAJOR, '1', 'U', 'N', size, design->factor,
+                        design->columns.stride, &reciprocal, work, signs);
+    if (!(reciprocal > 8 * DBL_EPSILON))
+        return SETUP_REFUSE(setup, "design: it is rank-deficient: a combination of its columns is "
+                                   "0 to within rounding");
+    return EMFIT_OK;
+}
+
 emfit_error emfit_linear_factor(model_setup *setup, const linear_noise *noise,
                                 linear_design *design, linear_matrix *basis) {
     const linear_columns *columns = &design->columns;
@@ -64,6 +80,7 @@ emfit_error emfit_linear_factor(model_setup *setup, const linear_noise *noise,
     LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'U', count, count, matrix.values, matrix.stride,
                         design->factor, columns->stride);
     RETURN_IF_ERROR(check_rank(setup, design, matrix.rows));
+    RETURN_IF_ERROR(check_condition(setup, design, reflectors + count));
     if (basis) {
         LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, matrix.stride, count, count, matrix.values,
                             matrix.stride, reflectors, reflectors + count, work_size);
