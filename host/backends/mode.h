@@ -5,10 +5,12 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <stdbool.h>
 
 typedef struct {
     fenv_t floating_point; /* rounding, flush-to-zero, traps and sticky flags */
     locale_t locale;
+    bool is_own; /* the library's already, as when it calls itself; the rest is then not saved */
 } thread_mode;
 
 /* Returns the mode that the thread had. */

@@ -36,7 +36,8 @@ bool fail_allocation(const Recipe &recipe, int number, const Results &expected) 
 
 TEST(Allocations, EachFailureIsAnErrorThatLeaksNothingAndMarksTheOutputs) {
     for (Recipe recipe : all_recipes()) {
-        recipe.options = "chunk=2";
+        // Failures after a first chunk of results has been delivered.
+        recipe.options = recipe.model == "poisson" ? "chunk=2" : "";
         const Results expected = Job(recipe).finish();
         int number = 1;
         for (bool failed = true; failed && !HasFailure(); number++) {

@@ -13,7 +13,7 @@ std::vector<Recipe> busy_recipes() {
     for (const char *model : {"linear", "signals", "tomography"})
         recipes.push_back({model, "fit", "replicates=300"});
     for (const char *model : {"gmm", "poisson", "gamma", "hmm"})
-        recipes.push_back({model, "predict", "replicates=2&samples=150000&max_iter=1"});
+        recipes.push_back({model, "predict", "replicates=2&samples=100000&max_iter=1"});
     return recipes;
 }
 

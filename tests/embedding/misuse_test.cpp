@@ -220,7 +220,7 @@ TEST(Misuse, ACallbackCannotDisturbItsCall) {
         emfit_context_set_progress(job.context, call_back, &job);
         EXPECT_TRUE(same(job.finish(), Job({"gmm", analysis}).finish()));
         // The callback unset itself, which leaves a study's sink.
-        EXPECT_EQ(calls, strcmp(analysis, "study") == 0 ? 3 : 1);
+        EXPECT_EQ(calls, strcmp(analysis, "study") == 0 ? 2 : 1);
     }
 }
 

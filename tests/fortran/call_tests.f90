@@ -21,6 +21,25 @@ contains
         call the_rates_of_two_columns_follow_their_angle()
         call complex_data_give_their_tone()
         call the_library_lists_what_it_offers()
+        call a_program_may_trap_floating_point_exceptions()
+    end subroutine
+
+    subroutine a_program_may_trap_floating_point_exceptions()
+        use, intrinsic :: ieee_exceptions
+        real(dp), target :: x(4) = [1d300, 2d300, 0d0, -1d300]
+        integer, target :: status(1)
+        type(emfit_plan) :: plan
+        logical :: raised(size(ieee_usual))
+
+        call ieee_set_flag(ieee_all, .false.)
+        if (ieee_support_halting(ieee_overflow)) call ieee_set_halting_mode(ieee_usual, .true.)
+        call plan%create(context, "gmm")
+        call plan%input("values", emfit_view(x))
+        call plan%output("status", emfit_view(status))
+        call plan%fit()
+        call plan%destroy()
+        call ieee_get_flag(ieee_usual, raised)
+        call check(status(1) == EMFIT_BAD_INPUT .and. .not. any(raised), "an overflow under traps")
     end subroutine
 
     subroutine options_take_strings_and_numbers()

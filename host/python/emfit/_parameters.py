@@ -12,7 +12,7 @@ from ._batch import Batch
 from ._catalogue import Option, keywords_of
 from ._choices import own_blocks
 from ._fits import Fits, form_of
-from ._request import Request, option_text
+from ._request import Request, items_of, option_text
 
 Parameters = str | Mapping[str, Any] | Fits
 
@@ -94,7 +94,7 @@ def set_sweep(request: Request, sweep: str | Mapping[str, Iterable[Any]] | None)
         is_parameters = name in ("start", "truth")
         texts = [
             parameter_text(name, value) if is_parameters else option_text(option, value)
-            for value in values
+            for value in items_of("sweep", values)
         ]
         has_commas = is_parameters or "," in option.placeholder + "".join(texts)
         axes.append(f"{name}={('|' if has_commas else ',').join(texts)}")

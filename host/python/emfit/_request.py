@@ -1,6 +1,7 @@
 """Turns a call's keywords into a plan."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,16 @@ from . import _native
 from ._arrays import bind_input, is_pandas, is_sparse, readable
 from ._batch import Batch, Columns, batch_of_array, batch_of_list, is_list_of_arrays
 from ._catalogue import Input, Option, keywords_of, models, suggestion
+
+MOST_ITEMS = 2**20
+
+
+def items_of(name: str, given: Iterable[Any]) -> list[Any]:
+    """A range or a generator can stand for more than any memory holds."""
+    items = list(islice(given, MOST_ITEMS + 1))
+    if len(items) > MOST_ITEMS:
+        raise ValueError(f"{name}: it lists more than the limit of {MOST_ITEMS:,} values")
+    return items
 
 
 def option_text(option: Option, value: Any) -> str:
@@ -21,7 +32,7 @@ def option_text(option: Option, value: Any) -> str:
     if isinstance(value, Iterable):
         separator = "x" if option.name == "shape" else ","
         items = value.ravel() if isinstance(value, np.ndarray) else value
-        return separator.join(map(str, items))
+        return separator.join(map(str, items_of(option.name, items)))
     return str(value)
 
 

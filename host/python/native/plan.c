@@ -1,6 +1,8 @@
 /* The type Plan: options, arrays and descriptions. */
 #include "native.h"
 
+#include <string.h>
+
 PyObject *outcome_of(const plan_object *self, emfit_error error) {
     if (!error)
         return Py_NewRef(Py_None);
@@ -17,6 +19,13 @@ static emfit_plan *plan_of(PyObject *self) {
 
 static PyObject *outcome(PyObject *self, emfit_error error) {
     return outcome_of((plan_object *)self, error);
+}
+
+/* Of a call that gave NULL for a text, and so no code. */
+static PyObject *failure(PyObject *self) {
+    const bool lacks_memory =
+        strcmp(emfit_message(((plan_object *)self)->context), "out of memory") == 0;
+    return outcome(self, lacks_memory ? EMFIT_ERROR_MEMORY : EMFIT_ERROR_ARGUMENT);
 }
 
 static void plan_dealloc(PyObject *object) {
@@ -66,7 +75,7 @@ static PyObject *plan_lines(PyObject *self, PyObject *key) {
     if (!name)
         return NULL;
     const char *text = emfit_plan_get(plan_of(self), name);
-    PyObject *whole = text ? PyUnicode_FromString(text) : outcome(self, EMFIT_ERROR_ARGUMENT);
+    PyObject *whole = text ? PyUnicode_FromString(text) : failure(self);
     PyObject *lines = whole ? PyUnicode_Splitlines(whole, 0) : NULL;
     Py_XDECREF(whole);
     return lines;
@@ -177,7 +186,7 @@ static PyObject *plan_columns(PyObject *self, PyObject *Py_UNUSED(none)) {
 
 static PyObject *plan_model(PyObject *self, PyObject *Py_UNUSED(none)) {
     const char *text = emfit_plan_model(plan_of(self));
-    return text ? PyUnicode_FromString(text) : outcome(self, EMFIT_ERROR_ARGUMENT);
+    return text ? PyUnicode_FromString(text) : failure(self);
 }
 
 static PyObject *plan_reason(PyObject *self, PyObject *arguments) {

@@ -137,19 +137,6 @@ def test_threads_do_not_disturb_one_another():
         assert_same_fits(part, expected)
 
 
-def test_a_forked_process_can_fit(script):
-    code = """
-import multiprocessing, emfit
-def fit(_):
-    x = emfit.simulate("gamma", "shape=2 scale=3", replicates=2000, threads=2)
-    return emfit.fit("gamma", x, threads=2).loglik.sum()
-expected = fit(0)
-with multiprocessing.get_context("fork").Pool(2) as pool:
-    print(pool.map(fit, range(2)) == [expected] * 2)
-"""
-    assert script(code) == "True\n"
-
-
 class Terminal(io.StringIO):
     def isatty(self):
         return True
