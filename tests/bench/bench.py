@@ -12,6 +12,7 @@ import bootstrap
 import commands
 import gamma
 import gpu
+import growth
 import hmm
 import kmeans
 import linear
@@ -51,6 +52,7 @@ CPU_SECTIONS = {
     "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
     "tomography": Section(tomography.beside_scipy, 1),
+    "growth": Section(growth.along_each_axis, 1),
 }
 SECTIONS = CPU_SECTIONS | {
     "agreement": Section(gpu.agreement, None),
