@@ -6,7 +6,7 @@ add_library(emfit_cli OBJECT
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
   input/start.c input/table.c
   output/advice.c output/candidates.c output/digest.c output/findings.c
-  input/parameter_match.c input/stored_csv.c
+  input/parameter_match.c input/stored_csv.c input/stored_json.c input/stored_table.c
   file_format.c json_text.c output/library_table.c output/text_table.c
   output/array_writer.c output/output_file.c
   output/predictions.c output/progress.c output/record.c output/results.c output/run_outputs.c
@@ -70,4 +70,15 @@ if(EMFIT_MPI)
   if(TARGET emfit_on_cudasim)
     emfit_add_program(emfit-mpi-cudasim emfit_on_mpi emfit_on_cudasim)
   endif()
+endif()
+
+if(EMFIT_TESTS AND EMFIT_HDF5)
+  add_executable(emfit-without-hdf5 hdf5/absent.c
+    "$<FILTER:$<TARGET_OBJECTS:emfit_cli>,EXCLUDE,/hdf5/[a-z_]+[.]c>")
+  target_include_directories(emfit-without-hdf5 PRIVATE .)
+  add_library(emfit_cli_needs INTERFACE) # passes on its libraries, and not its objects
+  target_link_libraries(emfit_cli_needs INTERFACE emfit_cli)
+  target_link_libraries(emfit-without-hdf5 PRIVATE
+    emfit_warnings emfit_alone emfit_cli_needs emfit_static)
+  set_target_properties(emfit-without-hdf5 PROPERTIES LINKER_LANGUAGE CXX)
 endif()

@@ -140,7 +140,8 @@ static const char *introduction(int call) {
     if (call == EMFIT_FOR_SIMULATE)
         return "--truth VALUES [OPTION...]\n"
                "\nDraws data sets, called replicates, from the model. It writes CSV or, with\n"
-               "-o FILE.npy, an array of replicates x samples x features. emfit fit reads both.";
+               "-o FILE.npy or FILE.h5, an array of replicates x samples x features. emfit fit\n"
+               "reads them all.";
     return "--truth VALUES [OPTION...]\n"
            "\nDraws replicates from the model and fits each, at every point of the sweeps.\n"
            "It writes a row of CSV for each point: iterations, the saving against plain EM,\n"

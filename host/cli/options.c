@@ -39,9 +39,9 @@ static const option own_options[OWN_OPTION_COUNT] = {
     [OPTION_TOTALS] = {"totals", READING, ABOUT_TABLES, "keep|skip",
                        .help = "whether rows that begin with Total, Mean and the like are data "
                                "(default: stop if the last row does)"},
-    [OPTION_OUTPUT] =
-        {"output", ALL, ABOUT_OUTPUT, "FILE", .letter = 'o',
-         .help = "write to FILE, and the run's settings to FILE.json (default: standard output)"},
+    [OPTION_OUTPUT] = {"output", ALL, ABOUT_OUTPUT, "FILE", .letter = 'o',
+                       .help = "write CSV, or .jsonl or .h5 as FILE ends, with the run's settings "
+                               "in FILE.json or HDF5 attributes (default: standard output)"},
     [OPTION_SHOW] = {"show", RATE, ABOUT_OUTPUT, "principal_angles|fisher_data|fisher_complete",
                      .help = "in place of the rates, write the angles between the blocks, or the "
                              "Fisher information of the data or of the complete data"},

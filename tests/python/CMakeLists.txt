@@ -1,6 +1,10 @@
 # The package as the build tree lays it out, and as pip installs it.
 
-set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python EMFIT_COMMAND=${PROJECT_BINARY_DIR}/emfit)
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python EMFIT_COMMAND=${PROJECT_BINARY_DIR}/emfit
+  EMFIT_HDF5=$<IF:$<BOOL:${EMFIT_HDF5}>,ON,OFF>)
+
+# These need only the command, which h5py and json check from outside.
+emfit_add_pytest(cli.formats formats ${environment})
 
 if(NOT EMFIT_SANITIZE)
   emfit_add_pytest(python.api api ${environment})

@@ -28,7 +28,8 @@ def command(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
 
     def run(*arguments):
-        done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
+        words = [program, *map(str, arguments)]
+        done = subprocess.run(words, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stderr
         return done.stdout
 

@@ -9,6 +9,7 @@ typedef struct {
     hid_t group; /* 0 while it rests */
     member_list members;
     int64_t *offsets;
+    text_buffer id;
 } members_source;
 
 static void wake(members_source *self) {
@@ -62,7 +63,8 @@ static void read_offsets(array_source *array, size_t first, size_t count, int64_
 }
 
 static const char *read_id(array_source *array, size_t index) {
-    return ((members_source *)array)->members.names.items[index];
+    members_source *self = (members_source *)array;
+    return without_outer_spaces(self->members.names.items[index], &self->id);
 }
 
 static void rest(array_source *array) {
@@ -79,6 +81,7 @@ static void close_source(array_source *array) {
     rest(array);
     free_members(&self->members);
     free(self->offsets);
+    free(self->id.text);
     free(self);
 }
 

@@ -2,7 +2,20 @@
 
 #include "file_format.h"
 
+#include <string.h>
+
 enum { DEEPEST_SEARCH = 32 }; /* links may go round in a circle */
+
+const char *without_outer_spaces(const char *id, text_buffer *room) {
+    id += strspn(id, " ");
+    size_t length = strlen(id);
+    while (length > 0 && id[length - 1] == ' ')
+        length--;
+    room->text = reserve(room->text, &room->capacity, length + 1, 1);
+    memcpy(room->text, id, length);
+    room->text[length] = '\0';
+    return room->text;
+}
 
 static bool holds_values(hid_t group) {
     return must(H5Lexists(group, "values", H5P_DEFAULT));

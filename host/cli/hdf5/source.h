@@ -14,4 +14,7 @@ array_source *open_values(hdf5_place place, bool is_in_group);
 /* A group whose data sets are a problem each. */
 array_source *open_members(hdf5_place place);
 
+/* Ids lose them, as a table's keys do, so that they still match after a trip through CSV. */
+const char *without_outer_spaces(const char *id, text_buffer *room);
+
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     const char *file;
     part *parts; /* those named above, and then one for each spare column */
     size_t part_count;
+    text_buffer id;
 } values_source;
 
 static bool is_unchanged(const data_set *now, const data_set *before) {
@@ -97,7 +98,7 @@ static const char *read_id(array_source *array, size_t index) {
         awake(self, IDS);
         end_hdf5();
     }
-    return data_set_text(&self->parts[IDS].set, index);
+    return without_outer_spaces(data_set_text(&self->parts[IDS].set, index), &self->id);
 }
 
 static void rest(array_source *array) {
@@ -111,6 +112,7 @@ static void rest(array_source *array) {
 static void close_source(array_source *array) {
     rest(array);
     free(((values_source *)array)->parts);
+    free(((values_source *)array)->id.text);
     free(array);
 }
 

@@ -1,8 +1,5 @@
 #include "parameter_file.h"
 
-#include "file_format.h"
-#include "hdf5/hdf5_files.h"
-
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -111,8 +108,7 @@ parameter_file parameter_file_read(const char *model, const char *flag, const ch
         fail(EXIT_USAGE, "%s: '%s' is neither a file nor a list like \"NAME=1,2 NAME=3\"", flag,
              path);
     parameter_file file = {flag, .model_text = "", .fewest_chosen = INFINITY,
-                           .rows = names_hdf5(path) ? stored_hdf5_open(flag, path)
-                                                    : stored_csv_open(flag, path)};
+                           .rows = stored_table_open(flag, path)};
     file.name = file.rows.name;
     for (size_t i = 0; i < file.rows.columns.count; i++) {
         name_index_add(&file.exact_names, file.rows.columns.items[i], i);

@@ -27,6 +27,6 @@ typedef struct {
 } stored_table;
 
 /* `flag` is what the user gave the file as, for messages. */
-stored_table stored_csv_open(const char *flag, const char *path);
+stored_table stored_table_open(const char *flag, const char *path);
 
 #endif

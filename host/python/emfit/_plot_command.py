@@ -34,7 +34,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
         description="Draws the result of emfit fit, study or rate, a trace, or candidates.",
     )
     add = parser.add_argument
-    add("result", type=Path, metavar="RESULT", help="the CSV file")
+    add("result", type=Path, metavar="RESULT", help="in CSV, JSON Lines or HDF5")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
     add("--dpi", type=int, default=120, metavar="N", help="dots per inch (default: %(default)s)")
     add = parser.add_argument_group("fits, traces and candidates").add_argument

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array
-from ._files import record_of, without_guard
+from ._files import record_of
 from ._fits import Fits
+from ._formats import without_guard
 
 # The options of the fit that `emfit predict` cannot learn from the result's own columns.
 READING_OPTIONS = ("first", "separator", "decimal", "header", "no_header", "skip")
@@ -27,11 +28,17 @@ def find_command() -> str:
     raise ValueError("the emfit command, which reads the data, is not on the PATH")
 
 
+def is_there(folder: Path, name: str) -> bool:
+    """The name may be of a folder, or of a place in a file, as in data.h5:/wells."""
+    colons = (place for place, letter in enumerate(name) if letter == ":")
+    return (folder / name).exists() or any((folder / name[:end]).is_file() for end in colons)
+
+
 def recorded_files(result: Path, record: dict[str, Any]) -> tuple[Path, list[str]] | None:
     """The fit's files as it named them, since ids depend on that, and the folder to start from."""
     names = record.get("inputs", [])
     for folder in (Path(), result.parent):
-        if names and "-" not in names and all((folder / name).is_file() for name in names):
+        if names and "-" not in names and all(is_there(folder, name) for name in names):
             return folder, names
     return None
 

@@ -1,11 +1,13 @@
 """The command's results, read back."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
 
 import emfit
 from samples import CASES, assert_same_fits, fit_case, flags_of, wells
@@ -145,3 +147,27 @@ def test_days_and_missing_keys_match_again_after_saving(by, tmp_path):
     fits = emfit.fit("gmm", frame, by=by, columns="cd4")
     fits.to_frame().to_csv(tmp_path / "frame.csv")
     assert_allclose(emfit.read(tmp_path / "frame.csv").predict(frame).loglik, fits.loglik)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "h5"])
+def test_every_format_reads_as_csv_does(ending, command):
+    if ending == "h5" and os.environ.get("EMFIT_HDF5") == "OFF":
+        pytest.skip("the command was built without HDF5")
+    stored = emfit.read(STORED.with_suffix(f".{ending}"))
+    assert (stored.ids.tolist(), stored.device) == (["A1", "=B2"], "cpu:avx2")
+    assert stored.params["covariance"][1, 0, 1, 0] == 0.05547711983489168
+    wells(("=a", "'=b", "café"))[0].to_csv("wells.csv", index=False, encoding="latin-1")
+    truth = "--truth=weight=.5,.5 mean=0,4 variance=1,1"
+    for words in (
+        ["fit", "gmm", "wells.csv", "--by=well", "-k1..2", "--se", "--seed=3"],
+        ["study", "gmm", truth, "--replicates=4", "--sweep=samples=30,40"],
+    ):
+        results = []
+        for name in ("result.csv", f"result.{ending}"):
+            command(*words, "-o", name)
+            results.append(emfit.read(name))
+        expected, found = (
+            each.to_frame().drop(columns="seconds", errors="ignore") for each in results
+        )
+        assert_frame_equal(found, expected, check_exact=True, check_like=True)
+        assert getattr(results[1], "options", None) == getattr(results[0], "options", None)

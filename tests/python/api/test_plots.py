@@ -1,5 +1,6 @@
 """The plots, from results and from emfit-plot. They are judged by what they hold."""
 
+import os
 import pickle
 from pathlib import Path
 
@@ -276,3 +277,15 @@ def test_the_command_names_a_mistake_and_keeps_the_old_picture(
     assert _plot_command.main(["-o", "a.png", *words]) == 2
     assert message in capsys.readouterr().err
     assert Path("a.png").read_text() == "earlier"
+
+
+@pytest.mark.skipif(os.environ.get("EMFIT_HDF5") == "OFF", reason="the command has no HDF5")
+def test_the_command_draws_a_result_and_its_data_from_hdf5(command):
+    command(
+        "simulate", "gmm", "--truth=weight=.5,.5 mean=0,5 variance=1,1", "--replicates=2", "-ox.h5"
+    )
+    for result in ("fits.csv", "fits.h5"):
+        command("fit", "gmm", "x.h5:/values", "-o", result)
+    drawn = contents(draw_file("fits.h5", "--id=2"))
+    assert_allclose(drawn, contents(draw_file("fits.csv", "--id=2")))
+    assert not np.array_equal(drawn, contents(draw_file("fits.h5", "--id=2", "--no-data")))
