@@ -71,6 +71,7 @@ add_library(emfit_host OBJECT
   host/core/errors.c host/core/setup.c host/core/words.c
   host/core/entry.c host/core/marks.c host/core/overlaps.c host/backends/mode.c host/backends/threads.c
   host/core/candidates.c host/analysis/chunks.c host/analysis/fit.c host/analysis/predict.c
+  host/analysis/whole_job.c
   host/analysis/padding.c host/analysis/selection.c host/core/reports.c
   host/analysis/bootstrap.c host/analysis/bootstrap_intervals.c host/analysis/bootstrap_originals.c
   host/analysis/bootstrap_ratio.c host/analysis/bootstrap_rounds.c

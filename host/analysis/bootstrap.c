@@ -254,30 +254,13 @@ emfit_error emfit_bootstrap_chunk(bootstrap_run *run, const model_choice *choice
     return error == EMFIT_ERROR_CANCELLED ? EMFIT_OK : error;
 }
 
-static int by_falling_value(const void *a, const void *b) {
-    const double first = **(double *const *)a, second = **(double *const *)b;
-    return (first < second) - (first > second);
-}
-
-/* Benjamini and Hochberg (1995): of m p-values in rising order, the i-th becomes the least of
- * m p_j / j from j = i on. A cancelled call has only part of its family, and so no q-values. */
+/* A cancelled call has only part of its family, and so no q-values. */
 emfit_error emfit_bootstrap_finish(const bootstrap_run *run) {
     const chunked_call *call = run->call;
     if (!run->p_values || call->batch.cancelled)
         return EMFIT_OK;
-    double **ranked = (double **)malloc((call->batch.problems + 1) * sizeof *ranked);
-    if (!ranked)
+    if (emfit_q_values(run->p_values, NULL, call->batch.problems, run->p_values))
         return emfit_out_of_memory(call->plan->context);
-    int64_t count = 0;
-    for (int64_t i = 0; i < call->batch.problems; i++) {
-        if (!isnan(run->p_values[i]))
-            ranked[count++] = run->p_values + i;
-    }
-    qsort((void *)ranked, count, sizeof *ranked, by_falling_value);
-    double least = 1;
-    for (int64_t i = 0; i < count; i++)
-        *ranked[i] = least = fmin(least, *ranked[i] * ((double)count / (double)(count - i)));
-    free((void *)ranked);
     return emfit_call_store(call, run->q_value, run->p_values,
                             (problem_range){0, call->batch.problems});
 }

@@ -1,6 +1,6 @@
 add_library(emfit_cli OBJECT
   main.c arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
-  invocation.c outcomes.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
+  invocation.c result_form.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
   input/batch.c input/chunk.c input/reader.c input/columns.c input/fit_record.c input/gather.c input/grid.c
   input/inheritance.c input/layout.c input/matrix_market.c input/model_array.c input/name_index.c
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
@@ -16,6 +16,9 @@ target_sources(emfit_cli PRIVATE checkpoint.c output/lock.c
 target_sources(emfit_cli PRIVATE
   input/catalogue.c input/draft.c input/folder.c input/intake.c input/npy_source.c input/repeats.c
   input/segment.c input/store.c input/table_text.c input/totals.c)
+target_sources(emfit_cli PRIVATE input/id_walk.c output/tally.c
+  stream/delivery.c stream/feeder.c stream/fitter.c stream/journal.c stream/pace.c stream/piece.c
+  stream/portion.c stream/q_values.c stream/schedule.c stream/tracer.c)
 target_compile_definitions(emfit_cli PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 target_link_libraries(emfit_cli PUBLIC Threads::Threads)
 target_include_directories(emfit_cli PRIVATE . ${PROJECT_SOURCE_DIR}/include)

@@ -2,22 +2,29 @@
 #ifndef EMFIT_CLI_JOB_H
 #define EMFIT_CLI_JOB_H
 
-#include "input/batch.h"
-#include "parameters.h"
+#include "input/start.h"
 
 typedef struct {
     const invocation *run;
-    batch problems;
+    reader *input;
+    const input_facts *facts;
     parameter_set parameters;
-    emfit_array *starts; /* from a file, one for each block; `data` is NULL if it has none */
-    bool starts_from_choice;
+    start_table starts;
 } fit_job;
 
-/* Reads the data, and binds it all. */
-void job_read(fit_job *job, column_request request);
-/* Binds the data, arrays and starts of `count` problems, from `first` on. */
-void job_bind(const fit_job *job, size_t first, size_t count);
-/* Binds them and fits them. */
-void fit_problems(const fit_job *job, size_t first, size_t count);
+/* Opens the data, and binds their shape. */
+fit_job job_open(const invocation *run, column_request request);
+/* Sets the parameters and the starts from a file, which also gives the model's form. */
+void job_load_starts(fit_job *job, const parameter_file *file);
+void job_close(fit_job *job);
+
+/* Binds a batch of no problems, so that the plan can describe what it would give. */
+void job_bind_shape(const fit_job *job);
+/* The device that the context gives the whole job. `threads` may be NULL. */
+const char *job_choose_device(const fit_job *job, int *threads);
+/* Puts `device` and `threads` back as the user gave them, which is how the record has them. */
+void job_restore_context(const fit_job *job);
+/* Whether `auto` took a GPU that has failed in this way. If so, the context now has the CPU. */
+bool job_falls_back(const fit_job *job, emfit_error error);
 
 #endif

@@ -8,6 +8,7 @@ module emfit_catalogue
     public :: emfit_model_info, emfit_input_info, emfit_option_info, emfit_device_info
     public :: emfit_models, emfit_inputs, emfit_predictions, emfit_options, emfit_devices
     public :: emfit_version, emfit_status_name, emfit_cuda_obstacle, emfit_nearest_name
+    public :: emfit_q_values
 
     type :: emfit_model_info
         character(:), allocatable :: name, help
@@ -170,6 +171,21 @@ contains
 
         call list_to_c(names, copies, addresses)
         text = from_c(c_nearest_name(to_c(word), addresses, size(names, kind=c_int64_t)))
+    end function
+
+    ! Empty where C returns an error, and unless there are as many repeats as p-values.
+    function emfit_q_values(p_values, repeats) result(q_values)
+        real(c_double), intent(in) :: p_values(:)
+        integer(c_int64_t), intent(in), optional :: repeats(:)
+        real(c_double), allocatable :: q_values(:)
+        logical :: failed
+
+        allocate (q_values(size(p_values, kind=c_int64_t)))
+        failed = .false.
+        if (present(repeats)) failed = size(repeats) /= size(p_values)
+        if (.not. failed) &
+            failed = c_q_values(p_values, repeats, size(p_values, kind=c_int64_t), q_values) /= 0
+        if (failed) q_values = q_values(:0)
     end function
 
 end module

@@ -132,6 +132,22 @@ module emfit_interfaces
             import
             type(c_ptr), value :: plan
         end function
+        integer(c_int) function c_choose_device(plan, call, problems, rows, threads) &
+            bind(c, name="emfit_choose_device")
+            import
+            type(c_ptr), value :: plan
+            integer(c_int), value :: call
+            integer(c_int64_t), value :: problems, rows
+            integer(c_int), intent(out), optional :: threads
+        end function
+        integer(c_int) function c_q_values(p_values, repeats, count, q_values) &
+            bind(c, name="emfit_q_values")
+            import
+            real(c_double), intent(in) :: p_values(*)
+            integer(c_int64_t), intent(in), optional :: repeats(*)
+            integer(c_int64_t), value :: count
+            real(c_double), intent(out) :: q_values(*)
+        end function
         integer(c_int) function c_simulate(plan, first_replicate) bind(c, name="emfit_simulate")
             import
             type(c_ptr), value :: plan

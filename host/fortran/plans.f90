@@ -17,7 +17,7 @@ module emfit_plans
     contains
         procedure :: create, destroy, set, get, name_features, input, output
         procedure :: fit, predict, simulate, study, rate
-        procedure :: describe, columns, device, model, reason
+        procedure :: describe, columns, choose_device, device, model, reason
     end type
 
     type :: emfit_column
@@ -165,6 +165,18 @@ contains
         integer, intent(out), optional :: stat
 
         call report(plan%context, c_predict(plan%handle), stat)
+    end subroutine
+
+    ! `purpose` is EMFIT_FOR_FIT or EMFIT_FOR_PREDICT.
+    subroutine choose_device(plan, purpose, problems, rows, threads, stat)
+        class(emfit_plan), intent(in) :: plan
+        integer, intent(in) :: purpose
+        integer(c_int64_t), intent(in) :: problems, rows
+        integer(c_int), intent(out), optional :: threads
+        integer, intent(out), optional :: stat
+
+        call report(plan%context, c_choose_device(plan%handle, purpose, problems, rows, threads), &
+                    stat)
     end subroutine
 
     subroutine simulate(plan, first_replicate, stat)

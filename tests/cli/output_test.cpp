@@ -86,6 +86,7 @@ TEST_F(Output, AFullDiskLeavesAnExistingFileIntact) {
         EXPECT_EQ(full.code, 1);
         EXPECT_THAT(full.err, HasSubstr("No space left"));
     }
+    EXPECT_TRUE(fs::remove(folder / "fits.csv.checkpoint"));
     expect_nothing_changed();
 }
 

@@ -2,10 +2,10 @@
 #ifndef EMFIT_CLI_INHERITANCE_H
 #define EMFIT_CLI_INHERITANCE_H
 
-#include "batch.h"
 #include "parameter_file.h"
+#include "reader.h"
 
-/* Fails unless the file is a result, all of one model. Free its `data`. */
+/* Fails unless the file is a result, all of one model. Close it. */
 parameter_file result_read(const char *path);
 /* Opens a run of the result's model, with the fit's options and arrays. */
 invocation inherit_invocation(arguments given, const parameter_file *result);

@@ -1,82 +1,133 @@
 #include "start.h"
 
+#include "id_walk.h"
 #include "parameter_match.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* For each problem, its row in the file. */
-static size_t *match_rows(const batch *problems, parameter_file *file) {
-    if (!file->has_ids)
-        fail(EXIT_USAGE,
-             "%s: %s has %zu rows, so it needs a column 'id' to match them to "
-             "the problems",
-             file->flag, file->name, file->row_count);
+typedef struct {
+    const parameter_set *set;
+    const parameter_file *file;
+    int64_t *places; /* of each parameter, among the file's columns */
+    start_table starts;
+} start_matcher;
+
+static void lay_out_row(start_matcher *matcher) {
+    const parameter_set *set = matcher->set;
+    start_table *starts = &matcher->starts;
+    starts->blocks = lasting_zeros(set->block_count, sizeof *starts->blocks);
+    for (size_t i = 0; i < set->column_count; i++) {
+        const size_t block = set->columns[i].block;
+        if (matcher->places[i] < 0 || starts->blocks[block].input)
+            continue;
+        starts->blocks[block] =
+            (start_block){lasting_text("start_%s", set->blocks[block].name), starts->width};
+        starts->width += set->blocks[block].size;
+    }
+}
+
+static void read_row(const start_matcher *matcher, double *row) {
+    for (size_t i = 0; i < matcher->set->column_count; i++) {
+        const parameter_column *column = &matcher->set->columns[i];
+        double *block = row + matcher->starts.blocks[column->block].offset;
+        if (matcher->places[i] >= 0)
+            block[column->offset] = block[column->mirror] =
+                parameter_number(matcher->file, (size_t)matcher->places[i]);
+    }
+}
+
+static void keep_row(start_table *starts, const double *row) {
+    spool_append(&starts->rows, row, starts->width * sizeof *row);
+}
+
+/* With --rows, ids may repeat. They still match in a result of the same batch. */
+static bool is_next_row(const parameter_file *file, const input_facts *facts, const char *id) {
+    return file->row_count == facts->problem_count && parameter_file_next(file) &&
+           strcmp(id, parameter_id(file)) == 0;
+}
+
+static bool match_in_order(start_matcher *matcher, reader *input) {
+    double *row = allocate_zeros(matcher->starts.width, sizeof *row);
+    id_walk walk = id_walk_begin(input);
+    const char *id = NULL;
+    while ((id = id_walk_next(&walk)) && is_next_row(matcher->file, reader_facts(input), id)) {
+        read_row(matcher, row);
+        keep_row(&matcher->starts, row);
+    }
+    const bool all_matched = !id;
+    id_walk_end(&walk);
+    free(row);
+    if (!all_matched)
+        spool_close(&matcher->starts.rows);
+    return all_matched;
+}
+
+static void match_by_id(start_matcher *matcher, reader *input) {
+    const parameter_file *file = matcher->file;
+    const input_facts *facts = reader_facts(input);
+    const size_t width = matcher->starts.width;
+    double *rows = allocate_zeros(file->row_count, width * sizeof *rows);
     name_index rows_by_id = {0};
-    for (size_t row = 0; parameter_file_next(file); row++)
-        name_index_add(&rows_by_id, parameter_id(file), row);
     parameter_file_rewind(file);
-    size_t *rows = allocate_zeros(problems->problem_count, sizeof *rows);
-    for (size_t problem = 0; problem < problems->problem_count; problem++) {
-        char room[NUMBER_TEXT_SIZE];
-        const char *id = batch_id(problems, problem, room);
-        int64_t row = name_index_find(&rows_by_id, id);
-        /* With --rows, ids may repeat. They still match in a result of the same batch. */
-        if (file->row_count == problems->problem_count && parameter_file_next(file) &&
-            strcmp(id, parameter_id(file)) == 0)
-            row = (int64_t)problem;
+    for (size_t row = 0; row < file->row_count && parameter_file_next(file); row++) {
+        name_index_add(&rows_by_id, parameter_id(file), row);
+        read_row(matcher, rows + row * width);
+    }
+    parameter_file_rewind(file);
+    id_walk walk = id_walk_begin(input);
+    const char *id = NULL;
+    for (int64_t problem = 0; (id = id_walk_next(&walk)); problem++) {
+        const int64_t row =
+            is_next_row(file, facts, id) ? problem : name_index_find(&rows_by_id, id);
         if (row < 0)
             fail(EXIT_USAGE, "%s: %s has %s with the id '%s'%s", file->flag, file->name,
                  row == NAME_ABSENT ? "no row" : "several rows", excerpt(id),
-                 problems->not_found.count
-                     ? lasting_text("; the data lack %s", list_names(problems->not_found))
+                 facts->not_found.count
+                     ? lasting_text("; the data lack %s", list_names(facts->not_found))
                      : "");
-        rows[problem] = (size_t)row;
+        keep_row(&matcher->starts, rows + (size_t)row * width);
     }
+    id_walk_end(&walk);
     name_index_free(&rows_by_id);
-    return rows;
-}
-
-/* `rows` is NULL when the file's one row serves every problem. */
-static void fill_starts(fit_job *job, const parameter_file *file, const int64_t *places,
-                        const size_t *rows) {
-    const parameter_set *set = &job->parameters;
-    const size_t count = rows ? job->problems.problem_count : 1;
-    double *numbers = allocate_zeros(file->row_count * set->column_count, sizeof *numbers);
-    parameter_file_rewind(file);
-    for (double *next = numbers; parameter_file_next(file);)
-        for (size_t i = 0; i < set->column_count; i++)
-            *next++ = places[i] < 0 ? 0 : parameter_number(file, (size_t)places[i]);
-    job->starts = lasting_zeros(set->block_count, sizeof *job->starts);
-    for (size_t i = 0; i < set->column_count; i++) {
-        const parameter_column *column = &set->columns[i];
-        const parameter_block *block = &set->blocks[column->block];
-        emfit_array *array = &job->starts[column->block];
-        if (places[i] < 0)
-            continue;
-        if (!array->data) {
-            *array = block->whole;
-            array->data = lasting_zeros(count, block->size * sizeof(double));
-            array->strides[0] = rows ? array->strides[0] : 0;
-        }
-        for (size_t problem = 0; problem < count; problem++) {
-            double *elements = (double *)array->data + problem * block->size;
-            elements[column->offset] = elements[column->mirror] =
-                numbers[(rows ? rows[problem] : 0) * set->column_count + i];
-        }
-    }
-    free(numbers);
-}
-
-void load_starts(fit_job *job, parameter_file *file) {
-    const invocation *run = job->run;
-    job->starts_from_choice = file->is_choice;
-    adopt_components(run, file);
-    adopt_form(run, file);
-    job->parameters = describe_parameters(run);
-    int64_t *places = match_columns(run, &job->parameters, file);
-    size_t *rows = file->row_count > 1 ? match_rows(&job->problems, file) : NULL;
-    fill_starts(job, file, places, rows);
     free(rows);
-    free(places);
+}
+
+start_table match_starts(const invocation *run, const parameter_set *set,
+                         const parameter_file *file, reader *input) {
+    start_matcher matcher = {set,
+                             file,
+                             match_columns(run, set, file),
+                             {.is_shared = file->row_count == 1, .is_of_choice = file->is_choice}};
+    lay_out_row(&matcher);
+    parameter_file_rewind(file);
+    if (matcher.starts.is_shared) {
+        double *row = allocate_zeros(matcher.starts.width, sizeof *row);
+        parameter_file_next(file);
+        read_row(&matcher, row);
+        keep_row(&matcher.starts, row);
+        free(row);
+    } else if (!file->has_ids) {
+        fail(EXIT_USAGE,
+             "%s: %s has %zu rows, so it needs a column 'id' to match them to the problems",
+             file->flag, file->name, file->row_count);
+    } else if (!match_in_order(&matcher, input)) {
+        match_by_id(&matcher, input);
+    }
+    free(matcher.places);
+    return matcher.starts;
+}
+
+size_t start_stride(const start_table *starts) {
+    return starts->is_shared ? 0 : starts->width;
+}
+
+double *read_starts(const start_table *starts, size_t first, size_t count) {
+    if (!starts->width)
+        return NULL;
+    const size_t numbers = starts->width * (starts->is_shared ? 1 : count);
+    double *rows = allocate_zeros(numbers + starts->width, sizeof *rows);
+    spool_read(&starts->rows, first * start_stride(starts) * sizeof *rows, rows,
+               numbers * sizeof *rows);
+    return rows;
 }

@@ -27,17 +27,17 @@ static const char *or_prior(const invocation *run, const char *advice) {
                : advice;
 }
 
-static const char *with_first_missing(const batch *problems, const char *advice) {
-    return problems->first_missing ? lasting_text("%s The first missing value is in %s.", advice,
-                                                  problems->first_missing)
-                                   : advice;
+static const char *with_first_missing(const input_facts *facts, const char *advice) {
+    return facts->first_missing
+               ? lasting_text("%s The first missing value is in %s.", advice, facts->first_missing)
+               : advice;
 }
 
 const char *advice_for(const fit_job *job, int reason) {
-    const batch *problems = &job->problems;
+    const input_facts *facts = job->facts;
     const bool has_k = emfit_plan_get(job->run->plan, "k") != NULL;
     const char *about_column =
-        problems->feature_count > 1 ? "Leave the column out with --columns" : "Check the data";
+        facts->feature_count > 1 ? "Leave the column out with --columns" : "Check the data";
     switch (reason) {
     case EMFIT_REASON_MAX_ITER:
         return "Raise --max-iter or --tol, or go on from these results with --start FILE.";
@@ -62,9 +62,9 @@ const char *advice_for(const fit_job *job, int reason) {
     case EMFIT_REASON_RANGE:
         return "Rescale the data, and look for extreme values.";
     case EMFIT_REASON_MISSING:
-        return problems->first_missing
+        return facts->first_missing
                    ? lasting_text("Fill or remove missing values. The first is in %s.",
-                                  problems->first_missing)
+                                  facts->first_missing)
                    : "Fill or remove missing values.";
     case EMFIT_REASON_UNOBSERVED:
         return lasting_text("%s.", about_column);
@@ -80,7 +80,7 @@ const char *advice_for(const fit_job *job, int reason) {
     case EMFIT_REASON_WRONG_LENGTH:
         return "Look for lost or repeated rows, and check how the data is split into problems.";
     case EMFIT_REASON_BAD_DESIGN:
-        return with_first_missing(problems, "Fill or remove those rows of the design.");
+        return with_first_missing(facts, "Fill or remove those rows of the design.");
     case EMFIT_REASON_RANK_DEFICIENT:
         return "Leave out a column that follows from the others, or add rows.";
     case EMFIT_REASON_INADMISSIBLE:
@@ -89,8 +89,8 @@ const char *advice_for(const fit_job *job, int reason) {
     case EMFIT_REASON_NO_SIGNAL:
         return "Use a smaller -k, or a --start that keeps the sources apart.";
     case EMFIT_REASON_NEGATIVE:
-        return with_first_missing(problems, "Give the counts as measured, with nothing subtracted; "
-                                            "--background takes what would be.");
+        return with_first_missing(facts, "Give the counts as measured, with nothing subtracted; "
+                                         "--background takes what would be.");
     case EMFIT_REASON_UNEXPLAINED_COUNTS:
         return job->run->given.result ? "Check that the result belongs to these data."
                                       : "Give a --background above 0, or a --start without zeros.";

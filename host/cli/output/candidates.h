@@ -4,6 +4,6 @@
 #include "results.h"
 
 /* Writes a row for each candidate of each problem. */
-void write_candidates(const output_file *output, const fit_job *job, const fit_results *results);
+void write_candidates(table_writer *writer, const piece *results);
 
 #endif

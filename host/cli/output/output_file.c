@@ -144,7 +144,10 @@ void output_commit_all(void) {
             (syncs && output->temporary && !sync_file(output->lock)))
             refuse(output, EXIT_FAILED);
     }
-    for (output_file *output = outputs; output < outputs + output_count; output++) {
+    /* The results come last, so that whoever finds them finds the rest too. */
+    outlast_signal();
+    for (size_t i = output_count; i-- > 0;) {
+        output_file *output = &outputs[i];
         if (output->temporary && rename(output->temporary, output->target) != 0)
             refuse(output, EXIT_FAILED);
         output->temporary = NULL;

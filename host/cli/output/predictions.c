@@ -42,8 +42,8 @@ static bool is_shown(const row_input *input) {
 }
 
 static void declare_data(prediction_writer *writer) {
-    const column_request *request = &writer->job->problems.request;
-    const column_kind kind = writer->job->problems.is_complex ? COLUMN_COMPLEX : COLUMN_REAL;
+    const column_request *request = &writer->job->facts->request;
+    const column_kind kind = writer->job->facts->is_complex ? COLUMN_COMPLEX : COLUMN_REAL;
     for (size_t j = 0; j < writer->features.count; j++)
         declare_in_block(writer->table, "value",
                          lasting_text("value_%s", writer->features.items[j]), kind);
@@ -52,22 +52,14 @@ static void declare_data(prediction_writer *writer) {
             declare_column(writer->table, request->inputs[i].info->name, COLUMN_REAL);
 }
 
-static void write_data(prediction_writer *writer, size_t problem, size_t number, size_t row) {
-    const batch *problems = &writer->job->problems;
-    const emfit_array gathered = emfit_dense_1d(
-        problems->values, problems->is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64, 0);
-    const emfit_array *mapped = &problems->array.view;
-    for (size_t j = 0; j < problems->feature_count; j++) {
-        if (problems->ids)
-            write_element(writer->table, &gathered, row * problems->feature_count + j);
-        else
-            write_element(writer->table, mapped,
-                          problem * mapped->strides[0] + (number - 1) * mapped->strides[1] +
-                              j * mapped->strides[2]);
-    }
-    for (size_t i = 0; i < problems->request.input_count; i++)
-        if (is_shown(&problems->request.inputs[i]))
-            write_number(writer->table, problems->inputs[i].values[row]);
+static void write_data(prediction_writer *writer, const chunk *problems, size_t row) {
+    const input_facts *facts = problems->facts;
+    const emfit_array values = emfit_dense_1d(problems->values, facts->type, 0);
+    for (size_t j = 0; j < facts->feature_count; j++)
+        write_element(writer->table, &values, row * facts->feature_count + j);
+    for (size_t i = 0; i < facts->request.input_count; i++)
+        if (is_shown(&facts->request.inputs[i]))
+            write_number(writer->table, problems->inputs[i][row]);
 }
 
 static void declare_columns(prediction_writer *writer) {
@@ -85,8 +77,8 @@ static void declare_columns(prediction_writer *writer) {
         declare_data(writer);
 }
 
-/* `number` counts the problem's rows from 1, and `row` the outputs' from 0. */
-static void write_row(prediction_writer *writer, const char *id, int status, size_t problem,
+/* `number` counts the problem's rows from 1, and `row` the chunk's from 0. */
+static void write_row(prediction_writer *writer, const chunk *problems, const char *id, int status,
                       size_t number, size_t row) {
     table_writer *out = writer->table;
     write_text(out, id);
@@ -104,40 +96,35 @@ static void write_row(prediction_writer *writer, const char *id, int status, siz
         }
     }
     if (shows_data(writer))
-        write_data(writer, problem, number, row);
+        write_data(writer, problems, row);
     write_row_end(out);
 }
 
-static void write_in_place(prediction_writer *writer, const fit_results *outcomes, size_t first,
-                           size_t count) {
-    const batch *problems = &writer->job->problems;
-    for (size_t problem = first, row = 0; problem < first + count; problem++) {
-        char room[NUMBER_TEXT_SIZE];
-        const char *id = batch_id(problems, problem, room);
-        for (size_t number = 1; number <= batch_rows(problems, problem); number++)
-            write_row(writer, id, outcomes->status[problem], problem, number, row++);
-    }
+/* `last` is the place of the row before. */
+static row_place place_of_row(const chunk *problems, size_t row, row_place last) {
+    if (problems->places)
+        return problems->places[row];
+    while ((size_t)problems->offsets[last.problem + 1] <= row)
+        last.problem++;
+    return (row_place){last.problem, row};
 }
 
-static void write_gathered(prediction_writer *writer, const fit_results *outcomes) {
-    const batch *problems = &writer->job->problems;
-    size_t *written = allocate_zeros(problems->problem_count, sizeof *written);
-    for (int64_t row = 0; row < problems->offsets[problems->problem_count]; row++) {
-        const row_place place = problems->places[row];
-        write_row(writer, problems->ids[place.problem], outcomes->status[place.problem],
-                  place.problem, ++written[place.problem], place.row);
-    }
-    free(written);
-}
-
-void write_predictions(prediction_writer *writer, const fit_results *outcomes, size_t first,
-                       size_t count) {
+void write_predictions(prediction_writer *writer, const chunk *problems, const int32_t *statuses) {
     if (!has_columns(writer->table))
         declare_columns(writer);
-    if (writer->job->problems.places)
-        write_gathered(writer, outcomes);
-    else
-        write_in_place(writer, outcomes, first, count);
+    char room[NUMBER_TEXT_SIZE];
+    const char *id = NULL;
+    row_place last = {0};
+    size_t *written = allocate_zeros(problems->count, sizeof *written);
+    for (size_t row = 0; row < problems->row_count; row++) {
+        const row_place place = place_of_row(problems, row, last);
+        if (!id || place.problem != last.problem)
+            id = chunk_id(problems, place.problem, room);
+        write_row(writer, problems, id, statuses[place.problem], ++written[place.problem],
+                  place.row);
+        last = place;
+    }
+    free(written);
     for (int output = 0; output < writer->count; output++)
         free(writer->arrays[output].data);
 }

@@ -2,7 +2,7 @@
 #ifndef EMFIT_CLI_PREDICTIONS_H
 #define EMFIT_CLI_PREDICTIONS_H
 
-#include "results.h"
+#include "stream/portion.h"
 #include "table_writer.h"
 
 enum { MOST_PREDICTIONS = 8 };
@@ -18,8 +18,8 @@ typedef struct {
 
 /* Makes room for each of the model's outputs, for the problems that are bound. */
 void bind_predictions(prediction_writer *writer);
-/* Writes those problems' rows in the files' order, and frees the room. */
-void write_predictions(prediction_writer *writer, const fit_results *outcomes, size_t first,
-                       size_t count);
+/* Writes those problems' rows in the files' order, and frees the room. The cells are empty unless
+ * a problem's status is EMFIT_CONVERGED. */
+void write_predictions(prediction_writer *writer, const chunk *problems, const int32_t *statuses);
 
 #endif

@@ -14,7 +14,7 @@ enum { BAR_WIDTH = 24, USUAL_TERMINAL_WIDTH = 80 };
 static const double DELAY_SECONDS = 0.25; /* a quick fit shows no bar */
 
 /* A handler may run on any of the library's threads. */
-static atomic_bool fitting, bar_shown;
+static atomic_bool defers_signal, bar_shown;
 static atomic_int cancelling_signal;
 
 static struct {
@@ -46,7 +46,7 @@ static void die_by(int number) {
 
 /* A second signal does not wait for the library. */
 static void on_signal(int number) {
-    if (!fitting || atomic_exchange(&cancelling_signal, number))
+    if (!defers_signal || atomic_exchange(&cancelling_signal, number))
         die_by(number);
 }
 
@@ -61,6 +61,10 @@ void handle_signals(void) {
     }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void outlast_signal(void) {
+    defers_signal = true;
 }
 
 double seconds_now(void) {
@@ -107,11 +111,11 @@ void progress_configure(const char *label, size_t total) {
 void progress_begin(emfit_context *context, size_t first_problem) {
     bar.first = first_problem;
     emfit_context_set_progress(context, on_progress, NULL);
-    fitting = true;
+    defers_signal = true;
 }
 
 void progress_end(void) {
-    fitting = false;
+    defers_signal = false;
     if (cancelling_signal)
         die_by(cancelling_signal);
     progress_erase();

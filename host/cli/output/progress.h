@@ -8,6 +8,8 @@
 
 /* From now on Ctrl-C and its like remove unfinished outputs, and a closed pipe is a write error. */
 void handle_signals(void);
+/* For a run that is too near its end to be cancelled. A second signal still stops it. */
+void outlast_signal(void);
 double seconds_now(void);
 
 /* Describes the next calls, which cover `total` problems; with 0 there is one call, which knows.

@@ -111,15 +111,6 @@ void write_element(table_writer *writer, const emfit_array *array, size_t index)
                             array_is_complex(array) ? array_element(array, (int64_t)index, 1) : 0);
 }
 
-void write_parameters(table_writer *writer, const parameter_set *set, double *const *blocks,
-                      size_t index) {
-    for (size_t i = 0; i < set->column_count; i++) {
-        const size_t block = set->columns[i].block;
-        write_number(writer,
-                     blocks[block][index * set->blocks[block].size + set->columns[i].offset]);
-    }
-}
-
 void write_row_end(table_writer *writer) {
     writer->encoder->end_row(state_of(writer));
     writer->next_column = 0;

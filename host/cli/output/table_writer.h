@@ -36,9 +36,6 @@ void write_text(table_writer *writer, const char *text);
 void write_number(table_writer *writer, double value);
 /* Of a dense array, in row-major order. */
 void write_element(table_writer *writer, const emfit_array *array, size_t index);
-/* `blocks` holds each block's values, a whole block for each `index`. */
-void write_parameters(table_writer *writer, const parameter_set *set, double *const *blocks,
-                      size_t index);
 void write_row_end(table_writer *writer);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "results.h"
 
-/* Fits the job again, and writes a row for each iteration. Fixes the context's device. */
-void write_trace(const output_file *output, const fit_job *job, const fit_results *results);
+/* Writes a row for each iteration of each problem. */
+void write_trace(table_writer *writer, const piece *results);
 
 #endif

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 /* Enough for a rank to read, fit and send at once while another is slow. */
 enum { CLAIMS_PER_RANK = 6 };
@@ -17,6 +18,11 @@ typedef struct {
     void *bytes;
     size_t size;
 } claim;
+
+typedef struct waiting_part {
+    claim part;
+    STAILQ_ENTRY(waiting_part) link;
+} waiting_part;
 
 typedef struct {
     unit_sink sink;
@@ -33,6 +39,7 @@ typedef struct {
 } dealer_state;
 
 static dealer_state dealer;
+static STAILQ_HEAD(, waiting_part) parts = STAILQ_HEAD_INITIALIZER(parts);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
@@ -69,12 +76,17 @@ static void note_end_of(int rank) {
 }
 
 static void note_result(letter result) {
+    const claim arrived = {result.number, result.sender, true, result.bytes, result.size};
+    if (result.number == PART_OF_A_UNIT) {
+        waiting_part *entry = allocate_zeros(1, sizeof *entry);
+        entry->part = arrived;
+        STAILQ_INSERT_TAIL(&parts, entry, link);
+    }
     if (result.number > dealer.last_arrived)
         dealer.last_arrived = result.number;
     for (int64_t index = dealer.collected; index < dealer.granted; index++)
         if (claim_at(index)->first_unit == result.number)
-            *claim_at(index) =
-                (claim){result.number, result.sender, true, result.bytes, result.size};
+            *claim_at(index) = arrived;
 }
 
 void units_answer(letter arrived) {
@@ -100,10 +112,14 @@ void units_answer(letter arrived) {
 static claim await_next_result(void) {
     pthread_mutex_lock(&lock);
     const claim *place = claim_at(dealer.collected);
-    while (!place->has_arrived && dealer.working_ranks > 0)
+    while (STAILQ_EMPTY(&parts) && !place->has_arrived && dealer.working_ranks > 0)
         pthread_cond_wait(&changed, &lock);
-    const claim next = *place;
+    waiting_part *entry = STAILQ_FIRST(&parts);
+    const claim next = entry ? entry->part : *place;
+    if (entry)
+        STAILQ_REMOVE_HEAD(&parts, link);
     pthread_mutex_unlock(&lock);
+    free(entry);
     return next;
 }
 
@@ -111,6 +127,8 @@ static void *collect(void *unused) {
     for (claim next = await_next_result(); next.has_arrived; next = await_next_result()) {
         dealer.sink(dealer.user, next.first_unit, next.bytes, next.size);
         free(next.bytes);
+        if (next.first_unit == PART_OF_A_UNIT)
+            continue;
         pthread_mutex_lock(&lock);
         *claim_at(dealer.collected++) = (claim){0};
         grant_claims();

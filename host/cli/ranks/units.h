@@ -22,5 +22,8 @@ int64_t units_claim(int64_t count);
 /* The result of a whole claim. It takes over the bytes, which are from malloc or NULL. It never
  * waits, and any thread may call it. */
 void units_submit(int64_t first_unit, void *bytes, size_t size);
+/* In place of a first unit, for results that must not wait for their turn. The sink gets them as
+ * they come, and before any claim that their rank submits later. */
+enum { PART_OF_A_UNIT = -1 };
 
 #endif

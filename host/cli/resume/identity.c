@@ -36,21 +36,14 @@ static const char *option_text(const invocation *run, size_t index) {
     return is_output || (array && array->is_file) ? "a file" : value;
 }
 
-static uint64_t hash_elements(emfit_array view, uint64_t hash) {
-    if (view.rank == 0)
-        return hash_bytes(view.data, array_element_bytes(&view), hash);
-    for (size_t i = 0; i < (size_t)view.shape[0]; i++)
-        hash = hash_elements(array_without_first_axis(array_slice(view, i, 1)), hash);
-    return hash;
-}
-
 /* One that came through a pipe is known only by what was read. */
 static const char *array_fingerprint(const model_array *array) {
-    const char *print = file_fingerprint(file_of_operand(array->given), MOST_HASHED_BYTES);
+    const char *print = file_fingerprint(file_of_operand(array->given),
+                                         is_per_problem(array) ? MOST_HASHED_BYTES : SIZE_MAX);
     if (print)
         return print;
     const sparse_matrix *sparse = &array->sparse;
-    uint64_t hash = array->view.data ? hash_elements(array->view, 0) : 0;
+    uint64_t hash = array->view.data ? hash_array(array->view, 0) : 0;
     hash = hash_bytes(sparse->rows, sparse->count * sizeof *sparse->rows, hash);
     hash = hash_bytes(sparse->columns, sparse->count * sizeof *sparse->columns, hash);
     hash = hash_bytes(sparse->values, sparse->count * sizeof(double) << sparse->is_complex, hash);
