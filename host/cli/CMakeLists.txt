@@ -15,7 +15,7 @@ target_sources(emfit_cli PRIVATE checkpoint.c output/lock.c
   resume/checkpoint_format.c resume/fingerprint.c resume/identity.c spool.c)
 target_sources(emfit_cli PRIVATE
   input/catalogue.c input/draft.c input/folder.c input/intake.c input/npy_source.c input/repeats.c
-  input/segment.c input/store.c input/table_text.c input/totals.c)
+  input/cell.c input/segment.c input/store.c input/table_text.c input/totals.c)
 target_sources(emfit_cli PRIVATE input/id_walk.c output/tally.c
   stream/delivery.c stream/feeder.c stream/fitter.c stream/journal.c stream/pace.c stream/piece.c
   stream/portion.c stream/q_values.c stream/schedule.c stream/tracer.c)

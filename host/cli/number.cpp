@@ -2,9 +2,37 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+
+constexpr size_t SHORT_DECIMAL = 10; // characters, after any sign
+
+static bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
+// A few digits and a power of ten are both exact doubles, so their quotient is correctly rounded.
+// That is twice as fast as from_chars. Returns null for any other text.
+static const char *read_short_decimal(const char *text, double *value) {
+    static constexpr double powers[SHORT_DECIMAL + 1] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10};
+    const char *const first = text + (*text == '-'), *const limit = first + SHORT_DECIMAL + 1;
+    const char *at = first;
+    int64_t digits = 0;
+    for (; at < limit && is_digit(*at); at++)
+        digits = 10 * digits + (*at - '0');
+    if (at == first)
+        return nullptr;
+    at += *at == '.';
+    const char *const fraction = at;
+    for (; at < limit && is_digit(*at); at++)
+        digits = 10 * digits + (*at - '0');
+    if (at >= limit || *at == 'e' || *at == 'E')
+        return nullptr;
+    *value = static_cast<double>(digits) / powers[at - fraction] * (first > text ? -1 : 1);
+    return at;
+}
 
 // Returns the end of the number that begins the text, or null.
 static const char *read_number(const char *text, const char *end, double *value) {
@@ -16,8 +44,10 @@ static const char *read_number(const char *text, const char *end, double *value)
     return error == std::errc::invalid_argument ? nullptr : stop;
 }
 
-size_t number_scan(const char *text, const char *end, double *value) {
-    const char *stop = read_number(text, end, value);
+size_t number_scan(const char *text, const char *end, size_t likely_length, double *value) {
+    const char *stop = likely_length <= SHORT_DECIMAL ? read_short_decimal(text, value) : nullptr;
+    if (!stop)
+        stop = read_number(text, end, value);
     return stop ? static_cast<size_t>(stop - text) : 0;
 }
 

@@ -11,8 +11,9 @@ extern "C" {
 
 enum { NUMBER_TEXT_SIZE = 32 };
 
-/* The length of the number that begins the text, or 0. A NUL must follow, at `end` or later. */
-size_t number_scan(const char *text, const char *end, double *value);
+/* The length of the number that begins the text, or 0. What is at `end` must be no part of a
+ * number, and a NUL must follow. `likely_length` bears only on the speed. */
+size_t number_scan(const char *text, const char *end, size_t likely_length, double *value);
 /* False unless the whole text is a number, with a point as its decimal mark. */
 bool number_parse(const char *text, double *value);
 /* False unless the whole text has an imaginary part: 1+2j, (1+2j), 1 + 2i, 2j. */

@@ -18,6 +18,7 @@ import kmeans
 import linear
 import per_iteration
 import python
+import reading
 import selection
 import signals
 import study
@@ -38,6 +39,7 @@ CPU_SECTIONS = {
     "cores": Section(per_iteration.two_cores, 2),
     "random": Section(per_iteration.random_shapes, 1),
     "files": Section(commands.from_files, 1),
+    "reading": Section(reading.beside_pandas, 1),
     "answer": Section(commands.beside_scikit_learn, 1),
     "effort": Section(commands.at_scikit_learns_effort, 1),
     "cells": Section(commands.beside_mclust, 1),

@@ -106,7 +106,7 @@ static column_list find_input(table *data, const row_input *input, bool *taken) 
 
 static bool is_numeric(const table *data, size_t column) {
     const column_content *content = &data->columns[column];
-    return (double)content->numbers >
+    return (double)(content->numbers + content->printed_numbers) >
            LABEL_NUMBER_SHARE * (double)(content->numbers + content->texts);
 }
 

@@ -2,13 +2,12 @@
 
 #include "number.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELL_LIMIT = 1 << 20, COMMA_NUMBER_LIMIT = 64 };
-enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4 };
+enum { CELL_LIMIT = 1 << 20 };
+enum { BLANK = 1, ENDS_CELL = 2, ENDS_ROW = 4, OPENS_NUMBER = 8 };
 
 static const char UNCLOSED[] = "a quote is never closed";
 static const char TOO_LONG[] = "a cell is longer than 1 MiB, or a quote is never closed";
@@ -18,6 +17,7 @@ static const char TOO_WIDE[] = "the row has more than the limit of 1,048,576 col
 typedef struct {
     grid *cells;
     const char *end;
+    size_t last_length; /* of a number */
     unsigned char classes[256];
 } cutter;
 
@@ -32,12 +32,15 @@ static bool is_of(const cutter *tool, char character, int class) {
 }
 
 /* Nearly every cell is a number, and parsing it also finds where it ends. */
-static cut_cell cut_plain(const cutter *tool, char *start) {
-    cut_cell cell = {.start = start};
-    cell.next = cell.end = start + number_scan(start, tool->end, &cell.number);
-    if (cell.end > start && is_of(tool, *cell.next, ENDS_CELL))
-        return cell;
-    cell.number = NAN;
+static cut_cell cut_plain(cutter *tool, char *start) {
+    cut_cell cell = {start, start, start, NAN};
+    if (is_of(tool, *start, OPENS_NUMBER)) {
+        double number = 0;
+        tool->last_length = number_scan(start, tool->end, tool->last_length, &number);
+        cell.next += tool->last_length;
+        if (is_of(tool, *cell.next, ENDS_CELL))
+            return (cut_cell){start, cell.next, cell.next, number};
+    }
     while (!is_of(tool, *cell.next, ENDS_CELL))
         cell.next++;
     for (cell.end = cell.next; cell.end > start && is_of(tool, cell.end[-1], BLANK);)
@@ -88,7 +91,7 @@ static void make_room_for_cell(grid *cells) {
 }
 
 /* Returns the place after the row's end, or after the place of an error. */
-static char *cut_cells(const cutter *tool, char *at) {
+static char *cut_cells(cutter *tool, char *at) {
     grid *cells = tool->cells;
     for (const size_t first = cells->cell_count; cells->cell_count - first <= COLUMN_LIMIT;) {
         while (is_of(tool, *at, BLANK))
@@ -130,6 +133,8 @@ static cutter new_cutter(grid *cells, text_span text) {
     memcpy(cells->text, text.bytes, text.size);
     memcpy(cells->text + text.size, "\n", 2);
     cutter tool = {cells, .end = cells->text + text.size};
+    for (const char *each = "0123456789+-."; *each; each++)
+        tool.classes[(unsigned char)*each] = OPENS_NUMBER;
     const bool splits_at_blanks = cells->separator == ' ';
     tool.classes[' '] = tool.classes['\t'] = splits_at_blanks ? BLANK | ENDS_CELL : BLANK;
     if (!splits_at_blanks)
@@ -147,7 +152,7 @@ text_span whole_lines(text_span text) {
 size_t grid_read(grid *cells, text_span text, bool has_more) {
     if (has_more)
         text = whole_lines(text);
-    const cutter tool = new_cutter(cells, text);
+    cutter tool = new_cutter(cells, text);
     cells->cell_count = cells->row_count = 0;
     cells->has_more = has_more;
     for (char *at = cells->text; at < tool.end && !cells->error;) {
@@ -170,53 +175,4 @@ void grid_free(grid *cells) {
     free(cells->cells);
     free(cells->numbers);
     free(cells->rows);
-}
-
-size_t grid_extent(const grid *cells, const grid_row *row) {
-    size_t extent = row->width;
-    while (extent > 0 && !*grid_cell(cells, row, extent - 1))
-        extent--;
-    return extent;
-}
-
-static bool parse_number(const grid *cells, const char *cell, cell_content *content) {
-    if (number_parse(cell, &content->value))
-        return true;
-    double parts[2];
-    content->is_complex = cells->reads_complex && number_parse_complex(cell, parts);
-    if (content->is_complex) {
-        content->value = isnan(parts[1]) ? NAN : parts[0];
-        content->imaginary = parts[1];
-    }
-    return content->is_complex;
-}
-
-static bool parse_comma_number(const grid *cells, const char *cell, cell_content *content) {
-    const char *comma = strchr(cell, ',');
-    if (!comma || !isdigit((unsigned char)comma[1]) || strlen(cell) >= COMMA_NUMBER_LIMIT)
-        return false;
-    char with_points[COMMA_NUMBER_LIMIT];
-    memcpy(with_points, cell, strlen(cell) + 1);
-    for (char *at = strchr(with_points, ','); at; at = strchr(at, ','))
-        *at = '.';
-    return parse_number(cells, with_points, content);
-}
-
-static cell_kind kind_of_text(const char *cell) {
-    static const char *const missing[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"};
-    for (size_t i = 0; *cell && i < LENGTH(missing); i++)
-        if (*cell == *missing[i] && strcmp(cell, missing[i]) == 0)
-            return CELL_MISSING;
-    return *cell ? CELL_TEXT : CELL_EMPTY;
-}
-
-cell_content read_cell(const grid *cells, const char *cell) {
-    cell_content content = {CELL_NUMBER};
-    if (parse_number(cells, cell, &content))
-        content.kind = isnan(content.value) ? CELL_MISSING : CELL_NUMBER;
-    else if (parse_comma_number(cells, cell, &content))
-        content.kind = CELL_COMMA_NUMBER;
-    else
-        content = (cell_content){kind_of_text(cell), .value = NAN};
-    return content;
 }

@@ -47,22 +47,11 @@ static inline const char *grid_cell(const grid *cells, const grid_row *row, size
 }
 
 /* A row's width without its trailing empty cells. */
-size_t grid_extent(const grid *cells, const grid_row *row);
-
-typedef enum {
-    CELL_NUMBER,
-    CELL_COMMA_NUMBER, /* a number if its comma is a decimal mark */
-    CELL_MISSING,      /* NA and the like */
-    CELL_EMPTY,
-    CELL_TEXT
-} cell_kind;
-
-typedef struct {
-    cell_kind kind;
-    bool is_complex;
-    double value, imaginary; /* `value` is NaN for all but the numbers */
-} cell_content;
-
-cell_content read_cell(const grid *cells, const char *cell);
+static inline size_t grid_extent(const grid *cells, const grid_row *row) {
+    size_t extent = row->width;
+    while (extent > 0 && !*cells->cells[row->first_cell + extent - 1])
+        extent--;
+    return extent;
+}
 
 #endif

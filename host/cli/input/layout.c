@@ -1,5 +1,7 @@
 #include "layout.h"
 
+#include "cell.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 #include "separator.h"
 
+#include "cell.h"
+
 #include <ctype.h>
 #include <string.h>
 

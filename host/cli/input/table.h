@@ -40,6 +40,7 @@ typedef enum {
 /* Of all the rows so far. */
 typedef struct {
     size_t numbers, texts;
+    size_t printed_numbers; /* texts such as 1,234.5, which are surely meant as numbers */
     example first_text, first_comma, first_point;
     bool has_decimal_comma; /* one that cannot be grouping thousands */
     bool is_complex;

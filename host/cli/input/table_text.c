@@ -1,5 +1,6 @@
 /* A text becomes a table a block at a time. Its opening decides its form, and what can be judged
  * only at the end is tallied for each column. */
+#include "cell.h"
 #include "separator.h"
 #include "table.h"
 
@@ -154,14 +155,6 @@ static void note_example(example *first, const char *cell, int64_t line) {
         *first = (example){line, copy_text(cell)};
 }
 
-/* As in 12,345. */
-static bool may_group_thousands(const char *number) {
-    number += strspn(number, "+-");
-    const size_t lead = strcspn(number, ",");
-    return lead >= 1 && lead <= 3 && number[0] != '0' && strlen(number + lead) == 4 &&
-           strspn(number + lead + 1, "0123456789") == 3;
-}
-
 static double read_answer(const table *data, const char *cell, int64_t line, size_t column) {
     static const char *const no_then_yes[] = {"false", "true", "no", "yes", "f", "t", "n", "y"};
     for (size_t word = 0; word < LENGTH(no_then_yes); word++)
@@ -181,8 +174,11 @@ static bool read_other_cell(table *data, const grid_row *row, size_t column) {
         cell = (cell_content){CELL_TEXT, .value = NAN};
     if (cell.kind == CELL_TEXT && content->reading == READ_ANSWERS)
         cell = (cell_content){CELL_NUMBER, .value = read_answer(data, text, row->line, column)};
-    if (cell.kind == CELL_TEXT && content->texts++ == 0)
+    if (cell.kind == CELL_TEXT) {
         note_example(&content->first_text, text, row->line);
+        content->texts++;
+        content->printed_numbers += is_printed_number(text);
+    }
     if (cell.kind == CELL_COMMA_NUMBER) {
         note_example(&content->first_comma, text, row->line);
         content->has_decimal_comma = content->has_decimal_comma || !may_group_thousands(text);

@@ -10,7 +10,7 @@ typedef enum { TOTALS_UNKNOWN = -1, TOTALS_KEPT, TOTALS_SKIPPED } totals_rule;
 /* Empty when zeroed. */
 typedef struct {
     uint32_t words_seen; /* a bit for each */
-    bool has_other_rows;
+    bool has_rows;
     int64_t suspect_line; /* of the last row so far, if it is like a total; else 0 */
     char suspect[16];
 } totals_watch;
