@@ -59,6 +59,21 @@ emfit_array array_without_first_axis(emfit_array array) {
     return array;
 }
 
+static bool is_dense(const emfit_array *array) {
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] != 1 && (size_t)array->strides[axis] != array_count(array, axis + 1))
+            return false;
+    return true;
+}
+
+char *array_pack(emfit_array array, char *to) {
+    if (is_dense(&array))
+        return mempcpy(to, array.data, array_count(&array, 0) * array_element_bytes(&array));
+    for (size_t i = 0; i < (size_t)array.shape[0]; i++)
+        to = array_pack(array_without_first_axis(array_slice(array, i, 1)), to);
+    return to;
+}
+
 const char *array_shape_text(const emfit_array *array) {
     const char *text = "";
     for (int axis = 0; axis < array->rank; axis++)

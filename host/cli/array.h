@@ -18,6 +18,8 @@ double array_element(const emfit_array *array, int64_t offset, int part);
 /* `count` entries of the first axis, from `first` on. */
 emfit_array array_slice(emfit_array array, size_t first, size_t count);
 emfit_array array_without_first_axis(emfit_array array);
+/* Copies its elements in row-major order, and returns their end. */
+char *array_pack(emfit_array array, char *to);
 /* "3 x 2" */
 const char *array_shape_text(const emfit_array *array);
 

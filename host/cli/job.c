@@ -74,6 +74,9 @@ void job_bind_shape(const fit_job *job) {
     for (size_t i = 0; i < input_count; i++)
         none.data.inputs[i] = nothing;
     portion_bind(job, &none, 0, 0);
+    for (size_t i = 0; i < job->run->array_count; i++)
+        if (is_per_problem(&job->run->arrays[i]))
+            check(job->run, model_array_bind(&job->run->arrays[i], job->run->plan));
 }
 
 const char *job_choose_device(const fit_job *job, int *threads) {

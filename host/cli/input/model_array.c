@@ -4,6 +4,7 @@
 #include "columns.h"
 #include "file_format.h"
 #include "hdf5/hdf5_files.h"
+#include "npy_source.h"
 #include "options.h"
 
 #include <stdlib.h>
@@ -122,6 +123,22 @@ static void adopt_array(model_array *array, npy_array stored) {
         array->view.rank = 2;
 }
 
+/* Gives the array its shape, to tell. */
+static bool may_stay_on_disk(model_array *array, emfit_type type, int rank, const int64_t *shape) {
+    adopt_array(array, (npy_array){emfit_dense(NULL, type, 3, shape), .stored_rank = rank});
+    return is_per_problem(array) && array_count(&array->view, 0) > 0;
+}
+
+static bool leaves_npy_on_disk(model_array *array) {
+    source_fill(&array->file, NPY_HEADER_BYTES);
+    const npy_header header = npy_read_header(&array->file);
+    if (!may_stay_on_disk(array, npy_type(header.element), header.stored_rank, header.shape))
+        return false;
+    array->on_disk = npy_source_open(&array->file, &array->copies);
+    source_close(&array->file);
+    return true;
+}
+
 static void read_hdf5(model_array *array) {
     array_source *stored = hdf5_open(array->given);
     if (stored->read_offsets)
@@ -129,6 +146,10 @@ static void read_hdf5(model_array *array) {
     const size_t problems = stored->problem_count ? stored->problem_count : 1;
     const int64_t shape[] = {(int64_t)problems, (int64_t)(stored->row_count / problems),
                              (int64_t)stored->column_count};
+    if (!stored->spare_columns && may_stay_on_disk(array, stored->type, stored->rank, shape)) {
+        array->on_disk = stored;
+        return;
+    }
     void *cells =
         allocate_zeros(stored->row_count, stored->column_count * type_bytes(stored->type));
     if (stored->row_count > 0 && stored->column_count > 0)
@@ -144,7 +165,10 @@ static void read_file(model_array *array, table_format format) {
         read_hdf5(array);
         return;
     }
-    array->file = source_open(array->given);
+    array->file = source_begin(array->given);
+    if (source_is_array(&array->file) && leaves_npy_on_disk(array))
+        return;
+    source_fill_all(&array->file);
     if (source_is_array(&array->file)) {
         adopt_array(array, npy_read(&array->file));
         return; /* the view may point into the file */
@@ -173,6 +197,9 @@ void model_array_free(model_array *array) {
     sparse_free(&array->sparse);
     source_close(&array->file);
     free(array->converted);
+    if (array->on_disk)
+        array->on_disk->close(array->on_disk);
+    spool_close(&array->copies);
     name_index_free(&array->rows_by_name);
 }
 
@@ -182,8 +209,28 @@ bool is_per_problem(const model_array *array) {
            view->shape[0] > 1 && (view->rank > 2 || view->shape[1] > 1);
 }
 
+emfit_array model_array_part(const model_array *array, size_t first, size_t count) {
+    emfit_array part = array->view;
+    const size_t each = array_count(&part, 1) * array_element_bytes(&part);
+    array_source *stored = array->on_disk;
+    const size_t rows = stored && stored->rank == 3 ? (size_t)part.shape[1] : 1;
+    part.shape[0] = (int64_t)count;
+    part.data = allocate_zeros(count, each);
+    if (stored)
+        stored->read_rows(stored, first * rows, count * rows, part.data);
+    else
+        array_pack(array_slice(array->view, first, count), part.data);
+    return emfit_dense(part.data, (emfit_type)part.type, part.rank, part.shape);
+}
+
 emfit_error model_array_bind(const model_array *array, emfit_plan *plan) {
     const sparse_matrix *matrix = &array->sparse;
+    if (is_per_problem(array)) {
+        emfit_array none = array->view;
+        none.data = lasting_zeros(1, array_element_bytes(&none));
+        none.shape[0] = 0;
+        return emfit_plan_input(plan, array->info->name, &none);
+    }
     if (!matrix->values) {
         /* An array for a single problem serves any number of them. */
         const emfit_array *view = &array->view;

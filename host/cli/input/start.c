@@ -11,6 +11,7 @@ typedef struct {
     const parameter_file *file;
     int64_t *places; /* of each parameter, among the file's columns */
     start_table starts;
+    text_buffer row_id, problem_id;
 } start_matcher;
 
 static void lay_out_row(start_matcher *matcher) {
@@ -41,17 +42,40 @@ static void keep_row(start_table *starts, const double *row) {
     spool_append(&starts->rows, row, starts->width * sizeof *row);
 }
 
+/* A table keeps no spaces around an id, though a file's name may have them. */
+static const char *bare(const char *id, text_buffer *room) {
+    id += strspn(id, " \t");
+    size_t length = strlen(id);
+    while (length > 0 && (id[length - 1] == ' ' || id[length - 1] == '\t'))
+        length--;
+    if (!id[length])
+        return id;
+    room->text = reserve(room->text, &room->capacity, length + 1, 1);
+    *(char *)mempcpy(room->text, id, length) = '\0';
+    return room->text;
+}
+
+static const char *id_of_row(start_matcher *matcher) {
+    return bare(parameter_id(matcher->file), &matcher->row_id);
+}
+
+static const char *next_id(start_matcher *matcher, id_walk *walk) {
+    const char *id = id_walk_next(walk);
+    return id ? bare(id, &matcher->problem_id) : NULL;
+}
+
 /* With --rows, ids may repeat. They still match in a result of the same batch. */
-static bool is_next_row(const parameter_file *file, const input_facts *facts, const char *id) {
+static bool is_next_row(start_matcher *matcher, const input_facts *facts, const char *id) {
+    const parameter_file *file = matcher->file;
     return file->row_count == facts->problem_count && parameter_file_next(file) &&
-           strcmp(id, parameter_id(file)) == 0;
+           strcmp(id, id_of_row(matcher)) == 0;
 }
 
 static bool match_in_order(start_matcher *matcher, reader *input) {
     double *row = allocate_zeros(matcher->starts.width, sizeof *row);
     id_walk walk = id_walk_begin(input);
     const char *id = NULL;
-    while ((id = id_walk_next(&walk)) && is_next_row(matcher->file, reader_facts(input), id)) {
+    while ((id = next_id(matcher, &walk)) && is_next_row(matcher, reader_facts(input), id)) {
         read_row(matcher, row);
         keep_row(&matcher->starts, row);
     }
@@ -71,15 +95,15 @@ static void match_by_id(start_matcher *matcher, reader *input) {
     name_index rows_by_id = {0};
     parameter_file_rewind(file);
     for (size_t row = 0; row < file->row_count && parameter_file_next(file); row++) {
-        name_index_add(&rows_by_id, parameter_id(file), row);
+        name_index_add(&rows_by_id, id_of_row(matcher), row);
         read_row(matcher, rows + row * width);
     }
     parameter_file_rewind(file);
     id_walk walk = id_walk_begin(input);
     const char *id = NULL;
-    for (int64_t problem = 0; (id = id_walk_next(&walk)); problem++) {
+    for (int64_t problem = 0; (id = next_id(matcher, &walk)); problem++) {
         const int64_t row =
-            is_next_row(file, facts, id) ? problem : name_index_find(&rows_by_id, id);
+            is_next_row(matcher, facts, id) ? problem : name_index_find(&rows_by_id, id);
         if (row < 0)
             fail(EXIT_USAGE, "%s: %s has %s with the id '%s'%s", file->flag, file->name,
                  row == NAME_ABSENT ? "no row" : "several rows", excerpt(id),
@@ -95,10 +119,9 @@ static void match_by_id(start_matcher *matcher, reader *input) {
 
 start_table match_starts(const invocation *run, const parameter_set *set,
                          const parameter_file *file, reader *input) {
-    start_matcher matcher = {set,
-                             file,
-                             match_columns(run, set, file),
-                             {.is_shared = file->row_count == 1, .is_of_choice = file->is_choice}};
+    start_matcher matcher = {
+        set, file, match_columns(run, set, file),
+        .starts = {.is_shared = file->row_count == 1, .is_of_choice = file->is_choice}};
     lay_out_row(&matcher);
     parameter_file_rewind(file);
     if (matcher.starts.is_shared) {
@@ -115,6 +138,8 @@ start_table match_starts(const invocation *run, const parameter_set *set,
         match_by_id(&matcher, input);
     }
     free(matcher.places);
+    free(matcher.row_id.text);
+    free(matcher.problem_id.text);
     return matcher.starts;
 }
 

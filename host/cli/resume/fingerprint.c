@@ -15,21 +15,6 @@ uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes, size, seed);
 }
 
-static bool is_dense(const emfit_array *array) {
-    for (int axis = 0; axis < array->rank; axis++)
-        if (array->shape[axis] != 1 && (size_t)array->strides[axis] != array_count(array, axis + 1))
-            return false;
-    return true;
-}
-
-uint64_t hash_array(emfit_array array, uint64_t seed) {
-    if (is_dense(&array))
-        return hash_bytes(array.data, array_count(&array, 0) * array_element_bytes(&array), seed);
-    for (size_t i = 0; i < (size_t)array.shape[0]; i++)
-        seed = hash_array(array_without_first_axis(array_slice(array, i, 1)), seed);
-    return seed;
-}
-
 const char *file_fingerprint(const char *path, size_t most_bytes) {
     struct stat file;
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))

@@ -3,11 +3,10 @@
 #ifndef EMFIT_CLI_FINGERPRINT_H
 #define EMFIT_CLI_FINGERPRINT_H
 
-#include "array.h"
+#include "support.h"
 
 /* XXH3, of 64 bits. To go on from earlier bytes, give their hash as the seed. */
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
-uint64_t hash_array(emfit_array array, uint64_t seed);
 /* A regular file's size and a hash: of all of it if it has at most `most_bytes`, and else of that
  * many, evenly spread. NULL for anything else, such as a pipe. */
 const char *file_fingerprint(const char *path, size_t most_bytes);

@@ -4,6 +4,7 @@
 #include "fingerprint.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* To read more would delay the start of a large job. A fit also checks each problem that it takes
@@ -36,6 +37,13 @@ static const char *option_text(const invocation *run, size_t index) {
     return is_output || (array && array->is_file) ? "a file" : value;
 }
 
+static uint64_t hash_elements(emfit_array view) {
+    char *packed = allocate_zeros(array_count(&view, 0), array_element_bytes(&view));
+    const uint64_t hash = hash_bytes(packed, (size_t)(array_pack(view, packed) - packed), 0);
+    free(packed);
+    return hash;
+}
+
 /* One that came through a pipe is known only by what was read. */
 static const char *array_fingerprint(const model_array *array) {
     const char *print = file_fingerprint(file_of_operand(array->given),
@@ -43,7 +51,7 @@ static const char *array_fingerprint(const model_array *array) {
     if (print)
         return print;
     const sparse_matrix *sparse = &array->sparse;
-    uint64_t hash = array->view.data ? hash_array(array->view, 0) : 0;
+    uint64_t hash = array->view.data ? hash_elements(array->view) : 0;
     hash = hash_bytes(sparse->rows, sparse->count * sizeof *sparse->rows, hash);
     hash = hash_bytes(sparse->columns, sparse->count * sizeof *sparse->columns, hash);
     hash = hash_bytes(sparse->values, sparse->count * sizeof(double) << sparse->is_complex, hash);

@@ -11,12 +11,21 @@ bool portion_read(const fit_job *job, chunk_limits most, portion *problems) {
     if (!reader_next(job->input, most, &problems->data))
         return false;
     problems->starts = read_starts(&job->starts, problems->data.first, problems->data.count);
+    problems->array_count = job->run->array_count;
+    problems->arrays = allocate_zeros(problems->array_count, sizeof *problems->arrays);
+    for (size_t i = 0; i < problems->array_count; i++)
+        if (is_per_problem(&job->run->arrays[i]))
+            problems->arrays[i] =
+                model_array_part(&job->run->arrays[i], problems->data.first, problems->data.count);
     return true;
 }
 
 void portion_free(portion *problems) {
     chunk_free(&problems->data);
     free(problems->starts);
+    for (size_t i = 0; i < problems->array_count; i++)
+        free(problems->arrays[i].data);
+    free(problems->arrays);
     free(problems->hashes);
 }
 
@@ -51,11 +60,11 @@ static void bind_starts(const fit_job *job, const portion *problems, size_t firs
 void portion_bind(const fit_job *job, const portion *problems, size_t first, size_t count) {
     const invocation *run = job->run;
     check(run, chunk_bind(&problems->data, run->plan, first, count));
-    for (const model_array *array = run->arrays; array < run->arrays + run->array_count; array++) {
-        if (!is_per_problem(array))
+    for (size_t i = 0; i < problems->array_count; i++) {
+        if (!problems->arrays[i].data)
             continue;
-        const emfit_array part = array_slice(array->view, problems->data.first + first, count);
-        check(run, emfit_plan_input(run->plan, array->info->name, &part));
+        const emfit_array part = array_slice(problems->arrays[i], first, count);
+        check(run, emfit_plan_input(run->plan, run->arrays[i].info->name, &part));
     }
     bind_starts(job, problems, first, count);
 }
@@ -68,7 +77,6 @@ static uint64_t hash_rows(const chunk *data, size_t problem, const void *rows, s
 
 /* Checkpoints store these, so they must never change. */
 static uint64_t hash_problem(const fit_job *job, const portion *problems, size_t problem) {
-    const invocation *run = job->run;
     const chunk *data = &problems->data;
     const size_t position = data->first + problem;
     uint64_t hash = hash_rows(data, problem, data->values, value_bytes(job->facts), position);
@@ -81,9 +89,12 @@ static uint64_t hash_problem(const fit_job *job, const portion *problems, size_t
     if (problems->starts)
         hash = hash_bytes(problems->starts + problem * start_stride(&job->starts),
                           job->starts.width * sizeof(double), hash);
-    for (const model_array *array = run->arrays; array < run->arrays + run->array_count; array++)
-        if (is_per_problem(array))
-            hash = hash_array(array_slice(array->view, position, 1), hash);
+    for (size_t i = 0; i < problems->array_count; i++) {
+        const emfit_array *array = &problems->arrays[i];
+        if (array->data)
+            hash = hash_bytes(array_slice(*array, problem, 1).data,
+                              array_count(array, 1) * array_element_bytes(array), hash);
+    }
     return hash;
 }
 

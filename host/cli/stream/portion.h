@@ -7,6 +7,8 @@
 typedef struct {
     chunk data;
     double *starts;
+    emfit_array *arrays; /* for each of the run's; one that is shared has no data */
+    size_t array_count;
     uint64_t *hashes; /* NULL until portion_hash */
     int64_t unit;     /* the unit of work that ends with it, or -1 */
 } portion;
