@@ -22,6 +22,7 @@ typedef struct {
     const int64_t *offsets; /* on the host; NULL unless the batch is ragged */
     batch_array arrays[ARRAY_COUNT];
     double flops_per_point;
+    int least_cpu_slice;
     double further_fits; /* that will follow for each problem, on the device that is chosen */
     bool lane_per_problem;
     shared_parts parts; /* in host memory */

@@ -1,6 +1,7 @@
 /* Runs a batch on threads, in rounds between which the caller hears of its progress. */
 #include "host/backends/cpu.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -132,7 +133,8 @@ emfit_error emfit_cpu_run(fit_batch *batch, int set, cpu_workspace *workspace) {
     const int most_slices = 512;
     const cpu_kernels *kernels = emfit_cpu_at(set)->kernels[batch->model][batch->precision];
     const double points_per_task = flops_per_task / batch->flops_per_point;
-    batch->job.slicing = emfit_slicing(batch, kernels->tiles, points_per_task, most_slices);
+    batch->job.slicing = emfit_slicing(batch, kernels->tiles,
+                                       fmax(points_per_task, batch->least_cpu_slice), most_slices);
     batch->job.budget = (int64_t)points_per_task;
 
     int64_t done = 0;

@@ -175,6 +175,7 @@ static emfit_error make_batch(emfit_plan *plan, int64_t first_problem, bool pred
     job->measures_rate = batch->arrays[ARRAY_CONVERGENCE_RATE].view.data;
     job->layout = lay_out_slot(job, &sizes, batch->precision);
     batch->flops_per_point = sizes.flops_per_point;
+    batch->least_cpu_slice = sizes.least_cpu_slice;
     batch->lane_per_problem = sizes.lane_per_problem;
     return EMFIT_OK;
 }

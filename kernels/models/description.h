@@ -19,6 +19,7 @@ typedef struct {
     int hole_columns;          /* for each slice, if it can have holes: see holes.h */
     double hole_room;          /* doubles of the model's own there */
     double flops_per_point;    /* in one pass, roughly */
+    int least_cpu_slice;       /* rows, where each slice has a cost of its own to repay */
     bool lane_per_problem;     /* so a whole warp has work only from 32 problems */
     bool has_score;            /* its standard errors come from information.h */
     const char *why_no_errors; /* or NULL if it has them */

@@ -25,6 +25,17 @@ TEST_P(HmmUpdates, OneToEightStatesAndTheMost) {
         EXPECT_TRUE(follows_baum_welch(hmm_problem(GaussianEmission, {Tied, k, 1, 200}), 2)) << k;
 }
 
+// The CPU's runs are then long enough to forget their first state, at once or hardly ever.
+TEST_P(HmmUpdates, ManyStatesOverLongRuns) {
+    for (const Emission emission : all_emissions)
+        for (const auto generate : {overlapping, separated}) {
+            HmmProblem problem = hmm_problem(emission, {Diag, 6, 2, sized(9000, 90)}, 1, generate);
+            if (emission == PoissonEmission)
+                problem.rows.labels = labels_for(sized(9000, 90), {70, 1, 2500});
+            EXPECT_TRUE(follows_baum_welch(problem, 2)) << emission;
+        }
+}
+
 TEST_P(HmmUpdates, LengthsFromOneToPastATile) {
     const HmmProblem whole = hmm_problem(PoissonEmission, {Full, 2, 1, 520});
     for (const int n : {1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 31, 32, 33, 127, 128, 129, 256, 257, 513}) {

@@ -37,6 +37,8 @@ static model_sizes measure(model_shape shape, const fit_settings *settings) {
     sizes.data_columns = hmm_data_columns(shape);
     sizes.slice_reals = most_lanes * (RUN_MATRIX * states + chain);
     sizes.flops_per_point += 2.0 * chain * (states + 4);
+    /* Each run begins at the cube of the states, until transfer.h can factor its matrix. */
+    sizes.least_cpu_slice = states > FEW_STATES ? 2048 : 0;
     return sizes;
 }
 

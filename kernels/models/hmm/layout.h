@@ -12,6 +12,9 @@ enum { HMM_INITIAL, HMM_TRANSITION, HMM_FIRST_PART };
  * size. */
 enum { RUN_ENTERING, RUN_LEAVING, RUN_FORWARD, RUN_BACKWARD, RUN_SPARE, RUN_MATRIX };
 
+/* Up to this many, the CPU has sweeps for each number of states. */
+enum { FEW_STATES = 4 };
+
 SHARED_FUNCTION int hmm_hidden_parts(model_shape shape) {
     return shape.emission == EMISSION_GMM ? 0 : 1;
 }

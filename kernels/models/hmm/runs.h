@@ -4,10 +4,10 @@
  *   entering  the states' probabilities just before it, given the rows so far
  *   leaving   the likelihood of all later rows, given its last state, up to a factor
  *
- * So each lane first multiplies out its run's transfer matrix, and join.h finds the vectors from
- * those. Padding comes only after a problem's last row. It has density 1 in every state, which
- * leaves the likelihood as it is. So has a gap, a row with no values: both have the weight 0, but
- * the moves into a gap count. */
+ * So each lane first multiplies out its run's transfer matrix (transfer.h), and join.h finds the
+ * vectors from those. Padding comes only after a problem's last row. It has density 1 in every
+ * state, which leaves the likelihood as it is. So has a gap, a row with no values: both have the
+ * weight 0, but the moves into a gap count. */
 #ifndef EMFIT_HMM_RUNS_H
 #define EMFIT_HMM_RUNS_H
 
@@ -138,20 +138,6 @@ TEAM_INLINE void fill_matrix(run_set runs, real diagonal) {
         ROLLED_FOR (j, runs.states)
             lanes_store(run_vector(runs, RUN_MATRIX + i) + j * TEAM_LANES,
                         lanes_of(i == j ? diagonal : 0));
-    }
-}
-
-/* Multiplies the transfer matrices by a tile's rows, from their log-densities. Adds the logarithm
- * of all that was divided out to `loglik`. */
-TEAM_INLINE void transfer_tile(run_set runs, const data_tile *tile, lanes *loglik) {
-    *loglik += scale_densities(runs, tile);
-    LANES_FOR (i, tile->count) {
-        const run_row row = row_of_runs(runs, tile, i);
-        lanes total = lanes_of(0);
-        MATRIX_ROWS_FOR (from, runs.states)
-            total += step_forward(runs, &row, run_vector(runs, RUN_MATRIX + from));
-        if (keep_in_range(run_vector(runs, RUN_MATRIX), runs.states * runs.states, total))
-            *loglik += lanes_log(total);
     }
 }
 

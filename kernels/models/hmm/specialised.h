@@ -3,10 +3,9 @@
 #ifndef EMFIT_HMM_SPECIALISED_H
 #define EMFIT_HMM_SPECIALISED_H
 
-#include "kernels/models/hmm/runs.h"
+#include "kernels/models/hmm/transfer.h"
 
 enum { SWEEP_TRANSFER, SWEEP_FILTER, SWEEP_SMOOTH };
-enum { MOST_SPECIALISED = 4 };
 
 TEAM_INLINE void sweep_any(const fit_slot *slot, run_set runs, int sweep, const data_tile *tile,
                            lanes *loglik) {
@@ -31,7 +30,7 @@ TEAM_INLINE void copy_vectors(run_set to, run_set from, int states) {
 /* Works on a copy of the vectors, which the compiler can keep in registers. */
 TEAM_INLINE void sweep_few(const fit_slot *slot, run_set runs, int sweep, const data_tile *tile,
                            lanes *loglik, int states) {
-    lanes memory[(RUN_MATRIX + MOST_SPECIALISED + 1) * MOST_SPECIALISED];
+    lanes memory[(RUN_MATRIX + FEW_STATES + 1) * FEW_STATES];
     const run_set copy = {states, 1, runs.chain, (real *)memory};
     copy_vectors(copy, runs, states);
     sweep_any(slot, copy, sweep, tile, loglik);
@@ -46,8 +45,8 @@ TEAM_INLINE void sweep_tile(const fit_slot *slot, run_set runs, int sweep, const
         sweep_few(slot, runs, sweep, tile, loglik, 2);
     else if (states == 3)
         sweep_few(slot, runs, sweep, tile, loglik, 3);
-    else if (states == MOST_SPECIALISED)
-        sweep_few(slot, runs, sweep, tile, loglik, MOST_SPECIALISED);
+    else if (states == FEW_STATES)
+        sweep_few(slot, runs, sweep, tile, loglik, FEW_STATES);
     else
         sweep_any(slot, runs, sweep, tile, loglik);
 }
