@@ -77,7 +77,8 @@ add_library(emfit_host OBJECT
   host/analysis/bootstrap_ratio.c host/analysis/bootstrap_rounds.c
   host/analysis/matching.c host/analysis/points.c host/analysis/replicates.c
   host/analysis/best_split.c host/analysis/rate.c host/analysis/spectra.c
-  host/analysis/study.c host/analysis/summary.c
+  host/analysis/study.c host/analysis/summary.c host/analysis/adding.c host/analysis/batches.c
+  host/analysis/replicate_rows.c host/analysis/study_tally.c host/analysis/tally_state.c
   host/analysis/sweep.c host/analysis/table.c host/analysis/tally.c
   host/backends/batch.c host/backends/cpu.c host/backends/instruction_sets.c host/backends/slots.c
   host/backends/cpu_panels.c host/backends/panels.c host/backends/staging.c)

@@ -263,6 +263,47 @@ typedef int (*emfit_row_sink)(void *user, const emfit_table *rows);
 EMFIT_API emfit_error emfit_study(emfit_plan *plan, emfit_row_sink sink, void *user,
                                   const emfit_table **summary);
 
+/* ---- A study in parts ----
+ * Any process fits any run of replicates into plain numbers, and a tally adds those up in order.
+ * The rows and the summary are emfit_study's, however the study is cut. See docs/cluster.md. */
+
+typedef struct {
+    int64_t replicates; /* the most of any point */
+    int64_t numbers;    /* for each replicate */
+    int64_t least_part; /* fewer replicates than this leave some of the device idle */
+} emfit_study_size;
+
+/* Checks the study, and chooses the device that emfit_plan_device then names. */
+EMFIT_API emfit_error emfit_study_measure(emfit_plan *plan, emfit_study_size *size);
+/* Draws `count` replicates, fits them at every point, and writes their numbers, one replicate after
+ * another. Progress counts the whole study, as if the earlier replicates were done. */
+EMFIT_API emfit_error emfit_study_part(emfit_plan *plan, int64_t first_replicate, int64_t count,
+                                       double *numbers);
+
+typedef struct emfit_tally emfit_tally;
+
+/* An empty tally for the plan's study. It no longer needs the plan, and belongs to `context`, which
+ * need not be the plan's: so one thread can add while another fits. */
+EMFIT_API emfit_error emfit_tally_create(emfit_context *context, emfit_plan *plan,
+                                         emfit_tally **tally);
+/* NULL is allowed. */
+EMFIT_API void emfit_tally_destroy(emfit_tally *tally);
+/* The replicates that it holds, which is the index of the next. */
+EMFIT_API int64_t emfit_tally_count(const emfit_tally *tally);
+
+/* After an error in one of these, the tally is as it was. Tables and numbers that they give last
+ * until the next of these calls, or the tally's end. */
+
+/* Adds the next `count` replicates. `rows` may be NULL. */
+EMFIT_API emfit_error emfit_tally_add(emfit_tally *tally, int64_t count, const double *numbers,
+                                      const emfit_table **rows);
+/* Of the replicates so far. */
+EMFIT_API emfit_error emfit_tally_summary(emfit_tally *tally, const emfit_table **summary);
+/* The tally as `*length` numbers, which do not grow with the replicates. This and every later
+ * version restores them, into a tally of a plan with the same options. */
+EMFIT_API emfit_error emfit_tally_save(emfit_tally *tally, const double **state, int64_t *length);
+EMFIT_API emfit_error emfit_tally_restore(emfit_tally *tally, const double *state, int64_t length);
+
 /* ---- Rates of convergence ---- */
 
 /* For a plan of the model `linear` with a shared `design`, predicts how fast each algorithm

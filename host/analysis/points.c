@@ -155,7 +155,7 @@ static emfit_error describe_choices(study_state *study, study_point *point) {
 /* The bound is for a fit of the truth's own model, in which the held parameters are known. */
 static emfit_error find_bounds(emfit_plan *worker, study_point *point) {
     const resolved_plan *fit = &worker->resolved, *truth = &worker->truth->resolved;
-    if (!worker->model->bound_variances || fit->parameter_count != truth->parameter_count ||
+    if (fit->parameter_count != truth->parameter_count ||
         fit->shape.components != truth->shape.components)
         return EMFIT_OK;
     model_setup setup = emfit_setup_begin(worker->truth);
@@ -176,14 +176,27 @@ static emfit_error find_bounds(emfit_plan *worker, study_point *point) {
 }
 
 static emfit_error measure_gpu_room(study_state *study, study_point *point) {
-    if (point->device.kind != DEVICE_CUDA)
-        return EMFIT_OK;
     RETURN_IF_ERROR(emfit_cuda_room(study->context, point->device.index, 0, &point->gpu_room));
     const size_t bytes = emfit_replicate_bytes(point);
     if (bytes >= point->gpu_room)
         return FAIL(study->context, EMFIT_ERROR_MEMORY,
                     "a replicate needs over %zu MiB of device memory, and %zu MiB are at hand",
                     bytes >> 20, point->gpu_room >> 20);
+    return EMFIT_OK;
+}
+
+/* `auto` chooses once, so that the points are compared on one device. It gives up a GPU that cannot
+ * start, or cannot hold a replicate. */
+static emfit_error settle_device(study_state *study, study_point *point) {
+    const bool is_swept = emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE);
+    if (point->index > 0 && !is_swept)
+        point->device = study->points[0].device;
+    const emfit_error error =
+        point->device.kind == DEVICE_CUDA ? measure_gpu_room(study, point) : EMFIT_OK;
+    if (!error || study->context->device.kind != DEVICE_AUTO)
+        return error;
+    for (study_point *each = is_swept ? point : study->points; each <= point; each++)
+        each->device = (device_choice){DEVICE_CPU, 0};
     return EMFIT_OK;
 }
 
@@ -196,6 +209,8 @@ static emfit_error describe_point(study_state *study, int index) {
         .data_key = emfit_sweep_first_alike(&study->sweep, index, leaves_data_alone),
         .baseline_key = emfit_sweep_first_alike(&study->sweep, index, chooses_algorithm),
         .replicates = (int64_t)number[OPTION_REPLICATES],
+        .first_number = study->numbers,
+        .max_iter = (int)number[OPTION_MAX_ITER],
         .samples = (int)study->worker->truth->resolved.rows,
         .features = study->worker->truth->resolved.shape.features,
         .seed = (uint64_t)number[OPTION_SEED],
@@ -219,20 +234,14 @@ static emfit_error describe_point(study_state *study, int index) {
     /* More would change no choice, and their rows might not be counted in 64 bits. */
     const int64_t problems = min_int64(point->replicates * study->sweep.points, INT32_MAX);
     RETURN_IF_ERROR(emfit_plan_choose_device(study->worker, problems, &point->device));
-    /* `auto` chooses once, so that the points are compared on one device. */
-    if (index > 0 && !emfit_sweep_value(&study->sweep, 0, OPTION_DEVICE))
-        point->device = study->points[0].device;
-    RETURN_IF_ERROR(measure_gpu_room(study, point));
+    RETURN_IF_ERROR(settle_device(study, point));
     if (study->worker->resolved.candidate_count > 1)
         return describe_choices(study, point);
     RETURN_IF_ERROR(describe_parameters(study, point));
-    return find_bounds(study->worker, point);
+    return study->has_bounds ? find_bounds(study->worker, point) : EMFIT_OK;
 }
 
-emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
-    *study = (study_state){.plan = plan, .context = emfit_context_create()};
-    if (!study->context)
-        return EMFIT_ERROR_MEMORY;
+static emfit_error describe_points(study_state *study, emfit_plan *plan) {
     emfit_context_set_stream(study->context, plan->context->stream);
     RETURN_IF_ERROR(emfit_plan_create(study->context, plan->model->info.name, &study->worker));
     RETURN_IF_ERROR(emfit_plan_name_features(
@@ -243,9 +252,42 @@ emfit_error emfit_study_begin(study_state *study, emfit_plan *plan) {
     study->points = calloc(study->sweep.points, sizeof *study->points);
     if (!study->points)
         return emfit_out_of_memory(study->context);
-    for (int point = 0; point < study->sweep.points; point++)
-        RETURN_IF_ERROR(describe_point(study, point));
+    for (int index = 0; index < study->sweep.points; index++) {
+        RETURN_IF_ERROR(describe_point(study, index));
+        const study_point *point = &study->points[index];
+        study->numbers += emfit_numbers_of_point(point);
+        study->replicates = point->replicates > study->replicates ? point->replicates : study->replicates;
+    }
+    emfit_device_name(study->points[0].device, plan->device, sizeof plan->device);
     return EMFIT_OK;
+}
+
+emfit_error emfit_study_pass_on(const study_state *study, emfit_error error) {
+    return error ? FAIL(study->plan->context, error, "%s", emfit_message(study->context)) : error;
+}
+
+emfit_error emfit_study_begin(study_state *study, emfit_plan *plan, bool tallies) {
+    *study = (study_state){.plan = plan,
+                           .context = emfit_context_create(),
+                           .has_bounds = tallies && plan->model->bound_variances,
+                           .numbers = 1};
+    if (!study->context)
+        return emfit_out_of_memory(plan->context);
+    return emfit_study_pass_on(study, describe_points(study, plan));
+}
+
+int64_t emfit_study_fits(const study_state *study, int64_t replicates) {
+    int64_t fits = 0;
+    for (int point = 0; point < study->sweep.points; point++)
+        fits += emfit_replicates_at(&study->points[point], replicates);
+    return fits;
+}
+
+void emfit_study_leave_plan(study_state *study) {
+    emfit_plan_destroy(study->worker);
+    emfit_context_destroy(study->context);
+    study->plan = study->worker = NULL;
+    study->context = NULL;
 }
 
 void emfit_study_free(study_state *study) {
@@ -260,6 +302,5 @@ void emfit_study_free(study_state *study) {
     free(study->names);
     free(study->points);
     emfit_sweep_free(&study->sweep);
-    emfit_plan_destroy(study->worker);
-    emfit_context_destroy(study->context);
+    emfit_study_leave_plan(study);
 }

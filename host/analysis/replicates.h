@@ -1,4 +1,4 @@
-/* One batch of a point's results, and their way into its tallies and the caller's rows. */
+/* One batch of a point's results, and the numbers that are kept of them. */
 #ifndef EMFIT_ANALYSIS_REPLICATES_H
 #define EMFIT_ANALYSIS_REPLICATES_H
 
@@ -30,12 +30,12 @@ typedef struct {
     double *own[RESULT_COUNT], *plain_em[RESULT_COUNT];
     double *blocks[FAMILIES][MAX_BLOCKS];
     double *chosen_k; /* in their place, at a point that chooses a model */
+    double seconds;
 } batch_results;
 
-/* Room for that many replicates' rows, with its names filled in. */
-table_builder emfit_replicate_table(const study_state *study, int64_t rows);
-/* The worker must still have the point's options. `rows` may be NULL. */
-emfit_error emfit_take_replicates(study_state *study, study_point *point,
-                                  const batch_results *results, table_builder *rows);
+/* Writes the point's among the numbers of the batch's replicates. The worker must still have the
+ * point's options. */
+emfit_error emfit_reduce_results(const study_state *study, const study_point *point,
+                                 const batch_results *results, double *numbers);
 
 #endif

@@ -53,7 +53,7 @@ typedef struct {
 } cell_list;
 
 static cell_list list_cells(const study_state *study) {
-    bool wanted[MOST_CELLS] = {true, true, true, study->plan->model->bound_variances != NULL};
+    bool wanted[MOST_CELLS] = {true, true, true, study->has_bounds};
     for (int point = 0; point < study->sweep.points; point++) {
         const int kind = study->points[point].intervals;
         for (int cell = CELL_INTERVALS; kind != INTERVALS_NONE && cell < MOST_CELLS; cell++)
@@ -91,7 +91,6 @@ static void put_estimate(double *cells, estimate found) {
 }
 
 static void fill_numbers(const study_point *point, const cell_list *cells, double *row) {
-    row[COLUMN_REPLICATES] = (double)point->replicates;
     put_estimate(row + COLUMN_ITERATIONS, emfit_histogram_mean(&point->iterations, point->seed));
     put_estimate(row + COLUMN_SAVING, emfit_pairs_saving(&point->iterations_against_em));
     put_estimate(row + COLUMN_REACH, emfit_histogram_mean(&point->reach, point->seed));
@@ -235,6 +234,7 @@ emfit_table *emfit_study_summary(const study_state *study) {
         double *row = builder.numbers + (int64_t)point * numbers;
         for (int column = 0; column < numbers; column++)
             row[column] = NAN;
+        row[COLUMN_REPLICATES] = (double)emfit_replicates_at(&study->points[point], study->tallied);
         fill_numbers(&study->points[point], &cells, row);
     }
     put_choices(study, &builder);

@@ -28,7 +28,7 @@ double emfit_moments_rmse(const moments *tally, double truth) {
     return sqrt(bias * bias + tally->squares / tally->count);
 }
 
-bool emfit_histogram_add(histogram *tally, int value) {
+bool emfit_histogram_reserve(histogram *tally, int value) {
     if (value >= tally->length) {
         const int length = value + value / 2 + 16;
         int64_t *counts = realloc(tally->counts, length * sizeof *counts);
@@ -37,7 +37,6 @@ bool emfit_histogram_add(histogram *tally, int value) {
         memset(counts + tally->length, 0, (length - tally->length) * sizeof *counts);
         *tally = (histogram){counts, length};
     }
-    tally->counts[value]++;
     return true;
 }
 

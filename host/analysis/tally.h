@@ -26,8 +26,8 @@ typedef struct {
     int length;
 } histogram;
 
-/* False when memory runs out. */
-bool emfit_histogram_add(histogram *tally, int value);
+/* Makes room to count the value. False when memory runs out. */
+bool emfit_histogram_reserve(histogram *tally, int value);
 /* The interval is a percentile bootstrap's. */
 estimate emfit_histogram_mean(const histogram *tally, uint64_t seed);
 
