@@ -18,7 +18,7 @@ set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 file(MAKE_DIRECTORY ${modules})
 add_library(emfit_fortran_module STATIC ${CMAKE_CURRENT_BINARY_DIR}/constants.f90
   arrays.f90 catalogue.f90 contexts.f90 emfit.f90 interfaces.f90 plans.f90 tables.f90 texts.f90
-  view.c)
+  tallies.f90 view.c)
 set_target_properties(emfit_fortran_module PROPERTIES
   OUTPUT_NAME emfit_fortran EXPORT_NAME fortran_module Fortran_MODULE_DIRECTORY ${modules})
 target_include_directories(emfit_fortran_module SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding)

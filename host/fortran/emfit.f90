@@ -7,6 +7,7 @@ module emfit
     use emfit_interfaces, only: emfit_array
     use emfit_plans
     use emfit_tables, only: emfit_table
+    use emfit_tallies
     use emfit_texts, only: emfit_text
     implicit none
 end module

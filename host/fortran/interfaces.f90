@@ -17,6 +17,10 @@ module emfit_interfaces
         type(c_ptr) :: names, texts, numbers
     end type
 
+    type, bind(c) :: c_study_size
+        integer(c_int64_t) :: replicates, numbers, least_part
+    end type
+
     type, bind(c) :: c_column
         type(c_ptr) :: name, block
         integer(c_int64_t) :: offset, mirror
@@ -159,6 +163,58 @@ module emfit_interfaces
             type(c_funptr), value :: sink
             type(c_ptr), value :: user
             type(c_ptr), intent(inout) :: summary
+        end function
+        integer(c_int) function c_study_measure(plan, size) bind(c, name="emfit_study_measure")
+            import
+            type(c_ptr), value :: plan
+            type(c_study_size), intent(inout) :: size
+        end function
+        integer(c_int) function c_study_part(plan, first_replicate, count, numbers) &
+                bind(c, name="emfit_study_part")
+            import
+            type(c_ptr), value :: plan
+            integer(c_int64_t), value :: first_replicate, count
+            real(c_double), intent(out) :: numbers(*)
+        end function
+        integer(c_int) function c_tally_create(context, plan, tally) &
+                bind(c, name="emfit_tally_create")
+            import
+            type(c_ptr), value :: context, plan
+            type(c_ptr), intent(inout) :: tally
+        end function
+        subroutine c_tally_destroy(tally) bind(c, name="emfit_tally_destroy")
+            import
+            type(c_ptr), value :: tally
+        end subroutine
+        integer(c_int64_t) function c_tally_count(tally) bind(c, name="emfit_tally_count")
+            import
+            type(c_ptr), value :: tally
+        end function
+        integer(c_int) function c_tally_add(tally, count, numbers, rows) &
+                bind(c, name="emfit_tally_add")
+            import
+            type(c_ptr), value :: tally
+            integer(c_int64_t), value :: count
+            real(c_double), intent(in) :: numbers(*)
+            type(c_ptr), intent(inout), optional :: rows
+        end function
+        integer(c_int) function c_tally_summary(tally, summary) bind(c, name="emfit_tally_summary")
+            import
+            type(c_ptr), value :: tally
+            type(c_ptr), intent(inout) :: summary
+        end function
+        integer(c_int) function c_tally_save(tally, state, length) bind(c, name="emfit_tally_save")
+            import
+            type(c_ptr), value :: tally
+            type(c_ptr), intent(inout) :: state
+            integer(c_int64_t), intent(inout) :: length
+        end function
+        integer(c_int) function c_tally_restore(tally, state, length) &
+                bind(c, name="emfit_tally_restore")
+            import
+            type(c_ptr), value :: tally
+            real(c_double), intent(in) :: state(*)
+            integer(c_int64_t), value :: length
         end function
         integer(c_int) function c_rate(plan, rates) bind(c, name="emfit_rate")
             import

@@ -16,7 +16,7 @@ module emfit_plans
         type(emfit_context), private :: context
     contains
         procedure :: create, destroy, set, get, name_features, input, output
-        procedure :: fit, predict, simulate, study, rate
+        procedure :: fit, predict, simulate, study, study_measure, study_part, rate
         procedure :: describe, columns, choose_device, device, model, reason
     end type
 
@@ -215,6 +215,35 @@ contains
         call copy_table(address, rows)
         relay_rows = merge(1, 0, holder%sink(rows))
     end function
+
+    subroutine study_measure(plan, replicates, numbers, least_part, stat)
+        class(emfit_plan), intent(in) :: plan
+        integer(c_int64_t), intent(out) :: replicates
+        integer(c_int64_t), intent(out), optional :: numbers, least_part
+        integer, intent(out), optional :: stat
+        type(c_study_size) :: measured
+
+        measured = c_study_size(0, 0, 0)
+        call report(plan%context, c_study_measure(plan%handle, measured), stat)
+        replicates = measured%replicates
+        if (present(numbers)) numbers = measured%numbers
+        if (present(least_part)) least_part = measured%least_part
+    end subroutine
+
+    ! Gives a column of numbers for each replicate.
+    subroutine study_part(plan, first_replicate, count, numbers, stat)
+        class(emfit_plan), intent(in) :: plan
+        integer(c_int64_t), intent(in) :: first_replicate, count
+        real(c_double), allocatable, intent(out) :: numbers(:, :)
+        integer, intent(out), optional :: stat
+        type(c_study_size) :: measured
+        integer :: code
+
+        code = c_study_measure(plan%handle, measured)
+        if (code == EMFIT_OK) allocate (numbers(measured%numbers, min(count, measured%replicates)))
+        if (code == EMFIT_OK) code = c_study_part(plan%handle, first_replicate, count, numbers)
+        call report(plan%context, code, stat)
+    end subroutine
 
     subroutine rate(plan, rates, stat)
         class(emfit_plan), intent(in) :: plan
