@@ -28,7 +28,7 @@ target_link_libraries(emfit_cli PUBLIC ${EMFIT_JANSSON_LIBRARY})
 target_include_directories(emfit_cli SYSTEM PRIVATE ${EMFIT_ZLIB_INCLUDE} ${EMFIT_XXHASH_INCLUDE})
 target_link_libraries(emfit_cli PUBLIC ${EMFIT_ZLIB_LIBRARY} ${EMFIT_XXHASH_LIBRARY})
 
-target_sources(emfit_cli PRIVATE ranks/letters.c ranks/placement.c ranks/units.c)
+target_sources(emfit_cli PRIVATE ranks/letters.c ranks/placement.c ranks/units.c study_ledger.c)
 target_link_libraries(emfit_cli PUBLIC Threads::Threads)
 
 if(EMFIT_HDF5)

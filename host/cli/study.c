@@ -1,38 +1,102 @@
+/* emfit study. A unit of work is a replicate, and each rank claims a part of them at a time. */
 #include "commands.h"
 #include "input/parameter_text.h"
 #include "output/digest.h"
 #include "output/library_table.h"
 #include "output/progress.h"
 #include "output/record.h"
-#include "output/run_outputs.h"
+#include "ranks/placement.h"
+#include "ranks/units.h"
+#include "study_ledger.h"
 #include "study_table.h"
 
-exit_code run_study(const invocation *run) {
-    const run_outputs outputs = open_outputs(run);
-    invocation_read_arrays(run);
-    load_parameter_texts(run);
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-    table_writer *saved = outputs.details ? table_writer_open(outputs.details) : NULL;
-    const emfit_table *summary = NULL;
-    progress_configure(shows_bar_beside(run, outputs.details) ? "Studying" : NULL, 0);
+/* A short part is little to lose or to wait for. But one that leaves the device idle is slow, so a
+ * part may take longer in order to fill it. */
+static const double USUAL_SECONDS = 0.1, MOST_SECONDS = 30, USUAL_BYTES = 1 << 20;
+/* Until the speed is known, a part is this much of one that fills the device. */
+static const double FIRST_SHARE = 1.0 / 64;
+
+/* `speed` is in replicates a second, or 0 at first. */
+static int64_t part_length(emfit_study_size size, double speed) {
+    const double share = ceil((double)size.replicates / this_rank()->count);
+    const double filling = fmin((double)size.least_part, share);
+    const double usual = fmin(speed * USUAL_SECONDS, USUAL_BYTES / sizeof(double) / (double)size.numbers);
+    const double least = fmax(fmin(filling, speed * MOST_SECONDS), FIRST_SHARE * (double)size.least_part);
+    return (int64_t)ceil(fmin(fmax(usual, least), share));
+}
+
+static void fit_parts(const invocation *run) {
+    emfit_study_size size;
+    check(run, emfit_study_measure(run->plan, &size));
+    emfit_error error = EMFIT_OK;
     progress_begin(run->context, 0);
-    const emfit_error error =
-        emfit_study(run->plan, saved ? write_table_rows : NULL, saved, &summary);
+    for (double speed = 0; !error;) {
+        const int64_t length = part_length(size, speed), first = units_claim(length);
+        if (first >= size.replicates)
+            break;
+        const int64_t count = length < size.replicates - first ? length : size.replicates - first;
+        const size_t total = (size_t)(count * size.numbers);
+        double *numbers = allocate_zeros(total, sizeof *numbers);
+        const double began = seconds_now();
+        error = emfit_study_part(run->plan, first, count, numbers);
+        speed = (double)count / (seconds_now() - began);
+        if (error)
+            free(numbers);
+        else
+            units_submit(first, numbers, total * sizeof *numbers);
+    }
     progress_end();
     check(run, error);
-    if (saved)
-        table_writer_finish(saved);
-    write_whole_table(outputs.results, summary);
+}
 
-    const int64_t fits = sum_of_column(summary, "replicates");
+static emfit_table without_seconds(emfit_table summary) {
+    const size_t columns = (size_t)summary.number_columns, cells = (size_t)summary.rows * columns;
+    double *numbers = memcpy(lasting_zeros(cells, sizeof(double)), summary.numbers, cells * sizeof(double));
+    for (size_t cell = (size_t)number_column(&summary, "seconds"); cell < cells; cell += columns)
+        numbers[cell] = NAN;
+    summary.numbers = numbers;
+    return summary;
+}
+
+static exit_code report(const invocation *run, const run_outputs *outputs, study_ledger *ledger) {
+    emfit_table summary = *ledger_summary(ledger);
+    if (run->given.own[OPTION_NO_SECONDS])
+        summary = without_seconds(summary);
+    write_whole_table(outputs->results, &summary);
+
+    const int64_t fits = sum_of_column(&summary, "replicates");
     const run_facts facts = {describe_plan(run), emfit_plan_device(run->plan), .problems = fits};
-    if (outputs.record)
-        write_record(outputs.record, run, facts);
+    if (outputs->record)
+        write_record(outputs->record, run, facts);
     output_commit_all();
+    checkpoint_finish(ledger->kept);
 
     if (!is_quiet(run)) {
-        print_digest(run, summary);
+        print_digest(run, &summary);
         output_report_all();
     }
-    return judge_fits(run, fits - sum_of_column(summary, "converged"), fits, "fit");
+    return judge_fits(run, fits - sum_of_column(&summary, "converged"), fits, "fit");
+}
+
+exit_code run_study(const invocation *run) {
+    require_shareable_inputs(run);
+    const run_outputs outputs = is_first_rank() ? open_outputs(run) : (run_outputs){0};
+    invocation_read_arrays(run);
+    load_parameter_texts(run);
+    require_same_inputs(run);
+
+    study_ledger ledger = outputs.results ? ledger_open(run, &outputs) : (study_ledger){0};
+    use_job_device(run, ledger.kept ? checkpoint_device(ledger.kept) : NULL);
+    progress_configure(shows_bar_beside(run, outputs.details) ? "Studying" : NULL, 0);
+    units_begin(emfit_tally_count(ledger.tally), ledger_add, &ledger);
+    fit_parts(run);
+    units_end();
+
+    const exit_code code = outputs.results ? report(run, &outputs, &ledger) : EXIT_RAN;
+    ledger_close(&ledger);
+    return code;
 }

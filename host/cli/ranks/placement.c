@@ -1,9 +1,33 @@
 #include "placement.h"
 
 #include "letters.h"
+#include "resume/fingerprint.h"
+#include "resume/identity.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+void require_shareable_inputs(const invocation *run) {
+    const name_list inputs = invocation_inputs(run);
+    for (size_t i = 0; this_rank()->count > 1 && i < inputs.count; i++) {
+        struct stat file;
+        const bool is_stdin = strcmp(inputs.items[i], "-") == 0;
+        if (is_stdin || (stat(inputs.items[i], &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
+            fail(EXIT_USAGE, "every rank reads %s, so it must be a file; save it to one first",
+                 is_stdin ? "standard input" : inputs.items[i]);
+    }
+}
+
+void require_same_inputs(const invocation *run) {
+    if (this_rank()->count == 1)
+        return;
+    const fact_list facts = identify_run(run, 0);
+    const int64_t hash = (int64_t)hash_bytes(facts.bytes, facts.size, 0);
+    free(facts.bytes);
+    if (share_number(hash) != hash)
+        fail(EXIT_USAGE, "the options, the input files or the version of emfit are not those of rank 0");
+}
 
 static void share_cores(const invocation *run) {
     const char *given = given_setting(&run->given, "threads");

@@ -5,6 +5,11 @@
 
 #include "invocation.h"
 
+/* Every rank calls these, before it reads its inputs and after. They fail if an input is a pipe, which
+ * only one rank could read, or if the ranks differ in their options, their files or their emfit. */
+void require_shareable_inputs(const invocation *run);
+void require_same_inputs(const invocation *run);
+
 /* The device of the whole job, when the library has `chosen` one on the first rank: an instruction
  * set that all ranks run, or "cuda", or the very device that --device named. */
 const char *job_device(const invocation *run, const char *chosen);
