@@ -32,25 +32,21 @@ static int64_t part_length(emfit_study_size size, double speed) {
 static void fit_parts(const invocation *run) {
     emfit_study_size size;
     check(run, emfit_study_measure(run->plan, &size));
-    emfit_error error = EMFIT_OK;
-    progress_begin(run->context, 0);
-    for (double speed = 0; !error;) {
+    for (double speed = 0;;) {
         const int64_t length = part_length(size, speed), first = units_claim(length);
         if (first >= size.replicates)
-            break;
+            return;
         const int64_t count = length < size.replicates - first ? length : size.replicates - first;
         const size_t total = (size_t)(count * size.numbers);
         double *numbers = allocate_zeros(total, sizeof *numbers);
         const double began = seconds_now();
-        error = emfit_study_part(run->plan, first, count, numbers);
+        progress_begin(run->context, 0);
+        const emfit_error error = emfit_study_part(run->plan, first, count, numbers);
+        progress_end();
+        check(run, error);
         speed = (double)count / (seconds_now() - began);
-        if (error)
-            free(numbers);
-        else
-            units_submit(first, numbers, total * sizeof *numbers);
+        units_submit(first, numbers, total * sizeof *numbers);
     }
-    progress_end();
-    check(run, error);
 }
 
 static emfit_table without_seconds(emfit_table summary) {

@@ -221,6 +221,38 @@ contains
         call plan%destroy()
     end subroutine
 
+    subroutine a_study_in_parts_is_the_whole()
+        type(emfit_table) :: whole, added, rows
+        type(emfit_plan) :: plan
+        type(emfit_tally) :: early, late
+        real(dp), allocatable :: numbers(:, :), state(:)
+        integer(c_int64_t) :: replicates, each
+        integer :: stat
+
+        call plan%create(context, "gmm")
+        call plan%set("truth", truth)
+        call plan%set("replicates", 5)
+        call plan%study(whole)
+        call plan%study_measure(replicates, each)
+        call early%create(context, plan)
+        call late%create(context, plan)
+        call plan%study_part(0_c_int64_t, 2_c_int64_t, numbers)
+        call check(replicates == 5 .and. size(numbers, 1) == each, "the study's size")
+        call early%add(numbers)
+        call early%save(state)
+        call late%restore(state)
+        call plan%study_part(late%count(), 3_c_int64_t, numbers)
+        call late%add(numbers(2:, :), stat=stat)
+        call check(stat == EMFIT_ERROR_ARGUMENT, "short columns are refused")
+        call late%add(numbers, rows)
+        call check(all(nint(rows%column("replicate")) == [2, 3, 4]), "a part's rows")
+        call late%summary(added)
+        call check(all(abs(added%column("mean_2_sd") - whole%column("mean_2_sd")) <= 0), "the sum")
+        call early%destroy()
+        call late%destroy()
+        call plan%destroy()
+    end subroutine
+
     ! SAGE's rate is the squared cosine of the angle between the two blocks.
     subroutine the_rates_of_two_columns_follow_their_angle()
         real(dp), target :: design(3, 2)

@@ -57,10 +57,10 @@ TEST_P(StudyControlHost, TheLastSweepVariesFastestAndNoiseAppliesToNemAlone) {
     EXPECT_TRUE(same_results(points[2], points[0]));
     EXPECT_LT(points[3]["iterations_mean"], points[0]["iterations_mean"]);
     ASSERT_EQ(rows.size(), 42U);
-    for (int i = 0; i < 24; i++) {
-        EXPECT_EQ(rows[i]["replicate"], i % 4);
-        EXPECT_EQ(rows[i]["em_iterations"], rows[i % 4]["iterations"]);
-        EXPECT_EQ(rows[i].texts.at("noise"), points[i / 4].texts.at("noise"));
+    for (int i = 0; i < 42; i++) {
+        EXPECT_EQ(rows[i]["replicate"], i / 6);
+        EXPECT_EQ(rows[i]["em_iterations"], rows[i - i % 6]["iterations"]);
+        EXPECT_EQ(rows[i].texts.at("noise"), points[i % 6].texts.at("noise"));
     }
 }
 
