@@ -18,6 +18,7 @@ contains
         call simulated_data_are_fitted_and_labelled()
         call a_transition_runs_from_its_row_to_its_column()
         call a_study_reports_rows_and_progress()
+        call a_study_in_parts_is_the_whole()
         call the_rates_of_two_columns_follow_their_angle()
         call complex_data_give_their_tone()
         call the_library_lists_what_it_offers()

@@ -63,17 +63,32 @@ int64_t share_number(int64_t number) {
     return number;
 }
 
-const char *share_text(const char *text) {
-    if (!is_first_rank()) {
-        char *received = letter_await(LETTER_SHARED).bytes;
-        text = lasting_copy(received);
-        free(received);
-        return text;
-    }
+static void send_text(int rank, const char *text) {
     const size_t size = strlen(text) + 1;
+    letter_send(rank, (letter){LETTER_SHARED, .bytes = memcpy(allocate_zeros(size, 1), text, size), .size = size});
+}
+
+static const char *read_text(letter received) {
+    const char *text = lasting_copy(received.bytes);
+    free(received.bytes);
+    return text;
+}
+
+const char *share_text(const char *text) {
+    if (!is_first_rank())
+        return read_text(letter_await(LETTER_SHARED));
     for (int rank = 1; rank < this_rank()->count; rank++)
-        letter_send(rank,
-                    (letter){LETTER_SHARED, .bytes = memcpy(allocate_zeros(size, 1), text, size),
-                             .size = size});
+        send_text(rank, text);
     return lasting_copy(text);
+}
+
+name_list gather_texts(const char *text) {
+    send_text(0, text);
+    const size_t count = is_first_rank() ? (size_t)this_rank()->count : 0;
+    const name_list texts = {lasting_zeros(count, sizeof(char *)), count};
+    for (size_t i = 0; i < count; i++) {
+        const letter received = letter_await(LETTER_SHARED);
+        texts.items[received.sender] = read_text(received);
+    }
+    return texts;
 }

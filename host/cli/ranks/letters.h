@@ -8,6 +8,8 @@
 int64_t share_number(int64_t number);
 /* The result lasts. The other ranks may pass NULL. */
 const char *share_text(const char *text);
+/* Likewise, but the first rank gets a text from each, and the others get none. */
+name_list gather_texts(const char *text);
 
 /* ---- For the files of this folder ---- */
 

@@ -4,6 +4,7 @@
 #include "resume/fingerprint.h"
 #include "resume/identity.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -59,10 +60,21 @@ static const char *own_gpu(void) {
     return gpus ? lasting_text("cuda:%d", this_rank()->local_rank % gpus) : "cuda";
 }
 
+static void report_places(const invocation *run, const char *device) {
+    const char *threads = emfit_plan_get(run->plan, "threads");
+    if (!is_gpu(device) && strcmp(threads, "auto") != 0)
+        device = lasting_text("%s x %s", device, threads);
+    const name_list places = gather_texts(device);
+    if (!is_quiet(run))
+        fprintf(stderr, "%zu ranks, on %s\n", places.count, list_names(places));
+}
+
 void use_job_device(const invocation *run, const char *device) {
     device = share_text(device);
     if (this_rank()->count > 1 && strcmp(device, "cuda") == 0)
         device = own_gpu();
     check(run, emfit_context_set(run->context, "device", device));
     share_cores(run);
+    if (this_rank()->count > 1)
+        report_places(run, device);
 }
