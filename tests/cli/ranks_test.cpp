@@ -28,7 +28,7 @@ const char *const short_study = "study gamma --truth 'shape=2 scale=3' --replica
 
 TEST_F(Ranks, AStudyThatIsKilledAndResumedHasTheBytesOfOneProcess) {
     table_of(std::string(long_study) + "--threads 1 -o whole.csv --save-replicates whole_rows.csv");
-    const std::string study = program("emfit-mpi") + long_study + "-o out.csv --save-replicates rows.csv --resume";
+    const std::string study = program("emfit-mpi") + long_study + "--threads 1 -o out.csv --save-replicates rows.csv --resume";
     const Outcome stopped = shell(until_it_has_saved(mpirun(3) + study) + "kill -TERM $(cat ../rank.*); wait $!");
     EXPECT_EQ(stopped.code, 128 + SIGTERM) << stopped.err;
     EXPECT_EQ(count_of("emfit: cancelled", stopped.err), 1) << stopped.err;

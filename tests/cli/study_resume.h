@@ -6,7 +6,7 @@
 
 // Long enough to be stopped well before its end.
 inline const char *const long_study =
-    "study gmm --truth 'weight=.5,.5 mean=-2,2 variance=4,4' --samples 200 --replicates 1500 "
+    "study gmm --truth 'weight=.5,.5 mean=-2,2 variance=4,4' --samples 200 --replicates 4000 "
     "--start truth --algorithm nem --sweep noise=0,1 --max-iter 30 --reach none --no-seconds ";
 
 // Shell commands that start a run, and return once it has added to out.csv's checkpoint.
