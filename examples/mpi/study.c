@@ -61,7 +61,8 @@ int main(int argc, char **argv) {
         check(context, emfit_study_part(plan, first, smaller(PART, size.replicates - first), part));
         MPI_Gather(part, length, MPI_DOUBLE, all, length, MPI_DOUBLE, 0, MPI_COMM_WORLD);
         if (rank == 0)
-            check(context, emfit_tally_add(tally, smaller(round, size.replicates - done), all, NULL));
+            check(context,
+                  emfit_tally_add(tally, smaller(round, size.replicates - done), all, NULL));
     }
     if (rank == 0) {
         const emfit_table *summary = NULL;

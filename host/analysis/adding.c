@@ -24,7 +24,8 @@ static bool is_plausible(const study_point *point, const double *of) {
 static bool make_room(study_point *point, const double *of) {
     return !is_sound(of[NUMBER_STATUS]) ||
            (emfit_histogram_reserve(&point->iterations, (int)of[NUMBER_ITERATIONS]) &&
-            (isnan(of[NUMBER_REACH]) || emfit_histogram_reserve(&point->reach, (int)of[NUMBER_REACH])));
+            (isnan(of[NUMBER_REACH]) ||
+             emfit_histogram_reserve(&point->reach, (int)of[NUMBER_REACH])));
 }
 
 /* Does all that can fail. */
@@ -37,7 +38,8 @@ static emfit_error admit(study_state *study, emfit_context *context, long long r
         if (replicate >= point->replicates)
             continue;
         if (!is_plausible(point, numbers + point->first_number))
-            return REFUSE(context, "numbers: those of replicate %lld are not from this study", replicate);
+            return REFUSE(context, "numbers: those of replicate %lld are not from this study",
+                          replicate);
         if (!make_room(point, numbers + point->first_number))
             return emfit_out_of_memory(context);
     }
@@ -98,7 +100,8 @@ emfit_error emfit_study_add(study_state *study, emfit_context *context, int64_t 
     for (int64_t i = 0; i < count; i++)
         RETURN_IF_ERROR(admit(study, context, study->tallied + i, numbers + i * study->numbers));
     for (int64_t i = 0; i < count; i++, study->tallied++) {
-        for (study_point *point = study->points; point < study->points + study->sweep.points; point++) {
+        for (study_point *point = study->points; point < study->points + study->sweep.points;
+             point++) {
             if (study->tallied < point->replicates)
                 add_to_point(point, numbers + i * study->numbers + point->first_number);
         }

@@ -148,12 +148,14 @@ static void size_batch(study_run *run, int64_t longest_part) {
     const size_t fitted = room / (run->replicate_bytes + 2 * sizeof(double) * run->result_size);
     const size_t kept =
         bytes_of_numbers / (sizeof(double) * study->numbers + emfit_study_row_bytes(study));
-    run->batch = min_int64(min_int64(study->replicates, min_int64(longest_part, run->progress.chunk)),
-                           (int64_t)max_size(fitted < kept ? fitted : kept, 1));
+    run->batch =
+        min_int64(min_int64(study->replicates, min_int64(longest_part, run->progress.chunk)),
+                  (int64_t)max_size(fitted < kept ? fitted : kept, 1));
     run->least_batch = min_int64(least, run->batch);
 }
 
-emfit_error emfit_batches_begin(study_run *run, emfit_plan *plan, bool tallies, int64_t longest_part) {
+emfit_error emfit_batches_begin(study_run *run, emfit_plan *plan, bool tallies,
+                                int64_t longest_part) {
     *run = (study_run){0};
     RETURN_IF_ERROR(emfit_batch_begin(plan, 0, 0, &run->progress));
     RETURN_IF_ERROR(emfit_study_begin(&run->study, plan, tallies));
@@ -165,7 +167,8 @@ emfit_error emfit_batches_begin(study_run *run, emfit_plan *plan, bool tallies, 
 
 /* Neighbours then share their data and their fits by plain EM. */
 static int by_shared_work(const void *a, const void *b) {
-    const study_point *first = *(const study_point *const *)a, *second = *(const study_point *const *)b;
+    const study_point *first = *(const study_point *const *)a,
+                      *second = *(const study_point *const *)b;
     if (first->data_key != second->data_key)
         return first->data_key - second->data_key;
     return first->baseline_key != second->baseline_key ? first->baseline_key - second->baseline_key

@@ -26,7 +26,8 @@ typedef struct {
 } study_run;
 
 /* For parts of at most `longest_part` replicates. Free the run whatever the outcome. */
-emfit_error emfit_batches_begin(study_run *run, emfit_plan *plan, bool tallies, int64_t longest_part);
+emfit_error emfit_batches_begin(study_run *run, emfit_plan *plan, bool tallies,
+                                int64_t longest_part);
 void emfit_batches_free(study_run *run);
 /* Writes the numbers of those replicates. */
 emfit_error emfit_batches_fit(study_run *run, problem_range part, double *numbers);

@@ -256,7 +256,8 @@ static emfit_error describe_points(study_state *study, emfit_plan *plan) {
         RETURN_IF_ERROR(describe_point(study, index));
         const study_point *point = &study->points[index];
         study->numbers += emfit_numbers_of_point(point);
-        study->replicates = point->replicates > study->replicates ? point->replicates : study->replicates;
+        study->replicates =
+            point->replicates > study->replicates ? point->replicates : study->replicates;
     }
     emfit_device_name(study->points[0].device, plan->device, sizeof plan->device);
     return EMFIT_OK;

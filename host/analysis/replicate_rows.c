@@ -7,9 +7,12 @@
 static const struct {
     const char *name;
     int number;
-} measures[] = {{"iterations", NUMBER_ITERATIONS},       {"loglik", NUMBER_LOGLIK},
-                {"reach", NUMBER_REACH},                 {"distance", NUMBER_DISTANCE},
-                {"em_iterations", NUMBER_EM_ITERATIONS}, {"em_reach", NUMBER_EM_REACH}};
+} measures[] = {{"iterations", NUMBER_ITERATIONS},
+                {"loglik", NUMBER_LOGLIK},
+                {"reach", NUMBER_REACH},
+                {"distance", NUMBER_DISTANCE},
+                {"em_iterations", NUMBER_EM_ITERATIONS},
+                {"em_reach", NUMBER_EM_REACH}};
 
 enum { MEASURES = sizeof measures / sizeof *measures };
 
@@ -50,7 +53,8 @@ static void append_row(const study_state *study, const study_point *point, const
     for (int i = 0; i < study->name_count + study->chooses; i++)
         cell[i] = NAN;
     for (int i = 0; i < point->parameter_count; i++)
-        cell[point->parameters[i].name] = of[NUMBER_PARAMETERS + i * emfit_numbers_per_parameter(point)];
+        cell[point->parameters[i].name] =
+            of[NUMBER_PARAMETERS + i * emfit_numbers_per_parameter(point)];
     if (point->choices && of[NUMBER_CHOSEN_K] > 0)
         cell[study->name_count] = of[NUMBER_CHOSEN_K];
 }
@@ -67,7 +71,8 @@ void emfit_study_fill_rows(const study_state *study, int64_t count, const double
                            const table_builder *builder) {
     builder->table->rows = 0;
     for (int64_t i = 0; i < count; i++, numbers += study->numbers) {
-        for (const study_point *point = study->points; point < study->points + study->sweep.points; point++) {
+        for (const study_point *point = study->points; point < study->points + study->sweep.points;
+             point++) {
             if (numbers[0] < (double)point->replicates)
                 append_row(study, point, numbers, builder);
         }

@@ -28,7 +28,8 @@ static void put_interval(double truth, const double *of, int families, double *n
     if (isnan(of[FAMILY_LOW]) || isnan(of[FAMILY_HIGH]))
         return;
     const double shift = numbers[PARAMETER_ESTIMATE] - of[FAMILY_ESTIMATE];
-    numbers[PARAMETER_COVERED] = of[FAMILY_LOW] + shift <= truth && truth <= of[FAMILY_HIGH] + shift;
+    numbers[PARAMETER_COVERED] =
+        of[FAMILY_LOW] + shift <= truth && truth <= of[FAMILY_HIGH] + shift;
     numbers[PARAMETER_WIDTH] = of[FAMILY_HIGH] - of[FAMILY_LOW];
     if (families > FAMILY_ERROR)
         numbers[PARAMETER_ERROR] = of[FAMILY_ERROR];

@@ -5,7 +5,8 @@
 #include "host/backends/slots.h"
 
 /* `numbers` and `rows` have room for a batch. */
-static emfit_error fit_and_add(study_run *run, double *numbers, const table_builder *rows, emfit_row_sink sink, void *user) {
+static emfit_error fit_and_add(study_run *run, double *numbers, const table_builder *rows,
+                               emfit_row_sink sink, void *user) {
     study_state *study = &run->study;
     emfit_plan *plan = study->plan;
     while (study->tallied < study->replicates) {
@@ -30,7 +31,8 @@ static emfit_error run_study(emfit_plan *plan, emfit_row_sink sink, void *user) 
     if (!error) {
         double *numbers = malloc(sizeof *numbers * run.batch * run.study.numbers);
         const table_builder rows = emfit_study_begin_rows(&run.study, sink ? run.batch : 0);
-        error = numbers && rows.table ? fit_and_add(&run, numbers, &rows, sink, user) : emfit_out_of_memory(plan->context);
+        error = numbers && rows.table ? fit_and_add(&run, numbers, &rows, sink, user)
+                                      : emfit_out_of_memory(plan->context);
         free(numbers);
         free(rows.table);
     }
@@ -67,8 +69,10 @@ static emfit_error fit_part(study_run *run, problem_range part, double *numbers)
     emfit_context *context = run->study.plan->context;
     const long long replicates = run->study.replicates;
     if (part.first < 0 || part.count < 0 || part.count > replicates - part.first)
-        return REFUSE(context, "emfit_study_part: %lld replicates from %lld on are not among the study's %lld",
-                      (long long)part.count, (long long)part.first, replicates);
+        return REFUSE(
+            context,
+            "emfit_study_part: %lld replicates from %lld on are not among the study's %lld",
+            (long long)part.count, (long long)part.first, replicates);
     if (part.count > 0 && !numbers)
         return REFUSE(context, "emfit_study_part: the numbers are NULL");
     RETURN_IF_ERROR(emfit_batches_fit(run, part, numbers));

@@ -1,5 +1,6 @@
 /* A study in progress. One half draws replicates, fits them at each point of the sweep through one
- * plan of its own, and reduces each to a few numbers. The other adds those to each point's tallies. */
+ * plan of its own, and reduces each to a few numbers. The other adds those to each point's tallies.
+ */
 #ifndef EMFIT_ANALYSIS_STUDY_H
 #define EMFIT_ANALYSIS_STUDY_H
 
@@ -22,7 +23,7 @@ enum {
     NUMBER_EM_REACH,
     NUMBER_EM_MAXIMUM,
     NUMBER_SECONDS,
-    NUMBER_PARAMETERS, /* the first of them */
+    NUMBER_PARAMETERS,                  /* the first of them */
     NUMBER_CHOSEN_K = NUMBER_PARAMETERS /* in their place; 0 if no candidate was sound */
 };
 

@@ -66,7 +66,8 @@ emfit_error emfit_tally_add(emfit_tally *tally, int64_t count, const double *num
     study_state *study = &tally->study;
     const long long left = study->replicates - study->tallied;
     if (count < 0 || count > left)
-        return REFUSE(tally->context, "emfit_tally_add: the count is %lld, but the study has %lld replicates left",
+        return REFUSE(tally->context,
+                      "emfit_tally_add: the count is %lld, but the study has %lld replicates left",
                       (long long)count, left);
     if (count > 0 && !numbers)
         return REFUSE(tally->context, "emfit_tally_add: the numbers are NULL");
@@ -96,7 +97,8 @@ emfit_error emfit_tally_save(emfit_tally *tally, const double **state, int64_t *
     if (!tally)
         return EMFIT_ERROR_ARGUMENT;
     if (!state || !length)
-        return REFUSE(tally->context, "emfit_tally_save: the %s is NULL", state ? "length" : "state");
+        return REFUSE(tally->context, "emfit_tally_save: the %s is NULL",
+                      state ? "length" : "state");
     USE_OWN_MODE;
     double *numbers = give(tally, malloc(sizeof *numbers * emfit_study_save(&tally->study, NULL)));
     *state = numbers;

@@ -1,5 +1,5 @@
-/* A study's tallies as a list of numbers. One walk over the fields serves to save, check and restore
- * them. Stored states must always open, so a change to the walk needs a new version. */
+/* A study's tallies as a list of numbers. One walk over the fields serves to save, check and
+ * restore them. Stored states must always open, so a change to the walk needs a new version. */
 #include <math.h>
 
 #include "host/analysis/study.h"

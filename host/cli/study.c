@@ -24,8 +24,10 @@ static const double FIRST_SHARE = 1.0 / 64;
 static int64_t part_length(emfit_study_size size, double speed) {
     const double share = ceil((double)size.replicates / this_rank()->count);
     const double filling = fmin((double)size.least_part, share);
-    const double usual = fmin(speed * USUAL_SECONDS, USUAL_BYTES / sizeof(double) / (double)size.numbers);
-    const double least = fmax(fmin(filling, speed * MOST_SECONDS), FIRST_SHARE * (double)size.least_part);
+    const double usual =
+        fmin(speed * USUAL_SECONDS, USUAL_BYTES / sizeof(double) / (double)size.numbers);
+    const double least =
+        fmax(fmin(filling, speed * MOST_SECONDS), FIRST_SHARE * (double)size.least_part);
     return (int64_t)ceil(fmin(fmax(usual, least), share));
 }
 
@@ -51,7 +53,8 @@ static void fit_parts(const invocation *run) {
 
 static emfit_table without_seconds(emfit_table summary) {
     const size_t columns = (size_t)summary.number_columns, cells = (size_t)summary.rows * columns;
-    double *numbers = memcpy(lasting_zeros(cells, sizeof(double)), summary.numbers, cells * sizeof(double));
+    double *numbers =
+        memcpy(lasting_zeros(cells, sizeof(double)), summary.numbers, cells * sizeof(double));
     for (size_t cell = (size_t)number_column(&summary, "seconds"); cell < cells; cell += columns)
         numbers[cell] = NAN;
     summary.numbers = numbers;

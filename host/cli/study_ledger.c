@@ -34,7 +34,8 @@ static void take_snapshot(study_ledger *ledger) {
     require_success(ledger, emfit_tally_save(ledger->tally, &state, &length));
     checkpoint_replace(ledger->kept, state, sizeof *state * (size_t)length);
     const double now = seconds_now();
-    ledger->next_snapshot = now + fmax(SECONDS_BETWEEN_SNAPSHOTS, (now - began) / MOST_SHARE_FOR_SNAPSHOTS);
+    ledger->next_snapshot =
+        now + fmax(SECONDS_BETWEEN_SNAPSHOTS, (now - began) / MOST_SHARE_FOR_SNAPSHOTS);
 }
 
 void ledger_add(void *user, int64_t first_replicate, const void *bytes, size_t size) {
@@ -58,7 +59,8 @@ static void take_up_checkpoint(const study_ledger *ledger) {
                                            (int64_t)(record.size / sizeof(double)))
                      : add_part(ledger, record.bytes, record.size);
         if (error == EMFIT_ERROR_ARGUMENT)
-            checkpoint_refuse(ledger->kept, "its records are not of this study, or are from a later emfit");
+            checkpoint_refuse(ledger->kept,
+                              "its records are not of this study, or are from a later emfit");
         require_success(ledger, error);
     }
     free(record.bytes);
@@ -69,7 +71,10 @@ study_ledger ledger_open(const invocation *run, const run_outputs *outputs) {
     if (!ledger.context)
         fail(EXIT_FAILED, "out of memory");
     check(run, emfit_study_measure(run->plan, &ledger.size));
-    require_success(&ledger, emfit_tally_create(ledger.context, run->plan, &ledger.tally));
+    const emfit_error error = emfit_tally_create(ledger.context, run->plan, &ledger.tally);
+    /* The plan's context has the message too, if the plan is at fault. */
+    check(run, error == EMFIT_ERROR_ARGUMENT ? error : EMFIT_OK);
+    require_success(&ledger, error);
     ledger.rows = outputs->details ? table_writer_open(outputs->details) : NULL;
     ledger.kept = checkpoint_open(run, outputs->results, 0);
     checkpoint_use_device(ledger.kept, run);

@@ -12,6 +12,10 @@ typedef struct {
     int index;
 } device_choice;
 
+static inline bool emfit_is_one_gpu(device_choice device) {
+    return device.kind == DEVICE_CUDA;
+}
+
 /* Refuses a device that this machine lacks. A NULL name is "auto". */
 emfit_error emfit_device_parse(emfit_context *context, const char *name, device_choice *device);
 void emfit_device_name(device_choice device, char *name, size_t size);

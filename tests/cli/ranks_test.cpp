@@ -13,9 +13,10 @@ std::string program(const std::string &name) {
 // shell commands `first`, in which $R is its rank. A job that hangs is ended with code 124.
 std::string mpirun(int ranks, const std::string &first = "") {
     return "timeout 120 '" EMFIT_MPIEXEC "' --allow-run-as-root --oversubscribe --bind-to none "
-           "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0 -n " +
-           std::to_string(ranks) + " sh -c 'R=$OMPI_COMM_WORLD_RANK; echo $$ >../rank.$R; " + first +
-           "\nexec \"$@\"' sh ";
+           "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca "
+           "odls_base_sigkill_timeout 0 -n " +
+           std::to_string(ranks) + " sh -c 'R=$OMPI_COMM_WORLD_RANK; echo $$ >../rank.$R; " +
+           first + "\nexec \"$@\"' sh ";
 }
 
 int count_of(const std::string &part, const std::string &text) {
@@ -24,16 +25,20 @@ int count_of(const std::string &part, const std::string &text) {
 
 using Ranks = Command;
 
-const char *const short_study = "study gamma --truth 'shape=2 scale=3' --replicates 500 --no-seconds ";
+const char *const short_study =
+    "study gamma --truth 'shape=2 scale=3' --replicates 500 --no-seconds ";
 
 TEST_F(Ranks, AStudyThatIsKilledAndResumedHasTheBytesOfOneProcess) {
     table_of(std::string(long_study) + "--threads 1 -o whole.csv --save-replicates whole_rows.csv");
-    const std::string study = program("emfit-mpi") + long_study + "--threads 1 -o out.csv --save-replicates rows.csv --resume";
-    const Outcome stopped = shell(until_it_has_saved(mpirun(3) + study) + "kill -TERM $(cat ../rank.*); wait $!");
+    const std::string study = program("emfit-mpi") + long_study +
+                              "--threads 1 -o out.csv --save-replicates rows.csv --resume";
+    const Outcome stopped =
+        shell(until_it_has_saved(mpirun(3) + study) + "kill -TERM $(cat ../rank.*); wait $!");
     EXPECT_EQ(stopped.code, 128 + SIGTERM) << stopped.err;
     EXPECT_EQ(count_of("emfit: cancelled", stopped.err), 1) << stopped.err;
     EXPECT_THAT(files(), Not(testing::Contains("out.csv")));
-    const Outcome killed = shell(until_it_has_saved(mpirun(2) + study) + "kill -KILL $(cat ../rank.1); wait $!");
+    const Outcome killed =
+        shell(until_it_has_saved(mpirun(2) + study) + "kill -KILL $(cat ../rank.1); wait $!");
     EXPECT_EQ(killed.code, 128 + SIGKILL) << killed.err;
 
     const Outcome finished = shell(mpirun(3) + study);
@@ -46,7 +51,8 @@ TEST_F(Ranks, AStudyThatIsKilledAndResumedHasTheBytesOfOneProcess) {
 }
 
 TEST_F(Ranks, ASignalToAnyOneRankCancelsTheJob) {
-    const Outcome stopped = shell(until_it_has_saved(mpirun(2) + program("emfit-mpi") + short_study + "--replicates 1e11 -o out.csv") +
+    const Outcome stopped = shell(until_it_has_saved(mpirun(2) + program("emfit-mpi") +
+                                                     short_study + "--replicates 1e11 -o out.csv") +
                                   "kill -TERM $(cat ../rank.1); wait $!");
     EXPECT_EQ(stopped.code, 128 + SIGTERM) << stopped.err;
     EXPECT_EQ(count_of("emfit: cancelled", stopped.err), 1) << stopped.err;
@@ -54,8 +60,8 @@ TEST_F(Ranks, ASignalToAnyOneRankCancelsTheJob) {
 }
 
 TEST_F(Ranks, AnErrorOnAnyRankEndsTheJobWithItsMessageOnce) {
-    ASSERT_EQ(shell("mkdir other; echo 1,0 >a.csv; echo 1,1 >other/a.csv").code, 0);
-    const std::string study = "study linear --truth theta=1,2 --design a.csv --replicates 1e11 ";
+    ASSERT_EQ(shell("mkdir other; seq 3 >a.csv; seq 2 4 >other/a.csv").code, 0);
+    const std::string study = "study linear --truth theta=1 --design a.csv --replicates 1e11 ";
     const struct {
         const char *first, *options;
         int code;
@@ -64,7 +70,8 @@ TEST_F(Ranks, AnErrorOnAnyRankEndsTheJobWithItsMessageOnce) {
                  {"[ $R != 2 ] || cd other", "-o out.csv", 2, "not those of rank 0 (rank 2, on "},
                  {"", "--save-replicates /dev/full", 1, "cannot write /dev/full"}};
     for (const auto &each : cases) {
-        const Outcome outcome = shell(mpirun(3, each.first) + program("emfit-mpi") + study + each.options);
+        const Outcome outcome =
+            shell(mpirun(3, each.first) + program("emfit-mpi") + study + each.options);
         EXPECT_EQ(outcome.code, each.code) << outcome.err;
         EXPECT_EQ(count_of("emfit: ", outcome.err), 1) << outcome.err;
         EXPECT_THAT(outcome.err, HasSubstr(each.cause));
@@ -81,7 +88,8 @@ TEST_F(Ranks, TheFirstRankRunsOtherCommandsAlone) {
 
 #ifdef EMFIT_CUDASIM_PROGRAM
 TEST_F(Ranks, EachLocalRankTakesItsOwnGpu) {
-    const std::string study = std::string(short_study) + "--device cuda --replicates 8 --samples 20 --reach none";
+    const std::string study =
+        std::string(short_study) + "--device cuda --replicates 8 --samples 20 --reach none";
     const Outcome outcome = shell(mpirun(4, "[ $R != 3 ] || export CUDA_SIM_DEVICES=1") +
                                   program("emfit-mpi-cudasim") + study);
     ASSERT_EQ(outcome.code, 0) << outcome.err;
@@ -92,7 +100,8 @@ TEST_F(Ranks, EachLocalRankTakesItsOwnGpu) {
 
 // EMFIT_LETTER_BYTES=2200000000 goes past what MPI can count, and needs 9 GB.
 TEST_F(Ranks, ResultsOfAnySizeArriveInOrderAndFewAreKeptWaiting) {
-    const Outcome outcome = shell(mpirun(3) + program("ranks_probe") + "${EMFIT_LETTER_BYTES:-17000000} 300");
+    const Outcome outcome =
+        shell(mpirun(3) + program("ranks_probe") + "${EMFIT_LETTER_BYTES:-17000000} 300");
     ASSERT_EQ(outcome.code, 0) << outcome.err;
     const Csv found(outcome.out);
     EXPECT_THAT(found.number("units"), testing::DoubleNear(301, 1));
@@ -101,7 +110,8 @@ TEST_F(Ranks, ResultsOfAnySizeArriveInOrderAndFewAreKeptWaiting) {
 }
 
 TEST_F(Ranks, RanksThatDisagreeOnTheEndFailRatherThanWait) {
-    const Outcome outcome = shell(mpirun(2, "set -- \"$@\" $((R ? 5 : 1000000000))") + program("ranks_probe") + "16");
+    const Outcome outcome =
+        shell(mpirun(2, "set -- \"$@\" $((R ? 5 : 1000000000))") + program("ranks_probe") + "16");
     EXPECT_EQ(outcome.code, 1) << outcome.err;
     EXPECT_EQ(count_of("the ranks disagree", outcome.err), 1);
 }
@@ -109,7 +119,8 @@ TEST_F(Ranks, RanksThatDisagreeOnTheEndFailRatherThanWait) {
 TEST_F(Ranks, TheExampleAgreesWithTheCommand) {
     const Outcome outcome = shell(mpirun(3) + program("example_mpi"));
     ASSERT_EQ(outcome.code, 0) << outcome.err;
-    const Csv printed("name,value\n" + replaced(outcome.out, " ", ",")), summary = table_of(short_study);
+    const Csv printed("name,value\n" + replaced(outcome.out, " ", ",")),
+        summary = table_of(short_study);
     ASSERT_THAT(printed.column("name"), ElementsAre("converged", "shape_rmse"));
     EXPECT_EQ(printed.number("value", 0), summary.number("converged"));
     EXPECT_NEAR(printed.number("value", 1), summary.number("shape_rmse"), 1e-4);

@@ -9,8 +9,8 @@ class StudyResume : public Command {
   protected:
     // A shell would have its background jobs ignore SIGINT.
     Outcome stop(const std::string &arguments, int signal) const {
-        return shell(until_it_has_saved("env --default-signal=INT \"$EMFIT\" " + arguments) + "kill -" +
-                     std::to_string(signal) + " $!; wait $!");
+        return shell(until_it_has_saved("env --default-signal=INT \"$EMFIT\" " + arguments) +
+                     "kill -" + std::to_string(signal) + " $!; wait $!");
     }
 };
 
@@ -54,10 +54,12 @@ TEST_F(StudyResume, ItKeepsItsDeviceAndRefusesAnotherStudy) {
 // They hold every replicate, and `seconds` shows that none was fitted again.
 TEST_F(StudyResume, StoredCheckpointsStillOpen) {
     const std::filesystem::path stored = EMFIT_STORED_RESULTS;
-    const std::string study = "study gmm --truth 'weight=.5,.5 mean=-2,2 variance=1,1' --samples 30 "
-                              "--replicates 4 --max-iter 40 --intervals wald --sweep k=2,1..2 -o out.csv --resume";
+    const std::string study =
+        "study gmm --truth 'weight=.5,.5 mean=-2,2 variance=1,1' --samples 30 "
+        "--replicates 4 --max-iter 40 --intervals wald --sweep k=2,1..2 -o out.csv --resume";
     for (const std::string kind : {"tally", "parts"}) {
-        std::filesystem::copy(stored / ("study-1-" + kind + ".checkpoint"), folder / "out.csv.checkpoint");
+        std::filesystem::copy(stored / ("study-1-" + kind + ".checkpoint"),
+                              folder / "out.csv.checkpoint");
         table_of(study + (kind == "parts" ? " --save-replicates rows.csv" : ""));
         const Csv summary(read("out.csv")), wanted(read(stored / ("study-1-" + kind + ".csv")));
         for (const std::string &name : wanted.header)

@@ -145,11 +145,12 @@ TEST_F(Study, ASignalOrAFullDiskChangesNoFile) {
         EXPECT_EQ(stopped.code, 128 + SIGTERM);
         EXPECT_THAT(stopped.err, HasSubstr("cancelled"));
     }
+    std::filesystem::remove(folder / "out.csv.checkpoint");
     const Outcome full = run(
         with_truth("study", "--max-iter 2 --reach none -o out.csv --save-replicates /dev/full"));
     EXPECT_EQ(full.code, 1);
     EXPECT_THAT(full.err, HasSubstr("cannot write /dev/full"));
-    EXPECT_THAT(files(), ElementsAre("out.csv"));
+    EXPECT_THAT(files(), ElementsAre("out.csv", "out.csv.checkpoint"));
     EXPECT_EQ(read("out.csv"), "old");
 }
 

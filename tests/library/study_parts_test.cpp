@@ -54,7 +54,8 @@ void expect_parts_to_make_the_study(Plan plan) {
         plan.require(restore(tally, state));
         ASSERT_EQ(emfit_tally_count(tally.get()), first);
         count = std::min(count, replicates - first);
-        plan.require(emfit_tally_add(tally.get(), count, part_of(plan, first, count).data(), &table));
+        plan.require(
+            emfit_tally_add(tally.get(), count, part_of(plan, first, count).data(), &table));
         for (const Row &row : rows_of(table))
             rows.push_back(row);
     }
@@ -71,8 +72,9 @@ TEST_P(StudyParts, AnyCutGivesTheRowsAndSummaryOfTheWhole) {
 }
 
 TEST_P(StudyPartsHost, EveryKindOfPointSurvivesBeingSaved) {
-    for (const char *options : {"sweep=replicates=2,17;intervals=none,wald", "replicates=9 algorithm=nem",
-                                "replicates=5 intervals=parametric bootstrap=19 level=0.8"})
+    for (const char *options :
+         {"sweep=replicates=2,17;intervals=none,wald", "replicates=9 algorithm=nem",
+          "replicates=5 intervals=parametric bootstrap=19 level=0.8"})
         expect_parts_to_make_the_study(poster_mixture(std::string("samples=30 ") + options));
     Plan choice("replicates=9 samples=30 restarts=1 sweep=k=2,1..3");
     choice.set("truth", "weight=1,1 mean=0,3 variance=1");
@@ -105,8 +107,10 @@ TEST_P(StudyPartsHost, MistakesAreRefusedAndChangeNoTally) {
     EXPECT_TRUE(refused(plan, restore(tally, state_of(tally_of(other))), "another study"));
     EXPECT_TRUE(refused(plan, restore(tally, {state.begin(), state.end() - 1}), "damaged"));
     EXPECT_TRUE(refused(plan, restore(tally, {2}), "later version"));
-    for (const auto &[first, count] : {std::pair<int64_t, int64_t>{3, 2}, {-1, 1}, {0, -1}, {1, INT64_MAX}})
-        EXPECT_TRUE(refused(plan, emfit_study_part(plan.get(), first, count, numbers.data()), "study's 4"));
+    for (const auto &[first, count] :
+         {std::pair<int64_t, int64_t>{3, 2}, {-1, 1}, {0, -1}, {1, INT64_MAX}})
+        EXPECT_TRUE(
+            refused(plan, emfit_study_part(plan.get(), first, count, numbers.data()), "study's 4"));
     EXPECT_TRUE(same_bits(state_of(tally), state));
 }
 
@@ -124,8 +128,9 @@ TEST_P(StudyPartsHost, DamagedNumbersAreRefusedWholeOrDoNoHarm) {
                 Numbers damaged = *intact;
                 damaged[place] = damage;
                 const emfit_table *rows = nullptr;
-                const emfit_error error = intact == &state ? restore(tally, damaged)
-                                                           : emfit_tally_add(tally.get(), 2, damaged.data(), &rows);
+                const emfit_error error =
+                    intact == &state ? restore(tally, damaged)
+                                     : emfit_tally_add(tally.get(), 2, damaged.data(), &rows);
                 refusals += error == EMFIT_ERROR_ARGUMENT;
                 ASSERT_TRUE(error == EMFIT_OK || same_bits(state_of(tally), state)) << place;
             }

@@ -65,7 +65,8 @@ int64_t share_number(int64_t number) {
 
 static void send_text(int rank, const char *text) {
     const size_t size = strlen(text) + 1;
-    letter_send(rank, (letter){LETTER_SHARED, .bytes = memcpy(allocate_zeros(size, 1), text, size), .size = size});
+    letter_send(rank, (letter){LETTER_SHARED, .bytes = memcpy(allocate_zeros(size, 1), text, size),
+                               .size = size});
 }
 
 static const char *read_text(letter received) {

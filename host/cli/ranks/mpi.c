@@ -47,8 +47,25 @@ static void obey_abort(void) {
         MPI_Abort(MPI_COMM_WORLD, abort_code);
 }
 
+static void catch_stopping_signals(void (*handler)(int)) {
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < LENGTH(stopping_signals); i++) {
+        struct sigaction inherited;
+        sigaction(stopping_signals[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN)
+            sigaction(stopping_signals[i], &action, NULL);
+    }
+}
+
+/* The launcher answers an abort with a signal, which is no news. */
+static void leave_quietly(int number) {
+    (void)number;
+    _Exit(abort_code);
+}
+
 void ranks_abort(int code) {
     abort_code = code;
+    catch_stopping_signals(leave_quietly);
     if (is_messenger)
         obey_abort();
     if (has_messenger)
@@ -122,16 +139,6 @@ static void *carry_letters(void *unused) {
     }
 }
 
-static void leave_signals_to_first_rank(void) {
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < LENGTH(stopping_signals); i++) {
-        struct sigaction inherited;
-        sigaction(stopping_signals[i], NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN)
-            sigaction(stopping_signals[i], &action, NULL);
-    }
-}
-
 void ranks_start(void) {
     /* The messenger and MPI's own threads inherit the mask, so no handler interrupts them. */
     sigset_t stopping, before;
@@ -152,7 +159,7 @@ void ranks_start(void) {
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILED);
     }
     if (!is_first_rank())
-        leave_signals_to_first_rank();
+        catch_stopping_signals(note_signal);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

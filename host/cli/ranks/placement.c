@@ -14,7 +14,8 @@ void require_shareable_inputs(const invocation *run) {
     for (size_t i = 0; this_rank()->count > 1 && i < inputs.count; i++) {
         struct stat file;
         const bool is_stdin = strcmp(inputs.items[i], "-") == 0;
-        if (is_stdin || (stat(inputs.items[i], &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
+        if (is_stdin ||
+            (stat(inputs.items[i], &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
             fail(EXIT_USAGE, "every rank reads %s, so it must be a file; save it to one first",
                  is_stdin ? "standard input" : inputs.items[i]);
     }
@@ -27,7 +28,8 @@ void require_same_inputs(const invocation *run) {
     const int64_t hash = (int64_t)hash_bytes(facts.bytes, facts.size, 0);
     free(facts.bytes);
     if (share_number(hash) != hash)
-        fail(EXIT_USAGE, "the options, the input files or the version of emfit are not those of rank 0");
+        fail(EXIT_USAGE,
+             "the options, the input files or the version of emfit are not those of rank 0");
 }
 
 static void share_cores(const invocation *run) {

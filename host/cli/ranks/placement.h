@@ -5,8 +5,9 @@
 
 #include "invocation.h"
 
-/* Every rank calls these, before it reads its inputs and after. They fail if an input is a pipe, which
- * only one rank could read, or if the ranks differ in their options, their files or their emfit. */
+/* Every rank calls these, before it reads its inputs and after. They fail if an input is a pipe,
+ * which only one rank could read, or if the ranks differ in their options, their files or their
+ * emfit. */
 void require_shareable_inputs(const invocation *run);
 void require_same_inputs(const invocation *run);
 
