@@ -11,7 +11,6 @@
 #include "stream/fitter.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     fit_job job;
@@ -28,21 +27,10 @@ typedef struct {
     bool hashes;
 } fit_run;
 
-static void require_inputs_for_all_ranks(const invocation *run) {
-    const name_list inputs = invocation_inputs(run);
-    for (size_t i = 0; i < inputs.count; i++) {
-        struct stat file;
-        if (strcmp(inputs.items[i], "-") == 0 ||
-            (stat(inputs.items[i], &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
-            fail(EXIT_USAGE, "every rank reads the inputs, so %s cannot be one; save it as a file",
-                 strcmp(inputs.items[i], "-") == 0 ? "standard input" : inputs.items[i]);
-    }
-}
-
 static void open_job(const invocation *run, fit_job *job) {
-    if (this_rank()->count > 1)
-        require_inputs_for_all_ranks(run);
+    require_shareable_inputs(run);
     invocation_read_arrays(run);
+    require_same_inputs(run);
     *job = job_open(run, given_request(run));
     const input_facts *facts = job->facts;
     if (share_number((int64_t)facts->fingerprint) != (int64_t)facts->fingerprint)
@@ -126,7 +114,7 @@ static void fit_spans(fit_run *fit, span_list unfitted) {
     progress_erase();
     fitter_free(&worker);
     job_bind_shape(job);
-    job_restore_context(job);
+    leave_job_device(job->run);
 }
 
 static exit_code conclude(fit_run *fit, const run_outputs *outputs) {

@@ -86,12 +86,6 @@ const char *job_choose_device(const fit_job *job, int *threads) {
     return lasting_copy(emfit_plan_device(run->plan));
 }
 
-void job_restore_context(const fit_job *job) {
-    const invocation *run = job->run;
-    check(run, emfit_context_set(run->context, "device", given_setting(&run->given, "device")));
-    check(run, emfit_context_set(run->context, "threads", given_setting(&run->given, "threads")));
-}
-
 bool job_falls_back(const fit_job *job, emfit_error error) {
     const invocation *run = job->run;
     const char *given = given_setting(&run->given, "device");

@@ -22,8 +22,6 @@ void job_close(fit_job *job);
 void job_bind_shape(const fit_job *job);
 /* The device that the context gives the whole job. `threads` may be NULL. */
 const char *job_choose_device(const fit_job *job, int *threads);
-/* Puts `device` and `threads` back as the user gave them, which is how the record has them. */
-void job_restore_context(const fit_job *job);
 /* Whether `auto` took a GPU that has failed in this way. If so, the context now has the CPU. */
 bool job_falls_back(const fit_job *job, emfit_error error);
 

@@ -5,6 +5,7 @@
 #include "output/record.h"
 #include "output/run_outputs.h"
 #include "output/summary.h"
+#include "ranks/placement.h"
 #include "stream/feeder.h"
 
 #include <math.h>
@@ -110,7 +111,7 @@ static const char *predict_all(fit_job *job, const output_file *output, name_lis
     table_writer_finish(writer.table);
     const char *device = lasting_copy(emfit_plan_device(run->plan));
     job_bind_shape(job);
-    job_restore_context(job);
+    leave_job_device(job->run);
     return device;
 }
 

@@ -94,6 +94,7 @@ exit_code run_study(const invocation *run) {
     units_begin(emfit_tally_count(ledger.tally), ledger_add, &ledger);
     fit_parts(run);
     units_end();
+    leave_job_device(run);
 
     const exit_code code = outputs.results ? report(run, &outputs, &ledger) : EXIT_RAN;
     ledger_close(&ledger);

@@ -53,6 +53,7 @@ CPU_SECTIONS = {
     "linear": Section(linear.beside_numpy, 1),
     "gemm": Section(linear.beside_gemm, 1),
     "study": Section(study.beside_fitting, 1),
+    "study_ranks": Section(study.on_two_ranks, 2),
     "tomography": Section(tomography.beside_scipy, 1),
     "growth": Section(growth.along_each_axis, 1),
 }

@@ -1,5 +1,7 @@
-"""The whole `emfit study` command, beside emfit_fit on the same replicates already in memory."""
+"""The whole `emfit study` command, beside emfit_fit on the same replicates in memory, and on ranks."""
 
+import subprocess
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,9 +9,10 @@ import numpy as np
 
 from binding import Fit
 from commands import run_command, scratch
-from measure import Settings, best_seconds, duration, print_header, print_row, verdict
+from measure import Settings, best_seconds, duration, print_header, print_row, ratio, verdict
 
 PERCENT_TARGET = 80
+RANKS_TARGET = 1.8
 TRUTH = "weight=.5,.5 mean=-2,2 variance=4,4"
 POSTER = {"start": "weight=.5,.5 mean=-2,2 variance=20.25,25", "fix": "weight,mean"}
 POSTER |= {"stop": "step", "tol": "0.01"}
@@ -40,3 +43,27 @@ def beside_fitting(settings: Settings) -> None:
         percent = 100 * seconds["fit"] / seconds["bare"]
         target = verdict(percent, PERCENT_TARGET, "%")
         print_row(name, each["fit"], each["bare"], f"{percent:.0f}%", target, each["full"])
+
+
+def on_two_ranks(settings: Settings) -> None:
+    columns = ["Fits", "One process", "Two ranks", "Speed-up", "Target", "Same bytes"]
+    print_header("A study on two ranks, a core each", *columns)
+    program = settings.build / "emfit-mpi"
+    if not program.exists():
+        print_row("emfit-mpi was not built", *[""] * 5)
+        return
+    replicates = 60_000
+    study = ["study", "gmm", "--truth", TRUTH, "--samples=200", f"--replicates={replicates}"]
+    study += ["--reach=none", "--no-seconds", "--threads=1", f"--device={settings.device}", "-q"]
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"]
+    with scratch() as folder:
+        one, two = folder / "one.csv", folder / "two.csv"
+        runs: dict[str, Callable[[], object]] = {
+            "one": partial(run_command, settings, *study, "-o", one),
+            "two": partial(subprocess.run, [*mpirun, program, *study, "-o", two], check=True),
+        }
+        seconds = best_seconds(runs, settings.rounds)
+        same = "yes" if one.read_bytes() == two.read_bytes() else "NO"
+    gain = seconds["one"] / seconds["two"]
+    times = map(duration, seconds.values())
+    print_row(f"{replicates:,}", *times, ratio(gain), verdict(gain, RANKS_TARGET), same)

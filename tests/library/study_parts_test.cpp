@@ -9,6 +9,7 @@ namespace {
 
 DEVICE_SUITE(StudyParts, all_devices());
 DEVICE_SUITE(StudyPartsHost, first_cpu());
+DEVICE_SUITE(StudyPartsGpu, gpu_devices());
 
 using Tally = std::unique_ptr<emfit_tally, void (*)(emfit_tally *)>;
 
@@ -139,9 +140,7 @@ TEST_P(StudyPartsHost, DamagedNumbersAreRefusedWholeOrDoNoHarm) {
     }
 }
 
-TEST_P(StudyParts, AutoGivesUpAGpuThatCannotServe) {
-    if (!contains(GetParam().name, "cuda"))
-        return;
+TEST_P(StudyPartsGpu, AutoGivesUpAGpuThatCannotServe) {
     Plan plan = poster_mixture("device=auto threads=1 replicates=1e9 sweep=samples=100,200000");
     size_of(plan);
     EXPECT_TRUE(contains(emfit_plan_device(plan.get()), "cuda"));

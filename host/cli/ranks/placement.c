@@ -24,7 +24,9 @@ void require_shareable_inputs(const invocation *run) {
 void require_same_inputs(const invocation *run) {
     if (this_rank()->count == 1)
         return;
-    const fact_list facts = identify_run(run, 0);
+    invocation without_data = *run;
+    without_data.given.files.count = 0;
+    const fact_list facts = identify_run(&without_data, 0);
     const int64_t hash = (int64_t)hash_bytes(facts.bytes, facts.size, 0);
     free(facts.bytes);
     if (share_number(hash) != hash)
@@ -79,4 +81,9 @@ void use_job_device(const invocation *run, const char *device) {
     share_cores(run);
     if (this_rank()->count > 1)
         report_places(run, device);
+}
+
+void leave_job_device(const invocation *run) {
+    check(run, emfit_context_set(run->context, "device", given_setting(&run->given, "device")));
+    check(run, emfit_context_set(run->context, "threads", given_setting(&run->given, "threads")));
 }

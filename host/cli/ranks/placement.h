@@ -6,8 +6,8 @@
 #include "invocation.h"
 
 /* Every rank calls these, before it reads its inputs and after. They fail if an input is a pipe,
- * which only one rank could read, or if the ranks differ in their options, their files or their
- * emfit. */
+ * which only one rank could read, or if the ranks differ in their emfit, their options or the files
+ * that those name. A fit's reader compares its data. */
 void require_shareable_inputs(const invocation *run);
 void require_same_inputs(const invocation *run);
 
@@ -17,5 +17,7 @@ const char *job_device(const invocation *run, const char *chosen);
 /* Every rank calls it, and then uses the first rank's `device`, where "cuda" is a GPU for each rank
  * of a node, and its share of the cores. The other ranks may pass NULL. */
 void use_job_device(const invocation *run, const char *device);
+/* Gives the context its options back as the user gave them, for the record of the run. */
+void leave_job_device(const invocation *run);
 
 #endif
