@@ -1,4 +1,4 @@
-"""The whole `emfit study` command, beside emfit_fit on the same replicates in memory, and on ranks."""
+"""The whole `emfit study` command, beside emfit_fit on replicates in memory, and on two ranks."""
 
 import subprocess
 from collections.abc import Callable
