@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CAUSE_BYTES = 512 };
+enum { CAUSE_BYTES = 512, METADATA_BYTES = 1 << 18, MOST_METADATA_BYTES = 1 << 27 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 /* The work of the thread whose turn it is. */
@@ -71,21 +71,31 @@ hid_t must(hid_t result) {
          subject, H5_VERS_MAJOR, H5_VERS_MINOR, cause.text);
 }
 
-static hid_t access_without_locks(void) {
-    const hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
-    must(H5Pset_file_locking(access, false, true));
-    return access;
+/* Each data set of a large group is a miss, which would make the cache grow to hundreds of
+ * megabytes in vain. It still grows to hold one large entry, such as the names in such a group. */
+static void limit_metadata_cache(hid_t access) {
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    must(H5Pget_mdc_config(access, &cache));
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = METADATA_BYTES;
+    cache.max_size = MOST_METADATA_BYTES;
+    cache.incr_mode = H5C_incr__off;
+    cache.decr_mode = H5C_decr__off;
+    cache.flash_incr_mode = H5C_flash_incr__add_space;
+    must(H5Pset_mdc_config(access, &cache));
 }
 
 hid_t open_to_read(const char *file) {
-    hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (opened >= 0)
-        return opened;
-    if (last_failure().system_error == EWOULDBLOCK)
-        fail(EXIT_USAGE, "cannot read %s: another program has it open for writing", file);
-    /* Many cluster file systems have no locks. */
-    const hid_t access = access_without_locks();
-    opened = must(H5Fopen(file, H5F_ACC_RDONLY, access));
+    const hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
+    limit_metadata_cache(access);
+    hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, access);
+    if (opened < 0) {
+        if (last_failure().system_error == EWOULDBLOCK)
+            fail(EXIT_USAGE, "cannot read %s: another program has it open for writing", file);
+        /* Many cluster file systems have no locks. */
+        must(H5Pset_file_locking(access, false, true));
+        opened = must(H5Fopen(file, H5F_ACC_RDONLY, access));
+    }
     H5Pclose(access);
     return opened;
 }
@@ -93,7 +103,8 @@ hid_t open_to_read(const char *file) {
 /* No other program knows of the temporary file, so it needs no lock. The format of HDF5 1.8 is the
  * oldest that has attributes of any size. */
 static hid_t output_access(void) {
-    const hid_t access = access_without_locks();
+    const hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
+    must(H5Pset_file_locking(access, false, true));
     must(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     /* Chunks are written whole and once, so a cache would only copy them. */
     must(H5Pset_cache(access, 0, 1, 0, 1));
