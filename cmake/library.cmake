@@ -95,8 +95,8 @@ foreach(set ${instruction_sets})
     OPTIONS ${flags_${set}} ${kernel_flags})
 endforeach()
 
-set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_gemm.c cuda_memory.c cuda_simulate.c
-  cuda_store.c)
+set(EMFIT_CUDA_HOST_SOURCES cuda.c cuda_devices.c cuda_driver.c cuda_gemm.c cuda_memory.c
+  cuda_simulate.c cuda_spread.c cuda_transfers.c cuda_workspace.c)
 list(TRANSFORM EMFIT_CUDA_HOST_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/host/backends/)
 
 if(EMFIT_CUDA)

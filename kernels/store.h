@@ -10,7 +10,7 @@ typedef struct {
     array_view view;
 } store_job;
 
-SHARED_FUNCTION void store_element(const store_job *job, int64_t element) {
+SHARED_FUNCTION int64_t place_of_element(const store_job *job, int64_t element) {
     int64_t offset = 0, rest = job->first + element;
     for (int axis = VIEW_RANK - 1; axis > 0; axis--) {
         if (job->length[axis] > 1) {
@@ -18,7 +18,11 @@ SHARED_FUNCTION void store_element(const store_job *job, int64_t element) {
             rest /= job->length[axis];
         }
     }
-    view_write(&job->view, offset + rest * job->view.stride[0], job->values[element]);
+    return offset + rest * job->view.stride[0];
+}
+
+SHARED_FUNCTION void store_element(const store_job *job, int64_t element) {
+    view_write(&job->view, place_of_element(job, element), job->values[element]);
 }
 
 #endif

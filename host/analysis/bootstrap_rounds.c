@@ -68,14 +68,18 @@ static emfit_error upload_parts(const replicate_rounds *rounds, shared_parts *pa
 static emfit_error reserve_rows(replicate_rounds *rounds, shared_parts *own, shared_parts *models) {
     emfit_context *context = rounds->set->call->plan->context;
     size_t used = align_up(rounds->most_rows * rounds->set->width * sizeof(double));
-    if (!rounds->on_gpu) {
+    if (rounds->batch.memory == EMFIT_HOST) {
         rounds->batch.rows = emfit_originals_scratch(rounds->set, used, 1);
-        return rounds->batch.rows ? EMFIT_OK : EMFIT_ERROR_MEMORY;
+        if (!rounds->batch.rows)
+            return EMFIT_ERROR_MEMORY;
     }
+    if (!rounds->on_gpu)
+        return EMFIT_OK;
     const size_t bytes = used + emfit_shared_bytes(own) + emfit_shared_bytes(models);
     RETURN_IF_ERROR(
         emfit_cuda_allocate(context, context->device.index, bytes, &rounds->device_memory));
-    rounds->batch.rows = rounds->device_memory;
+    if (rounds->batch.memory == EMFIT_DEVICE)
+        rounds->batch.rows = rounds->device_memory;
     if (rounds->device_limit > 0)
         context->options.number[OPTION_DEVICE_MEMORY] =
             fmax(rounds->device_limit - (double)bytes / (1 << 20), 1e-6);
@@ -99,7 +103,7 @@ static void make_job(replicate_rounds *rounds, const shared_parts *own,
         .rows_per_task = serial           ? INT_MAX
                          : rounds->on_gpu ? 1
                                           : rows_per_cpu_task,
-        .values = rounds->batch.rows,
+        .values = rounds->on_gpu ? rounds->device_memory : rounds->batch.rows,
         .stride = {0, set->width, 1 << set->setup.shape.is_complex},
         .source = {.places = own->data[PART_PLACES],
                    .originals = own->data[PART_ORIGINALS],
@@ -115,13 +119,14 @@ static void make_job(replicate_rounds *rounds, const shared_parts *own,
 emfit_error emfit_rounds_begin(replicate_rounds *rounds, original_set *set, size_t result_size) {
     const emfit_context *context = set->call->plan->context;
     const bool on_gpu = context->device.kind == DEVICE_CUDA;
-    *rounds = (replicate_rounds){.set = set,
-                                 .batch = {.memory = on_gpu ? EMFIT_DEVICE : EMFIT_HOST,
-                                           .is_weighted = set->resamples && set->totals},
-                                 .on_gpu = on_gpu,
-                                 .device_limit = context->options.number[OPTION_DEVICE_MEMORY],
-                                 .progress_from = set->call->progress_from,
-                                 .progress_to = set->call->progress_to};
+    *rounds = (replicate_rounds){
+        .set = set,
+        .batch = {.memory = emfit_is_one_gpu(context->device) ? EMFIT_DEVICE : EMFIT_HOST,
+                  .is_weighted = set->resamples && set->totals},
+        .on_gpu = on_gpu,
+        .device_limit = context->options.number[OPTION_DEVICE_MEMORY],
+        .progress_from = set->call->progress_from,
+        .progress_to = set->call->progress_to};
     set->call->progress_to = set->call->progress_from;
     RETURN_IF_ERROR(size_rounds(rounds, result_size));
     const size_t most = rounds->most_replicates;
@@ -188,7 +193,12 @@ emfit_error emfit_round_draw(const replicate_rounds *rounds) {
     RETURN_IF_ERROR(emfit_cuda_upload(context, context->device.index,
                                       (void *)rounds->job.source.places, rounds->places,
                                       rounds->batch.count * sizeof *rounds->places));
-    return emfit_cuda_draw(context, context->device.index, &rounds->job);
+    RETURN_IF_ERROR(emfit_cuda_draw(context, context->device.index, &rounds->job));
+    if (rounds->batch.memory == EMFIT_DEVICE)
+        return EMFIT_OK;
+    const size_t values = rounds->offsets[rounds->batch.count] * rounds->set->width;
+    return emfit_cuda_download(context, context->device.index, rounds->batch.rows,
+                               rounds->device_memory, values * sizeof(double));
 }
 
 emfit_error emfit_round_fit(const replicate_rounds *rounds) {

@@ -31,14 +31,15 @@ static emfit_error analyse_chunks(chunked_call *call, model_choice *choice,
     return emfit_bootstrap_finish(bootstrap);
 }
 
-static emfit_error analyse(emfit_plan *plan, int64_t first_problem, bool *failed_on_gpu) {
+static emfit_error analyse(emfit_plan *plan, int64_t first_problem, bool *may_try_cpu) {
     chunked_call call;
     model_choice choice = {0};
     bootstrap_run bootstrap = {0};
     emfit_error error = emfit_call_begin(&call, plan, first_problem, false);
     if (!error)
         error = analyse_chunks(&call, &choice, &bootstrap);
-    *failed_on_gpu = error && plan->context->device.kind == DEVICE_CUDA;
+    *may_try_cpu = error && plan->context->device.kind == DEVICE_CUDA &&
+                   !(call.chunk.first > 0 && emfit_fits_in_place(plan));
     /* What a later chunk chooses may be refused, when the earlier ones have been delivered. */
     if (error == EMFIT_ERROR_ARGUMENT && call.chunk.first > 0)
         emfit_mark_invalid(plan, EMFIT_FOR_FIT);
@@ -53,12 +54,12 @@ static emfit_error fit(emfit_plan *plan, int64_t first_problem) {
     if (!emfit_bound(plan, "values") || is_plain(plan))
         return emfit_plan_run(plan, first_problem, false);
 
-    bool failed_on_gpu;
-    emfit_error error = analyse(plan, first_problem, &failed_on_gpu);
+    bool may_try_cpu;
+    emfit_error error = analyse(plan, first_problem, &may_try_cpu);
     device_choice *device = &plan->context->device;
-    if (failed_on_gpu && device->kind == DEVICE_AUTO && !emfit_binds_device_memory(plan)) {
+    if (may_try_cpu && device->kind == DEVICE_AUTO && !emfit_binds_device_memory(plan)) {
         *device = (device_choice){DEVICE_CPU, 0};
-        error = analyse(plan, first_problem, &failed_on_gpu);
+        error = analyse(plan, first_problem, &may_try_cpu);
         device->kind = DEVICE_AUTO;
     }
     return error;

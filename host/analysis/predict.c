@@ -52,6 +52,17 @@ static emfit_error predict_each_k(chunked_call *call, const int *counts, double 
     return EMFIT_OK;
 }
 
+static emfit_error predict_on_any_device(chunked_call *call, const int *counts, double *bars) {
+    const emfit_error error = predict_each_k(call, counts, bars);
+    device_choice *device = &call->plan->context->device;
+    if (!error || device->kind != DEVICE_CUDA || call->callers_context.device.kind != DEVICE_AUTO ||
+        emfit_binds_device_memory(call->plan))
+        return error;
+    *device = (device_choice){DEVICE_CPU, 0};
+    call->progress_to = 0;
+    return predict_each_k(call, counts, bars);
+}
+
 /* Only arrays can be padded: the option `start` takes no NaN. */
 static bool may_be_padded(const emfit_plan *plan) {
     bool has_start = false;
@@ -72,7 +83,7 @@ static emfit_error predict(emfit_plan *plan) {
         error = counts && bars ? emfit_count_components(&call, counts, &is_padded)
                                : emfit_out_of_memory(plan->context);
     if (!error && is_padded)
-        error = predict_each_k(&call, counts, bars);
+        error = predict_on_any_device(&call, counts, bars);
     free(counts);
     free(bars);
     if (error || is_padded)

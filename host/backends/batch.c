@@ -80,14 +80,18 @@ double emfit_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+void emfit_cancel(fit_batch *batch) {
+    batch->cancelled = true;
+    /* What is left need only be marked, and small chunks would make that slow. */
+    batch->chunk = batch->problems;
+}
+
 void emfit_report_progress(fit_batch *batch, int64_t done) {
     const emfit_context *context = batch->context;
     if (!context->progress || batch->cancelled || done == batch->problems ||
         emfit_seconds() < batch->next_report)
         return;
-    batch->cancelled = context->progress(context->progress_user, done, batch->problems) != 0;
-    /* What is left need only be marked, and small chunks would make that slow. */
-    if (batch->cancelled)
-        batch->chunk = batch->problems;
+    if (context->progress(context->progress_user, done, batch->problems))
+        emfit_cancel(batch);
     batch->next_report = emfit_seconds() + 0.8 * ROUND_SECONDS;
 }

@@ -30,6 +30,7 @@ typedef struct {
     fit_job job; /* with what to fit and the slot's layout filled in */
 
     bool keeps_outputs; /* of the problems that it passes over */
+    bool has_results;   /* a GPU that works alone has written some to the host */
     bool cancelled;
     double next_report;
 } fit_batch;
@@ -63,6 +64,7 @@ array_view *emfit_far_views(const fit_batch *batch, problem_range chunk, array_v
 #define ROUND_SECONDS 0.05
 
 double emfit_seconds(void);
+void emfit_cancel(fit_batch *batch);
 /* Tells the caller, unless it was told a moment ago, and notes whether it cancels. */
 void emfit_report_progress(fit_batch *batch, int64_t done);
 

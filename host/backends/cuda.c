@@ -8,7 +8,8 @@
 typedef struct {
     fit_batch *batch;
     emfit_context *context;
-    cuda_workspace *workspace;
+    gpu_share *share;
+    gpu_workspace *workspace;
     cuda_setup setup;
 
     /* `chunk` is in the staging buffer `buffer`, and its neighbours take turns in the other. */
@@ -27,7 +28,7 @@ static size_t buffer_offset(const cuda_run *run, int buffer) {
 }
 
 static emfit_error upload(cuda_run *run, problem_range chunk, int buffer) {
-    const cuda_workspace *workspace = run->workspace;
+    const gpu_workspace *workspace = run->workspace;
     const size_t offset = buffer_offset(run, buffer);
     const staged_size size = emfit_staged_size(run->batch, chunk);
     const size_t bytes = run->batch->keeps_outputs ? size.total_bytes : size.input_bytes;
@@ -41,7 +42,7 @@ static emfit_error upload(cuda_run *run, problem_range chunk, int buffer) {
 
 /* The chunk's kernels have finished, since the host has read their count. */
 static emfit_error begin_download(cuda_run *run) {
-    const cuda_workspace *workspace = run->workspace;
+    const gpu_workspace *workspace = run->workspace;
     const staged_size size = emfit_staged_size(run->batch, run->chunk);
     const size_t offset = buffer_offset(run, run->buffer) + size.input_bytes;
     if (size.total_bytes > size.input_bytes)
@@ -59,6 +60,7 @@ static emfit_error move_neighbours(cuda_run *run) {
         CUDA_TRY(run->context, cudaEventSynchronize, run->workspace->downloaded[other]);
         emfit_unpack_outputs(run->batch, run->previous,
                              run->workspace->pinned + buffer_offset(run, other));
+        run->batch->has_results = true;
     }
     return run->next.count > 0 ? upload(run, run->next, other) : EMFIT_OK;
 }
@@ -80,7 +82,7 @@ static emfit_error launch_move(const cuda_run *run, fit_job *job, const panel_mo
     const int slots = emfit_slots_in_use(job);
     for (int first = 0; move->kind == MOVE_PRODUCT && first < slots; first += job->panel.width) {
         const gemm_call call = emfit_gemm_for(job, move, first);
-        RETURN_IF_ERROR(emfit_cuda_gemm(run->context, run->workspace->blas, &call));
+        RETURN_IF_ERROR(emfit_cuda_gemm(run->context, &run->workspace->blas, &call));
     }
     if (move->kind == MOVE_PRODUCT)
         return EMFIT_OK;
@@ -151,7 +153,7 @@ static emfit_error run_rounds(cuda_run *run, fit_job *job, int64_t problems) {
         CUDA_TRY(run->context, cudaStreamSynchronize, stream);
         if (timed && (int64_t)seen->finished < problems)
             adapt_effort(run, driver_of(job), emfit_seconds() - began);
-        emfit_report_progress(run->batch, run->done + (int64_t)seen->finished);
+        RETURN_IF_ERROR(emfit_share_report(run->share, run->done + (int64_t)seen->finished));
     } while ((int64_t)seen->finished < problems);
     run->done += problems;
     return EMFIT_OK;
@@ -202,6 +204,10 @@ static emfit_error run_chunk(cuda_run *run) {
     return begin_download(run);
 }
 
+static problem_range take_chunk(const cuda_run *run) {
+    return emfit_share_take(run->share, run->setup.buffer_bytes, run->setup.problems_to_fill);
+}
+
 static emfit_error run_chunks(cuda_run *run) {
     const fit_batch *batch = run->batch;
     if (batch->job.held)
@@ -210,14 +216,13 @@ static emfit_error run_chunks(cuda_run *run) {
     RETURN_IF_ERROR(
         emfit_cuda_share(batch, run->workspace->device + buffer_offset(run, run->setup.buffers),
                          run->workspace->copies, run->shared));
-    run->next = emfit_next_chunk(batch, 0, run->setup.buffer_bytes);
+    run->next = take_chunk(run);
     run->buffer = 1;
     RETURN_IF_ERROR(move_neighbours(run));
     for (;;) {
         run->previous = run->chunk;
         run->chunk = run->next;
-        run->next =
-            emfit_next_chunk(batch, run->chunk.first + run->chunk.count, run->setup.buffer_bytes);
+        run->next = run->chunk.count > 0 ? take_chunk(run) : run->chunk;
         run->buffer = 1 - run->buffer;
         run->neighbours_moved = false;
         if (run->chunk.count == 0)
@@ -226,29 +231,31 @@ static emfit_error run_chunks(cuda_run *run) {
     }
 }
 
-static emfit_error run_on_current_gpu(fit_batch *batch, int gpu, cuda_workspace **workspace) {
-    cuda_run run = {.batch = batch, .context = batch->context, .effort = {1 << 20, 1, 1}};
+static emfit_error run_share(fit_batch *batch, int gpu, gpu_share *share, void *user) {
+    cuda_workspace *kept = user;
+    cuda_run run = {.batch = batch,
+                    .context = batch->context,
+                    .share = share,
+                    .workspace = &kept->each[gpu - kept->gpus.first],
+                    .effort = {1 << 20, 1, 1}};
     RETURN_IF_ERROR(emfit_cuda_wait(run.context));
-    RETURN_IF_ERROR(emfit_cuda_set_up(batch, gpu, workspace, &run.setup));
-    run.workspace = *workspace;
+    RETURN_IF_ERROR(
+        emfit_cuda_set_up(batch, gpu, emfit_share_is_whole(share), run.workspace, &run.setup));
     const emfit_error error = run_chunks(&run);
-    if (error) {
-        /* Nothing may still be using the caller's memory when the call returns. */
+    /* Nothing may still be using the caller's memory, or the batch's, when the call returns. A GPU
+     * that got no chunk has not waited for the shared parts. */
+    if (error)
         cudaStreamSynchronize(run.context->stream);
+    if (error || run.done == 0)
         cudaStreamSynchronize(run.workspace->copies);
-        cudaGetLastError();
-    }
     return error;
 }
 
 emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace) {
     if (batch->problems == 0)
         return EMFIT_OK;
-    int before;
-    emfit_error error =
-        emfit_cuda_check(batch->context, emfit_cuda_enter(gpu, &before), "cudaSetDevice");
-    if (!error)
-        error = run_on_current_gpu(batch, gpu, workspace);
-    emfit_cuda_leave(before);
-    return error;
+    gpu_range gpus;
+    RETURN_IF_ERROR(emfit_cuda_range(batch->context, gpu, &gpus));
+    RETURN_IF_ERROR(emfit_cuda_keep(batch->context, gpus, workspace));
+    return emfit_cuda_spread(batch, gpus, run_share, *workspace);
 }

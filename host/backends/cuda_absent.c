@@ -23,6 +23,10 @@ void emfit_cuda_describe(int gpu, char *text, size_t size) {
     snprintf(text, size, "%s", emfit_cuda_obstacle());
 }
 
+bool emfit_cuda_hides_from_host(driver_search *search, const void *data) {
+    return false;
+}
+
 emfit_error emfit_cuda_choose(const fit_batch *batch, int wanted, int *gpu) {
     return emfit_cuda_wait(batch->context);
 }
@@ -35,12 +39,19 @@ emfit_error emfit_cuda_store(emfit_context *context, int gpu, store_job job) {
     return emfit_cuda_wait(context);
 }
 
+void emfit_cuda_fill(emfit_context *context, store_job job, double value) {}
+
 emfit_error emfit_cuda_run(fit_batch *batch, int gpu, cuda_workspace **workspace) {
     return emfit_cuda_wait(batch->context);
 }
 
 emfit_error emfit_cuda_upload(emfit_context *context, int gpu, void *to, const void *from,
                               size_t bytes) {
+    return emfit_cuda_wait(context);
+}
+
+emfit_error emfit_cuda_download(emfit_context *context, int gpu, void *to, const void *from,
+                                size_t bytes) {
     return emfit_cuda_wait(context);
 }
 

@@ -1,6 +1,5 @@
-/* Decides how a batch uses a GPU's memory, and holds that memory between fits. */
+/* Decides how a batch uses a GPU's memory. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "host/backends/cuda_internal.h"
 #include "host/backends/staging.h"
@@ -16,47 +15,6 @@ static const cuda_kernels *const all_kernels[MODEL_COUNT][PRECISION_COUNT] = {
     FOR_EACH_MODEL(ADDRESSES, 0)};
 
 enum { ROWS_PER_SLICE = 2048, MOST_SLICES = 4096, WIDEST_PANEL = 2048, PANEL_BYTES = 64 << 20 };
-
-void emfit_cuda_release(cuda_workspace *workspace) {
-    if (!workspace)
-        return;
-    int before;
-    emfit_cuda_enter(workspace->gpu, &before);
-    for (int buffer = 0; buffer < STAGING_BUFFERS; buffer++) {
-        if (workspace->uploaded[buffer])
-            cudaEventDestroy(workspace->uploaded[buffer]);
-        if (workspace->downloaded[buffer])
-            cudaEventDestroy(workspace->downloaded[buffer]);
-    }
-    if (workspace->copies)
-        cudaStreamDestroy(workspace->copies);
-    emfit_cuda_blas_close(workspace->blas);
-    cudaFree(workspace->device);
-    cudaFreeHost(workspace->pinned);
-    emfit_cuda_leave(before);
-    free(workspace);
-}
-
-static emfit_error open_workspace(emfit_context *context, int gpu, cuda_workspace **kept) {
-    if (*kept && (*kept)->gpu != gpu) {
-        emfit_cuda_release(*kept);
-        *kept = NULL;
-    }
-    if (!*kept)
-        *kept = calloc(1, sizeof **kept);
-    cuda_workspace *workspace = *kept;
-    if (!workspace)
-        return emfit_out_of_memory(context);
-    workspace->gpu = gpu;
-    if (!workspace->copies)
-        CUDA_TRY(context, cudaStreamCreateWithFlags, &workspace->copies, cudaStreamNonBlocking);
-    for (int i = 0; i < 2 * STAGING_BUFFERS; i++) {
-        cudaEvent_t *event = (i % 2 ? workspace->uploaded : workspace->downloaded) + i / 2;
-        if (!*event)
-            CUDA_TRY(context, cudaEventCreateWithFlags, event, cudaEventDisableTiming);
-    }
-    return EMFIT_OK;
-}
 
 /* Puts in shared memory what leaves room for eight teams on a multiprocessor, and counts the teams
  * that then run at once. */
@@ -84,6 +42,7 @@ static emfit_error size_driver(const fit_batch *batch, int gpu, const cuda_kerne
 
     const void *kernel =
         kernels->address(driver == DRIVER_STEPPED ? KERNEL_PASS : KERNEL_RESIDE, &batch->job);
+    /* Always the most, since every thread's fits on this GPU share the kernel's one setting. */
     CUDA_TRY(context, cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
              shared);
     CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel,
@@ -128,7 +87,7 @@ static size_t largest_problem_bytes(const fit_batch *batch) {
 }
 
 /* A chunk should give every team several tasks, yet leave most of the memory to the slots. */
-static void size_buffers(const fit_batch *batch, size_t limit, cuda_setup *setup) {
+static void size_buffers(const fit_batch *batch, size_t limit, bool takes_all, cuda_setup *setup) {
     const double least_bytes = 64 << 20, most_bytes = 1 << 30, tasks_per_team = 4;
     const size_t whole = emfit_staged_size(batch, (problem_range){0, batch->problems}).total_bytes;
     const double tasks = fmax((double)batch->problems,
@@ -140,57 +99,70 @@ static void size_buffers(const fit_batch *batch, size_t limit, cuda_setup *setup
     wanted = fmin(fmin(wanted, (double)whole), fmin(most_bytes, (double)limit / 8));
     setup->buffer_bytes = max_size(align_up((size_t)wanted), largest_problem_bytes(batch));
     const bool one_chunk = emfit_next_chunk(batch, 0, setup->buffer_bytes).count == batch->problems;
-    setup->buffers = one_chunk ? 1 : STAGING_BUFFERS;
+    setup->buffers = takes_all && one_chunk ? 1 : STAGING_BUFFERS;
 }
 
-static emfit_error reserve(emfit_context *context, cuda_workspace *workspace, size_t device_bytes,
-                           size_t limit, size_t pinned_bytes) {
-    void *memory;
-    if (workspace->device_bytes < device_bytes || workspace->device_bytes > limit) {
-        cudaFree(workspace->device);
-        workspace->device = NULL;
-        workspace->device_bytes = 0;
-        CUDA_TRY(context, cudaMalloc, &memory, device_bytes);
-        workspace->device = memory;
-        workspace->device_bytes = device_bytes;
+static int64_t count_problems_to_fill(const cuda_setup *setup) {
+    int64_t most = 1;
+    for (const driver_setup *driver = setup->drivers; driver < setup->drivers + DRIVER_COUNT;
+         driver++) {
+        const int64_t filling = min_int64(driver->pool.slots, driver->teams / driver->pool.slices);
+        most = filling > most ? filling : most;
     }
-    if (workspace->pinned_bytes < pinned_bytes) {
-        cudaFreeHost(workspace->pinned);
-        workspace->pinned = NULL;
-        workspace->pinned_bytes = 0;
-        CUDA_TRY(context, cudaMallocHost, &memory, pinned_bytes);
-        workspace->pinned = memory;
-        workspace->pinned_bytes = pinned_bytes;
-    }
-    return EMFIT_OK;
+    return most;
 }
 
-emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, cuda_workspace **workspace,
-                              cuda_setup *setup) {
-    RETURN_IF_ERROR(open_workspace(batch->context, gpu, workspace));
-    if (emfit_has_move(batch, MOVE_PRODUCT))
-        RETURN_IF_ERROR(emfit_cuda_blas_open(batch->context, &(*workspace)->blas));
-    setup->kernels = all_kernels[batch->model][batch->precision];
-    batch->job.slicing = emfit_slicing(batch, setup->kernels->tiles, ROWS_PER_SLICE, MOST_SLICES);
-    for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
-    size_t limit;
-    RETURN_IF_ERROR(emfit_cuda_room(batch->context, gpu, (*workspace)->device_bytes, &limit));
-    size_buffers(batch, limit, setup);
+static size_t staging_bytes(const cuda_setup *setup) {
+    return setup->header_bytes + setup->buffers * setup->buffer_bytes;
+}
 
-    setup->header_bytes = align_up(
-        max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0) +
-        (batch->job.finds_errors ? FAR_VIEW_BYTES : 0));
-    const size_t staging = setup->header_bytes + setup->buffers * setup->buffer_bytes;
-    setup->shared_bytes = emfit_shared_bytes(&batch->parts);
-    const size_t fixed = staging + setup->shared_bytes;
+/* Shrinks the chunks and slots towards `limit`, and returns the device memory that they take. */
+static size_t fit_into(const fit_batch *batch, size_t limit, bool takes_all, cuda_setup *setup) {
+    size_buffers(batch, limit, takes_all, setup);
+    const size_t fixed = staging_bytes(setup) + setup->shared_bytes;
     size_t pools = 0;
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         pools =
             max_size(pools, fit_pool(&setup->drivers[driver], limit > fixed ? limit - fixed : 0));
-    if (fixed + pools > limit)
-        return FAIL(batch->context, EMFIT_ERROR_MEMORY,
-                    "the largest problem needs %zu MiB of device memory, and %zu MiB are at hand",
-                    ((fixed + pools) >> 20) + 1, limit >> 20);
-    return reserve(batch->context, *workspace, fixed + pools, limit, staging);
+    setup->problems_to_fill = min_int64(count_problems_to_fill(setup), batch->chunk);
+    return fixed + pools;
+}
+
+static emfit_error claim_memory(const fit_batch *batch, int gpu, bool takes_all,
+                                gpu_workspace *workspace, cuda_setup *setup) {
+    emfit_context *context = batch->context;
+    size_t limit;
+    RETURN_IF_ERROR(emfit_cuda_room(context, gpu, workspace->device_bytes, &limit));
+    for (;;) {
+        const size_t bytes = fit_into(batch, limit, takes_all, setup);
+        if (bytes > limit)
+            return FAIL(
+                context, EMFIT_ERROR_MEMORY,
+                "the largest problem needs %zu MiB of device memory, and %zu MiB are at hand",
+                (bytes >> 20) + 1, limit >> 20);
+        const emfit_error error =
+            emfit_cuda_reserve(context, workspace, bytes, limit, staging_bytes(setup));
+        if (error != EMFIT_ERROR_MEMORY)
+            return error;
+        /* Another thread or process may have taken the memory since it was measured. */
+        RETURN_IF_ERROR(emfit_cuda_room(context, gpu, workspace->device_bytes, &limit));
+        if (limit >= bytes)
+            return error;
+    }
+}
+
+emfit_error emfit_cuda_set_up(fit_batch *batch, int gpu, bool takes_all, gpu_workspace *workspace,
+                              cuda_setup *setup) {
+    RETURN_IF_ERROR(emfit_cuda_open(batch->context, workspace));
+    if (emfit_has_move(batch, MOVE_PRODUCT))
+        RETURN_IF_ERROR(emfit_cuda_blas_open(batch->context, &workspace->blas));
+    setup->kernels = all_kernels[batch->model][batch->precision];
+    batch->job.slicing = emfit_slicing(batch, setup->kernels->tiles, ROWS_PER_SLICE, MOST_SLICES);
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        RETURN_IF_ERROR(size_driver(batch, gpu, setup->kernels, driver, &setup->drivers[driver]));
+    setup->header_bytes = align_up(
+        max_size(sizeof(problem_queue), batch->job.held ? batch->job.layout.parameter_count : 0) +
+        (batch->job.finds_errors ? FAR_VIEW_BYTES : 0));
+    setup->shared_bytes = emfit_shared_bytes(&batch->parts);
+    return claim_memory(batch, gpu, takes_all, workspace, setup);
 }

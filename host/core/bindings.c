@@ -237,6 +237,9 @@ static emfit_error bind(emfit_plan *plan, const char *name, const emfit_array *a
         (role == ARRAY_VALUES || role == ARRAY_FITTED || role == ROLE_ELSEWHERE);
     if (array)
         RETURN_IF_ERROR(check_description(plan->context, name, array, is_output, may_be_complex));
+    if (array && array->memory == EMFIT_HOST &&
+        emfit_cuda_hides_from_host(&plan->context->driver, array->data))
+        return REFUSE(plan->context, "%s: it is marked EMFIT_HOST but is in device memory", name);
     const emfit_input_info *input = is_output ? NULL : emfit_model_input(plan->model, name);
     const bool shapes_model = input && input->kind != EMFIT_INPUT_ROW;
     const int most_axes = shapes_model && input->rank_per_problem == 3 ? 3 : 2;

@@ -10,6 +10,7 @@ struct emfit_context {
     option_values options;
     device_choice device;
     void *stream;
+    driver_search driver;
     emfit_progress progress;
     void *progress_user;
     current_call call;

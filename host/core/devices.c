@@ -11,6 +11,8 @@
 void emfit_device_name(device_choice device, char *name, size_t size) {
     if (device.kind == DEVICE_CPU)
         snprintf(name, size, "cpu:%s", emfit_cpu_at(device.index)->name);
+    else if (device.index < 0)
+        snprintf(name, size, "%s", device.index == ALL_GPUS ? "cuda:all" : "cuda");
     else
         snprintf(name, size, "cuda:%d", device.index);
 }
@@ -54,16 +56,15 @@ static emfit_error parse_cpu(emfit_context *context, const char *name, device_ch
 }
 
 static emfit_error parse_cuda(emfit_context *context, const char *name, device_choice *device) {
-    const char *obstacle = emfit_cuda_obstacle();
-    if (obstacle)
-        return FAIL(context, EMFIT_ERROR_DEVICE, "option device: cannot use %.80s: %s", name,
-                    obstacle);
     const int count = emfit_cuda_count();
-    for (int index = -1; index < count; index++) {
-        char own[32] = "cuda";
+    const char *obstacle = count > 0 ? NULL : emfit_cuda_obstacle();
+    if (count == 0)
+        return FAIL(context, EMFIT_ERROR_DEVICE, "option device: cannot use %.80s: %s", name,
+                    obstacle ? obstacle : "CUDA could not count its GPUs");
+    for (int index = ALL_GPUS; index < count; index++) {
+        char own[32];
         *device = (device_choice){DEVICE_CUDA, index};
-        if (index >= 0)
-            emfit_device_name(*device, own, sizeof own);
+        emfit_device_name(*device, own, sizeof own);
         if (strcmp(name, own) == 0)
             return EMFIT_OK;
     }
@@ -112,13 +113,13 @@ emfit_error emfit_device_settle(const fit_batch *batch, device_choice *device) {
         return REFUSE(batch->context,
                       "option device: the CPU cannot use %s, which is in device memory", on_gpu);
     if (device->kind == DEVICE_CUDA || on_gpu) {
-        const int wanted = device->kind == DEVICE_CUDA ? device->index : -1;
+        const int wanted = device->kind == DEVICE_CUDA ? device->index : CURRENT_GPU;
         device->kind = DEVICE_CUDA;
         return emfit_cuda_choose(batch, wanted, &device->index);
     }
     if (device->kind == DEVICE_AUTO) {
         int gpu;
-        const bool use_gpu = repays_a_gpu(batch) && !emfit_cuda_choose(batch, -1, &gpu);
+        const bool use_gpu = repays_a_gpu(batch) && !emfit_cuda_choose(batch, CURRENT_GPU, &gpu);
         *device = use_gpu ? (device_choice){DEVICE_CUDA, gpu} : (device_choice){DEVICE_CPU, 0};
     }
     return EMFIT_OK;

@@ -3,17 +3,19 @@
 #define EMFIT_CORE_DEVICES_H
 
 #include "emfit.h"
-#include "host/backends/batch.h"
+#include "host/backends/cuda.h"
 
 typedef struct {
     enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } kind;
-    /* Of the instruction set or the GPU. For a GPU, -1 leaves it to the arrays or the caller's
-     * current device. */
+    /* Of the instruction set or the GPU. CURRENT_GPU and ALL_GPUS both yield to the GPU that holds
+     * a call's device arrays. */
     int index;
 } device_choice;
 
+/* Data that the library draws and then fits stay in the memory of such a device. Under ALL_GPUS
+ * they are in the host's, from which any GPU can take its share. */
 static inline bool emfit_is_one_gpu(device_choice device) {
-    return device.kind == DEVICE_CUDA;
+    return device.kind == DEVICE_CUDA && device.index != ALL_GPUS;
 }
 
 /* Refuses a device that this machine lacks. A NULL name is "auto". */

@@ -240,8 +240,9 @@ static emfit_error run_batch(emfit_plan *plan, fit_batch *batch) {
     emfit_report_progress(batch, 0);
     if (device.kind == DEVICE_CUDA) {
         error = emfit_cuda_run(batch, device.index, &plan->cuda);
-        const bool may_use_cpu =
-            plan->context->device.kind == DEVICE_AUTO && !emfit_array_on_device(batch);
+        const bool may_use_cpu = plan->context->device.kind == DEVICE_AUTO &&
+                                 !emfit_array_on_device(batch) &&
+                                 !(batch->has_results && emfit_fits_in_place(plan));
         if (error && may_use_cpu)
             device = (device_choice){DEVICE_CPU, 0};
     }

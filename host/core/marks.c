@@ -18,7 +18,7 @@ static double mark_for(const binding *output) {
 
 static void fill(emfit_context *context, store_job job, bool on_device, double value) {
     if (on_device) {
-        (void)context;
+        emfit_cuda_fill(context, job, value);
         return;
     }
     job.values = &value;

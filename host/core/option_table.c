@@ -149,7 +149,7 @@ const emfit_option_info emfit_options[OPTION_COUNT] = {
                       "how near the maximum counts as reaching it; none skips the comparisons with "
                       "the maximum and with plain EM",
                       EMFIT_FOR_STUDY},
-    [OPTION_DEVICE] = {"device", EMFIT_SCOPE_CONTEXT, TEXT("auto|cpu[:ISA]|cuda[:N]"), "auto",
+    [OPTION_DEVICE] = {"device", EMFIT_SCOPE_CONTEXT, TEXT("auto|cpu[:ISA]|cuda[:N|:all]"), "auto",
                        "auto takes a GPU when there is one and the batch repays it", ALL},
     [OPTION_THREADS] = {"threads", EMFIT_SCOPE_CONTEXT, INTEGER(1, MOST_THREADS, "auto"), "auto",
                         "CPU threads", ALL},

@@ -114,6 +114,14 @@ bool emfit_is_fitted_in_place(const emfit_plan *plan, const binding *output) {
     return false;
 }
 
+bool emfit_fits_in_place(const emfit_plan *plan) {
+    for (const binding *bound = plan->bindings; bound < plan->bindings + MOST_BINDINGS; bound++) {
+        if (*bound->name && bound->is_output && emfit_is_fitted_in_place(plan, bound))
+            return true;
+    }
+    return false;
+}
+
 emfit_error emfit_check_overlaps(emfit_plan *plan, int call) {
     const binding *used[MOST_BINDINGS];
     int count = 0;

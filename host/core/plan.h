@@ -123,6 +123,8 @@ emfit_error emfit_copy_shared_inputs(emfit_plan *to, const emfit_plan *from, int
 emfit_error emfit_check_overlaps(emfit_plan *plan, int call);
 /* Whether the output is the very array that is bound as its start. */
 bool emfit_is_fitted_in_place(const emfit_plan *plan, const binding *output);
+/* Whether any is, so that a fit that has written some results cannot be made again. */
+bool emfit_fits_in_place(const emfit_plan *plan);
 /* As emfit.h describes it. A start is spared, so that the caller can try again. */
 void emfit_mark_invalid(emfit_plan *plan, int call);
 

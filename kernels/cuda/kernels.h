@@ -22,15 +22,16 @@ typedef struct {
 } cuda_kernels;
 
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
-    cudaError_t
-    emfit_cuda_launch_store(const store_job *job, cudaStream_t stream);
+
+cudaError_t emfit_cuda_launch_store(const store_job *job, cudaStream_t stream);
+/* The same, with one value in place of all the job's. */
+cudaError_t emfit_cuda_launch_fill(const store_job *job, double value, cudaStream_t stream);
+cudaError_t emfit_cuda_launch_simulation(const simulation_job *job, cudaStream_t stream);
 
 #ifdef __cplusplus
-extern "C"
+}
 #endif
-    cudaError_t
-    emfit_cuda_launch_simulation(const simulation_job *job, cudaStream_t stream);
 
 #endif

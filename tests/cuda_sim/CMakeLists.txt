@@ -3,8 +3,8 @@
 find_package(Threads REQUIRED)
 
 add_library(cuda_sim STATIC
-  src/access_check.cpp src/blas.cpp src/copies.cpp src/fibre.cpp src/grid.cpp src/launch.cpp
-  src/machine.cpp src/memory.cpp src/streams.cpp src/warp.cpp)
+  src/access_check.cpp src/blas.cpp src/contexts.cpp src/copies.cpp src/fibre.cpp src/grid.cpp
+  src/launch.cpp src/loader.cpp src/machine.cpp src/memory.cpp src/streams.cpp src/warp.cpp)
 target_include_directories(cuda_sim PUBLIC include)
 target_include_directories(cuda_sim SYSTEM PRIVATE ${EMFIT_CBLAS_HEADERS})
 target_link_libraries(cuda_sim PRIVATE
@@ -16,8 +16,8 @@ add_library(cuda_sim_access_check INTERFACE)
 target_link_libraries(cuda_sim_access_check INTERFACE cuda_sim)
 
 add_executable(cuda_sim_tests
-  self_tests/c_client.c self_tests/memory_test.cpp self_tests/runtime_test.cpp
-  self_tests/streams_test.cpp self_tests/threads_test.cpp)
+  self_tests/c_client.c self_tests/contexts_test.cpp self_tests/memory_test.cpp
+  self_tests/runtime_test.cpp self_tests/streams_test.cpp self_tests/threads_test.cpp)
 target_link_libraries(cuda_sim_tests PRIVATE cuda_sim emfit_test_support)
 
 if(NOT EMFIT_SANITIZE)

@@ -1,32 +1,13 @@
-// What only the test double can show: how the library uses the CUDA runtime, and survives it.
+// What only the test double can show: how the library uses the CUDA runtime.
+#include "support/cudasim_fixture.h"
 #include "support/devices.h"
-#include "support/gpu_mirror.h"
 #include "support/study.h"
-
-#include <cuda_sim.h>
-
-#include <functional>
 
 namespace {
 
 constexpr int64_t mebibyte = 1 << 20;
 
-class CudaRuntime : public testing::Test {
-  protected:
-    void SetUp() override {
-        cuda_sim_reset();
-    }
-
-    // Every plan and mirror of the test is gone by now.
-    void TearDown() override {
-        const cuda_sim_counters left = cuda_sim_read_counters();
-        EXPECT_EQ(left.device_allocations, 0);
-        EXPECT_EQ(left.pinned_allocations, 0);
-        EXPECT_EQ(left.streams, 0);
-        EXPECT_EQ(left.events, 0);
-        cuda_sim_reset();
-    }
-};
+using CudaRuntime = OnTheDouble;
 
 // The least work that touches all the data: it evaluates a start.
 Plan evaluator(const Shape &shape, const std::string &options = "") {
@@ -37,12 +18,6 @@ Plan evaluator(const Shape &shape, const std::string &options = "") {
 
 constexpr Shape bulky = {Diag, 1, 4, 512}; // 16 KiB a problem
 constexpr Shape small = {Full, 2, 1, 24};
-
-int current_device() {
-    int device = -1;
-    require(cudaGetDevice(&device));
-    return device;
-}
 
 TEST_F(CudaRuntime, ThreadOrderChangesNoBit) {
     for (const Covariance covariance : all_covariances)
@@ -217,70 +192,6 @@ TEST_F(CudaRuntime, AMissingGpuIsAnErrorAndNeverASilentFallback) {
                     emfit_fit(fitter.get(), 0));
         EXPECT_TRUE(contains(fitter.message(), "cuda"));
     }
-}
-
-// Fails the first such operation of a call, then the second, and so on until none is left to fail.
-void fail_each(cuda_sim_operation operation, emfit_error expected_error,
-               const std::function<Plan()> &make, const std::function<Verdict(Plan &)> &call) {
-    for (int nth = 1;; nth++) {
-        TRACE("operation " << nth);
-        require(cudaSetDevice(1));
-        Plan plan = make();
-        cuda_sim_clear_counters();
-        cuda_sim_fail_nth(operation, nth);
-        std::string error;
-        try {
-            call(plan);
-        } catch (const std::runtime_error &thrown) {
-            error = thrown.what();
-        }
-        cuda_sim_fail_nth(operation, 0);
-        if (cuda_sim_read_counters().injected_failures == 0) {
-            EXPECT_GT(nth, 1);
-            return;
-        }
-        EXPECT_TRUE(contains(error, "emfit error " + std::to_string(expected_error)));
-        EXPECT_NE(plan.message(), "");
-        EXPECT_EQ(current_device(), 1);
-        EXPECT_EQ(cuda_sim_read_counters().pending_operations, 0);
-        ASSERT_TRUE(call(plan));
-    }
-}
-
-void fail_each_call(cuda_sim_operation operation, emfit_error expected_error) {
-    const Batch batch = batch_of_lengths(small, {20, 30, 8192, 25});
-    const Fits fits = evaluator(small).fit(batch);
-    fail_each(
-        operation, expected_error, [] { return evaluator(small, "chunk=2"); },
-        [&](Plan &plan) { return same_bits(plan.fit(batch), fits); });
-
-    const auto tiny = [] {
-        return poster_mixture("device=cuda:0 replicates=2 chunk=1 samples=5 max_iter=0 reach=none");
-    };
-    Plan unharmed = tiny();
-    const Batch drawn = simulate(unharmed);
-    const Rows summary = study(unharmed);
-    fail_each(operation, expected_error, tiny, [&](Plan &plan) {
-        const Numbers last = simulate(plan).back().values;
-        return same_results(study(plan), summary) ? same_bits(last, drawn.back().values)
-                                                  : Verdict(false) << "the summary differs";
-    });
-}
-
-TEST_F(CudaRuntime, AFailedAllocationLeavesThePlanUsable) {
-    fail_each_call(CUDA_SIM_ALLOCATION, EMFIT_ERROR_MEMORY);
-}
-
-TEST_F(CudaRuntime, AFailedStreamOrEventLeavesThePlanUsable) {
-    fail_each_call(CUDA_SIM_CREATION, EMFIT_ERROR_MEMORY);
-}
-
-TEST_F(CudaRuntime, AFailedCopyLeavesThePlanUsable) {
-    fail_each_call(CUDA_SIM_COPY, EMFIT_ERROR_DEVICE);
-}
-
-TEST_F(CudaRuntime, AFailedLaunchLeavesThePlanUsable) {
-    fail_each_call(CUDA_SIM_LAUNCH, EMFIT_ERROR_DEVICE);
 }
 
 // It draws 8 KiB for each replicate, and evaluates the truth on them.

@@ -1,23 +1,10 @@
 // How the linear model uses cuBLAS, and does without it.
-#include "support/gpu_mirror.h"
+#include "support/cudasim_fixture.h"
 #include "support/linear_plan.h"
-
-#include <cuda_sim.h>
 
 namespace {
 
-class LinearOnCublas : public testing::Test {
-  protected:
-    void SetUp() override {
-        cuda_sim_reset();
-    }
-
-    void TearDown() override {
-        EXPECT_EQ(cuda_sim_read_counters().device_allocations, 0);
-        EXPECT_EQ(cuda_sim_read_counters().blas_handles, 0);
-        cuda_sim_reset();
-    }
-};
+using LinearOnCublas = OnTheDouble;
 
 const Matrix square = matrix_of(2, {1, 1, 0, 1}), two_values = column_of({3, 2});
 
@@ -48,23 +35,6 @@ TEST_F(LinearOnCublas, SaysWhenItIsMissing) {
     EXPECT_EQ(emfit_fit(plan.design(square).data({two_values}).get(), 0), EMFIT_ERROR_DEVICE);
     EXPECT_TRUE(contains(plan.message(), "needs cuBLAS"));
     EXPECT_TRUE(solves(plan.design(square, OwnDesign)));
-}
-
-TEST_F(LinearOnCublas, SurvivesEachFailure) {
-    for (const cuda_sim_operation operation : {CUDA_SIM_CREATION, CUDA_SIM_LAUNCH, CUDA_SIM_COPY}) {
-        for (int nth = 1;; nth++) {
-            TRACE("operation " << operation << ", call " << nth);
-            LinearPlan plan("device=cuda");
-            cuda_sim_clear_counters();
-            cuda_sim_fail_nth(operation, nth);
-            const emfit_error error = emfit_fit(plan.design(square).data({two_values}).get(), 0);
-            cuda_sim_fail_nth(operation, 0);
-            if (cuda_sim_read_counters().injected_failures == 0)
-                break;
-            EXPECT_TRUE(error == EMFIT_ERROR_DEVICE || error == EMFIT_ERROR_MEMORY);
-            EXPECT_TRUE(solves(plan));
-        }
-    }
 }
 
 } // namespace

@@ -1,10 +1,9 @@
-/* The part of cuBLAS that emfit uses, on CBLAS. A file that includes this loads the double when it
- * asks for the library by name. */
+/* The part of cuBLAS that emfit uses, on CBLAS. */
 #ifndef CUDA_SIM_CUBLAS_V2_H
 #define CUDA_SIM_CUBLAS_V2_H
 
 #include <cuda_runtime_api.h>
-#include <dlfcn.h>
+#include <cuda_sim_loader.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +15,7 @@ typedef struct cublasContext *cublasHandle_t;
 typedef enum { CUBLAS_OP_N = 0, CUBLAS_OP_T = 1 } cublasOperation_t;
 typedef enum {
     CUBLAS_STATUS_SUCCESS = 0,
+    CUBLAS_STATUS_NOT_INITIALIZED = 1,
     CUBLAS_STATUS_ALLOC_FAILED = 3,
     CUBLAS_STATUS_INVALID_VALUE = 7,
     CUBLAS_STATUS_EXECUTION_FAILED = 13
@@ -28,13 +28,6 @@ cublasStatus_t cublasDgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
                               cublasOperation_t b_operation, int m, int n, int k,
                               const double *alpha, const double *a, int lda, const double *b,
                               int ldb, const double *beta, double *c, int ldc);
-
-void *cuda_sim_dlopen(const char *name, int flags);
-void *cuda_sim_dlsym(void *library, const char *name);
-const char *cuda_sim_dlerror(void);
-#define dlopen cuda_sim_dlopen
-#define dlsym cuda_sim_dlsym
-#define dlerror cuda_sim_dlerror
 
 #ifdef __cplusplus
 }

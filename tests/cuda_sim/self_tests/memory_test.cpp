@@ -1,7 +1,10 @@
 // Who may touch which memory, and what it holds at first.
 #include "support.h"
 
+#include <cuda.h>
 #include <sanitizer/asan_interface.h>
+
+#include <array>
 
 namespace {
 
@@ -100,19 +103,29 @@ TEST_F(CudaSimMemory, CopiesAndFreesCheckTheirPointers) {
                  "marked host to device goes from device to host");
 }
 
+std::array<int, 3> attributes_of(const void *pointer) {
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    std::array<int, 3> values = {-1, -1, -1};
+    void *places[] = {values.data(), values.data() + 1, values.data() + 2};
+    EXPECT_EQ(cuPointerGetAttributes(3, names, places, reinterpret_cast<CUdeviceptr>(pointer)),
+              CUDA_SUCCESS);
+    return values;
+}
+
 TEST_F(CudaSimMemory, PointersKnowTheirKindAndDevice) {
     EXPECT_OK(cudaSetDevice(1));
     const DeviceArray<double> array(4);
     const PinnedArray<double> pinned(4);
     EXPECT_OK(cudaSetDevice(0));
-    cudaPointerAttributes attributes;
-    EXPECT_OK(cudaPointerGetAttributes(&attributes, array.data() + 3));
-    EXPECT_EQ(attributes.type, cudaMemoryTypeDevice);
-    EXPECT_EQ(attributes.device, 1);
-    EXPECT_OK(cudaPointerGetAttributes(&attributes, pinned.data()));
-    EXPECT_EQ(attributes.type, cudaMemoryTypeHost);
-    EXPECT_OK(cudaPointerGetAttributes(&attributes, &attributes));
-    EXPECT_EQ(attributes.type, cudaMemoryTypeUnregistered);
+    void *managed = nullptr;
+    EXPECT_OK(cudaMallocManaged(&managed, 8));
+    EXPECT_EQ(attributes_of(array.data() + 3), (std::array{int{CU_MEMORYTYPE_DEVICE}, 0, 1}));
+    EXPECT_EQ(attributes_of(pinned.data()), (std::array{int{CU_MEMORYTYPE_HOST}, 0, 1}));
+    EXPECT_EQ(attributes_of(managed), (std::array{int{CU_MEMORYTYPE_DEVICE}, 1, 0}));
+    EXPECT_EQ(attributes_of(&managed), (std::array{0, 0, 0}));
+    EXPECT_OK(cudaFree(managed));
 }
 
 TEST_F(CudaSimMemory, EachDeviceRunsOutOnItsOwn) {

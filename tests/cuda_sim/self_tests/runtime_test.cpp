@@ -123,6 +123,7 @@ void check_failure(cuda_sim_operation operation, cudaError_t expected, Call call
     EXPECT_OK(call());
     EXPECT_EQ(cudaGetLastError(), expected);
     EXPECT_EQ(cuda_sim_read_counters().injected_failures, 1);
+    EXPECT_EQ(cuda_sim_count_calls(operation), 3);
 }
 
 template <class Handle, class Create, class Destroy>

@@ -21,6 +21,7 @@ class SimTest : public testing::Test {
         cuda_sim_reset();
         cuda_sim_set_order(CUDA_SIM_FORWARDS);
         cuda_sim_set_device_count(2);
+        cuda_sim_allow_forks();
     }
 
     void TearDown() override {

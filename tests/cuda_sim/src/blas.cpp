@@ -6,7 +6,6 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
-#include <string>
 
 using namespace cuda_sim;
 
@@ -23,6 +22,15 @@ struct Matrix {
 
     bool is_valid() const {
         return rows >= 0 && columns >= 0 && stride >= std::max(rows, 1);
+    }
+
+    // For matrices of one stride, whose columns may take turns in memory.
+    bool meets(const Matrix &other) const {
+        if (other.data < data)
+            return other.meets(*this);
+        const ptrdiff_t column = (other.data - data) / stride, row = (other.data - data) % stride;
+        return (row < rows && column < columns) ||
+               (row + other.rows > stride && column + 1 < columns);
     }
 
     void require_on(int device) const {
@@ -48,6 +56,8 @@ CBLAS_TRANSPOSE for_cblas(cublasOperation_t operation) {
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
     const auto lock = lock_machine();
+    if (open_current_context() != cudaSuccess || has_crashed(current_device()))
+        return CUBLAS_STATUS_NOT_INITIALIZED;
     if (is_planned_failure(CUDA_SIM_CREATION))
         return CUBLAS_STATUS_ALLOC_FAILED;
     *handle = new cublasContext{current_device(), nullptr};
@@ -57,6 +67,8 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
 
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
     const auto lock = lock_machine();
+    if (is_forked())
+        report_misuse("a forked process destroys its parent's cuBLAS handle");
     finish_device(handle->device);
     delete handle;
     counters().blas_handles--;
@@ -64,6 +76,9 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
 }
 
 cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
+    const auto lock = lock_machine();
+    if (is_planned_failure(CUDA_SIM_QUERY))
+        return CUBLAS_STATUS_EXECUTION_FAILED;
     handle->stream = stream;
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -83,7 +98,9 @@ cublasStatus_t cublasDgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
             return CUBLAS_STATUS_INVALID_VALUE;
         matrix.require_on(device);
     }
-    if (is_planned_failure(CUDA_SIM_LAUNCH))
+    if (ldb == ldc && b_operation == CUBLAS_OP_N && Matrix{c, m, n, ldc}.meets({b, k, n, ldb}))
+        report_misuse("the result of cublasDgemm overlaps its second factor");
+    if (has_crashed(device) || is_planned_failure(CUDA_SIM_LAUNCH))
         return CUBLAS_STATUS_EXECUTION_FAILED;
     counters().products++;
     enqueue(stream, Work::kernel, [=, scale = *alpha, keep = *beta] {
@@ -92,24 +109,6 @@ cublasStatus_t cublasDgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
                     a, lda, b, ldb, keep, c, ldc);
     });
     return CUBLAS_STATUS_SUCCESS;
-}
-
-void *cuda_sim_dlopen(const char *name, int /*flags*/) {
-    const auto lock = lock_machine();
-    return machine().has_blas && name == std::string("libcublas.so.13") ? &machine() : nullptr;
-}
-
-void *cuda_sim_dlsym(void * /*library*/, const char *name) {
-    const std::map<std::string, void *> symbols = {
-        {"cublasCreate_v2", reinterpret_cast<void *>(cublasCreate_v2)},
-        {"cublasDestroy_v2", reinterpret_cast<void *>(cublasDestroy_v2)},
-        {"cublasSetStream_v2", reinterpret_cast<void *>(cublasSetStream_v2)},
-        {"cublasDgemm_v2", reinterpret_cast<void *>(cublasDgemm_v2)}};
-    return symbols.at(name);
-}
-
-const char *cuda_sim_dlerror() {
-    return "libcublas.so.13: cannot open shared object file";
 }
 
 void cuda_sim_remove_blas() {

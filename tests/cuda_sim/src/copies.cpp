@@ -29,6 +29,11 @@ struct Copy {
         return to_device ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
     }
 
+    // Managed memory may be called the host's or the device's.
+    bool is_managed() const {
+        return type_of(to) == cudaMemoryTypeManaged || type_of(from) == cudaMemoryTypeManaged;
+    }
+
     // Only these can overlap a kernel.
     bool is_pinned_transfer() const {
         return direction() != cudaMemcpyHostToHost &&
@@ -62,7 +67,7 @@ cudaError_t start_copy(const Copy &copy, cudaMemcpyKind kind, cudaStream_t handl
             return cudaSuccess;
         const char *const names[] = {"host to host", "host to device", "device to host",
                                      "device to device"};
-        if (kind != cudaMemcpyDefault && kind != copy.direction())
+        if (kind != cudaMemcpyDefault && !copy.is_managed() && kind != copy.direction())
             report_misuse("a copy marked %s goes from %s", names[kind], names[copy.direction()]);
         count(copy.direction(), copy.bytes);
         submit(stream);

@@ -66,11 +66,14 @@ cudaError_t launch(const void *kernel, Invoker invoker, std::initializer_list<Pa
         if (is_planned_failure(CUDA_SIM_LAUNCH))
             return cudaErrorLaunchOutOfResources;
         counters().launches++;
-        machine().launches_on_device[device]++;
+        machine().devices[device].launches++;
         machine().launches_on_stream[queue.id]++;
         const Launch work{kernel,       invoker,        pack(parameters, arguments), grid, block,
                           shared_bytes, machine().order};
-        enqueue(queue, Work::kernel, [work, device] {
+        enqueue(queue, Work::kernel, [work, device, crashes = is_planned_failure(CUDA_SIM_CRASH)] {
+            machine().devices[device].has_crashed = crashes;
+            if (crashes)
+                return;
             const Access access(device);
             run_grid(work);
         });
@@ -83,7 +86,7 @@ cudaError_t launch(const void *kernel, Invoker invoker, std::initializer_list<Pa
 using namespace cuda_sim;
 
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value) {
-    return runtime_call([&] {
+    return runtime_call(CUDA_SIM_QUERY, [&] {
         if (!kernel || attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || value < 0 ||
             static_cast<size_t>(value) > opt_in_shared_bytes)
             return cudaErrorInvalidValue;
@@ -94,7 +97,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
                                                           int block_threads, size_t shared_bytes) {
-    return runtime_call([&] {
+    return runtime_call(CUDA_SIM_QUERY, [&] {
         if (!blocks || !kernel || block_threads <= 0)
             return cudaErrorInvalidValue;
         *blocks = 0;

@@ -1,6 +1,8 @@
 // Settings, counters, errors and the device queries.
 #include "machine.h"
 
+#include <unistd.h>
+
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -10,9 +12,6 @@
 namespace cuda_sim {
 namespace {
 
-constexpr int capability_major = 9, capability_minor = 0;
-
-thread_local int thread_device = 0;
 thread_local cudaError_t thread_error = cudaSuccess;
 
 std::string_view environment(const char *name, const char *fallback) {
@@ -36,25 +35,27 @@ int default_device_count() {
 
 template <class Body>
 cudaError_t call_about(int device, Body body) {
-    return runtime_call([&] {
-        return device >= 0 && device < machine().device_count ? body() : cudaErrorInvalidDevice;
+    return query_call([&] {
+        return device >= 0 && device < machine().device_count ? body(machine().devices[device])
+                                                              : cudaErrorInvalidDevice;
     });
-}
-
-template <class T>
-cudaError_t answer(T *destination, const T &value) {
-    if (!destination)
-        return cudaErrorInvalidValue;
-    *destination = value;
-    return cudaSuccess;
 }
 
 } // namespace
 
 Machine::Machine() : order(default_order()), device_count(default_device_count()) {}
 
-int current_device() {
-    return thread_device;
+bool start_cuda() {
+    if (machine().device_count == 0)
+        return false;
+    load_driver();
+    if (machine().process == 0)
+        machine().process = getpid();
+    return true;
+}
+
+bool is_forked() {
+    return machine().process != 0 && !machine().allows_forks && machine().process != getpid();
 }
 
 cudaError_t note_error(cudaError_t error) {
@@ -64,6 +65,7 @@ cudaError_t note_error(cudaError_t error) {
 }
 
 bool is_planned_failure(cuda_sim_operation operation) {
+    machine().calls.at(operation)++;
     int64_t &calls = machine().calls_until_failure.at(operation);
     const bool fails = calls > 0 && --calls == 0;
     counters().injected_failures += fails;
@@ -90,7 +92,7 @@ void cuda_sim_reset() {
     cuda_sim_clear_counters();
     const auto lock = lock_machine();
     machine() = Machine();
-    thread_device = 0;
+    forget_current_device();
     thread_error = cudaSuccess;
 }
 
@@ -111,9 +113,35 @@ void cuda_sim_set_device_memory(size_t bytes) {
     machine().device_memory = bytes;
 }
 
+void cuda_sim_set_device_kind(int device, int major, int multiprocessors) {
+    const auto lock = lock_machine();
+    machine().devices.at(device).major = major;
+    machine().devices.at(device).multiprocessors = multiprocessors;
+}
+
+void cuda_sim_allow_forks() {
+    const auto lock = lock_machine();
+    machine().allows_forks = true;
+}
+
+void cuda_sim_stall_device(int device, int stalled) {
+    const auto lock = lock_machine();
+    machine().devices.at(device).is_stalled = stalled != 0;
+}
+
+void cuda_sim_lose_memory(size_t bytes) {
+    const auto lock = lock_machine();
+    machine().memory_to_lose = bytes;
+}
+
 void cuda_sim_fail_nth(cuda_sim_operation operation, int64_t nth) {
     const auto lock = lock_machine();
     machine().calls_until_failure.at(operation) = nth;
+}
+
+int64_t cuda_sim_count_calls(cuda_sim_operation operation) {
+    const auto lock = lock_machine();
+    return machine().calls.at(operation);
 }
 
 cuda_sim_counters cuda_sim_read_counters() {
@@ -128,19 +156,25 @@ void cuda_sim_clear_counters() {
     now.allocations = now.launches = now.copies = now.products = 0;
     now.bytes_to_device = now.bytes_to_host = now.bytes_on_device = 0;
     now.overlapped_copies = now.injected_failures = 0;
-    machine().launches_on_device = {};
+    for (Device &device : machine().devices)
+        device.launches = 0;
     machine().launches_on_stream.clear();
+    machine().calls = {};
 }
 
 int64_t cuda_sim_launches_on_device(int device) {
     const auto lock = lock_machine();
-    return machine().launches_on_device.at(device);
+    return machine().devices.at(device).launches;
 }
 
 // ---- Errors ----
 
 cudaError_t cudaGetLastError() {
     return std::exchange(thread_error, cudaSuccess);
+}
+
+cudaError_t cudaPeekAtLastError() {
+    return thread_error;
 }
 
 const char *cudaGetErrorString(cudaError_t error) {
@@ -151,6 +185,8 @@ const char *cudaGetErrorString(cudaError_t error) {
         return "invalid argument";
     case cudaErrorMemoryAllocation:
         return "out of memory";
+    case cudaErrorInitializationError:
+        return "initialization error";
     case cudaErrorInvalidConfiguration:
         return "invalid configuration argument";
     case cudaErrorInsufficientDriver:
@@ -161,6 +197,8 @@ const char *cudaGetErrorString(cudaError_t error) {
         return "invalid device ordinal";
     case cudaErrorInvalidResourceHandle:
         return "invalid resource handle";
+    case cudaErrorIllegalAddress:
+        return "an illegal memory access was encountered";
     case cudaErrorLaunchOutOfResources:
         return "too many resources requested for launch";
     case cudaErrorUnknown:
@@ -172,33 +210,25 @@ const char *cudaGetErrorString(cudaError_t error) {
 // ---- Devices ----
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    return runtime_call([&] { return answer(count, machine().device_count); });
-}
-
-cudaError_t cudaGetDevice(int *device) {
-    return runtime_call([&] { return answer(device, thread_device); });
-}
-
-cudaError_t cudaSetDevice(int device) {
-    return call_about(device, [&] { return answer(&thread_device, device); });
+    return query_call([&] { return answer(count, machine().device_count); });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-    return call_about(device, [&] {
-        return answer(properties, {"CUDA test double", machine().device_memory, capability_major,
-                                   capability_minor, multiprocessors});
+    return call_about(device, [&](const Device &card) {
+        return answer(properties, {"CUDA test double", machine().device_memory, card.major, 0,
+                                   card.multiprocessors});
     });
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-    return call_about(device, [&] {
+    return call_about(device, [&](const Device &card) {
         switch (attribute) {
         case cudaDevAttrMultiProcessorCount:
-            return answer(value, multiprocessors);
+            return answer(value, card.multiprocessors);
         case cudaDevAttrComputeCapabilityMajor:
-            return answer(value, capability_major);
+            return answer(value, card.major);
         case cudaDevAttrComputeCapabilityMinor:
-            return answer(value, capability_minor);
+            return answer(value, 0);
         case cudaDevAttrMaxSharedMemoryPerBlockOptin:
             return answer(value, static_cast<int>(opt_in_shared_bytes));
         }

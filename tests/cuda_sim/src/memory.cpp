@@ -3,6 +3,7 @@
 
 #include "streams.h"
 
+#include <cuda.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <utility>
 
 namespace cuda_sim {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 constexpr size_t alignment = 256; // all that cudaMalloc promises
 constexpr size_t guard_bytes = size_t{256} << 10;
 constexpr size_t quarantine_length = 64;
-constexpr size_t pinned_limit = size_t{16} << 30;
+constexpr size_t pinned_limit = size_t{32} << 30;
 constexpr int no_device = -1;
 
 thread_local int kernel_device = no_device;
@@ -74,7 +76,7 @@ bool protect(const Allocation &allocation, int protection) {
 }
 
 void *reserve(void *place, size_t bytes) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (place ? MAP_FIXED : 0);
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0);
     return mmap(place, bytes, PROT_NONE, flags, -1, 0);
 }
 
@@ -85,7 +87,7 @@ void unmap(const Allocation &allocation) {
 void count(const Allocation &allocation, int64_t sign) {
     cuda_sim_counters &now = counters();
     const int64_t bytes = sign * static_cast<int64_t>(allocation.bytes);
-    if (allocation.type == cudaMemoryTypeHost) {
+    if (allocation.type != cudaMemoryTypeDevice) {
         now.pinned_bytes += bytes;
         now.pinned_allocations += sign;
         return;
@@ -104,6 +106,8 @@ size_t free_device_bytes() {
 cudaError_t allocate(cudaMemoryType type, void **pointer, size_t bytes) {
     if (!pointer)
         return cudaErrorInvalidValue;
+    if (type == cudaMemoryTypeDevice)
+        machine().device_memory -= std::exchange(machine().memory_to_lose, 0);
     const size_t room = type == cudaMemoryTypeDevice ? free_device_bytes() : pinned_limit;
     if (is_planned_failure(CUDA_SIM_ALLOCATION) || bytes > room)
         return cudaErrorMemoryAllocation;
@@ -122,9 +126,12 @@ cudaError_t allocate(cudaMemoryType type, void **pointer, size_t bytes) {
         unmap(allocation);
         return cudaErrorMemoryAllocation;
     }
-    std::memset(pages, fresh_byte, page_bytes);
-    ASAN_POISON_MEMORY_REGION(pages, data - pages);
-    ASAN_POISON_MEMORY_REGION(data + bytes, round_up(bytes, alignment) - bytes);
+    // Managed pages cost nothing until they are touched, as on a card.
+    if (type != cudaMemoryTypeManaged) {
+        std::memset(pages, fresh_byte, page_bytes);
+        ASAN_POISON_MEMORY_REGION(pages, data - pages);
+        ASAN_POISON_MEMORY_REGION(data + bytes, round_up(bytes, alignment) - bytes);
+    }
     if (type == cudaMemoryTypeDevice)
         protect(allocation, PROT_NONE);
     heap().live.emplace(mapping, allocation);
@@ -138,11 +145,13 @@ cudaError_t release(cudaMemoryType type, void *pointer) {
     if (!pointer)
         return cudaSuccess;
     const Allocation *found = find_allocation(pointer);
-    if (!found || found->data != pointer || found->type != type)
+    if (!found || found->data != pointer ||
+        (found->type == cudaMemoryTypeHost) != (type == cudaMemoryTypeHost))
         return cudaErrorInvalidValue;
     const Allocation allocation = *found;
     finish_device(allocation.device); // as CUDA does
-    ASAN_UNPOISON_MEMORY_REGION(allocation.pages, allocation.page_bytes);
+    if (allocation.type != cudaMemoryTypeManaged)
+        ASAN_UNPOISON_MEMORY_REGION(allocation.pages, allocation.page_bytes);
     reserve(allocation.pages, allocation.page_bytes);
     heap().live.erase(allocation.pages - guard_bytes);
     count(allocation, -1);
@@ -162,6 +171,10 @@ const Allocation *find_allocation(const void *address) {
         return nullptr;
     const Allocation &candidate = std::prev(above)->second;
     return surrounds(candidate, address) ? &candidate : nullptr;
+}
+
+size_t device_bytes_in_use(int device) {
+    return heap().used.at(device);
 }
 
 Access::Access(int device) {
@@ -198,20 +211,24 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes) {
     return runtime_call([&] { return allocate(cudaMemoryTypeDevice, pointer, bytes); });
 }
 
+cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned /*flags*/) {
+    return runtime_call([&] { return allocate(cudaMemoryTypeManaged, pointer, bytes); });
+}
+
 cudaError_t cudaMallocHost(void **pointer, size_t bytes) {
     return runtime_call([&] { return allocate(cudaMemoryTypeHost, pointer, bytes); });
 }
 
 cudaError_t cudaFree(void *pointer) {
-    return runtime_call([&] { return release(cudaMemoryTypeDevice, pointer); });
+    return closing_call([&] { return release(cudaMemoryTypeDevice, pointer); });
 }
 
 cudaError_t cudaFreeHost(void *pointer) {
-    return runtime_call([&] { return release(cudaMemoryTypeHost, pointer); });
+    return closing_call([&] { return release(cudaMemoryTypeHost, pointer); });
 }
 
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
-    return runtime_call([&] {
+    return runtime_call(CUDA_SIM_QUERY, [&] {
         if (free_bytes)
             *free_bytes = free_device_bytes();
         if (total_bytes)
@@ -220,17 +237,25 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     });
 }
 
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
-    return runtime_call([&] {
-        if (!attributes)
-            return cudaErrorInvalidValue;
-        void *address = const_cast<void *>(pointer);
-        const Allocation *owner = find_allocation(pointer);
-        if (owner && owner->holds(pointer, 1))
-            *attributes = {owner->type, owner->device, address,
-                           owner->type == cudaMemoryTypeHost ? address : nullptr};
+// It opens no context, and does not start CUDA.
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr pointer) {
+    const auto lock = lock_machine();
+    if (is_forked())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    const auto *address = reinterpret_cast<const void *>(pointer); // NOLINT(*-no-int-to-ptr)
+    const Allocation *owner = find_allocation(address);
+    owner = owner && owner->holds(address, 1) ? owner : nullptr;
+    for (unsigned i = 0; i < count; i++) {
+        int &value = *static_cast<int *>(values[i]);
+        if (!owner)
+            value = 0;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            value = owner->type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+            value = owner->type == cudaMemoryTypeManaged;
         else
-            *attributes = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
-        return cudaSuccess;
-    });
+            value = owner->device;
+    }
+    return CUDA_SUCCESS;
 }

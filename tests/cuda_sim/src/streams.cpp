@@ -3,7 +3,9 @@
 #include "streams.h"
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
+#include <thread>
 #include <vector>
 
 struct CUevent_st {
@@ -36,6 +38,7 @@ struct Queues {
 
     int64_t last_number = 0; // of streams and operations alike
     std::array<Stream, max_devices> default_streams;
+    std::map<std::pair<std::thread::id, int>, Stream> thread_streams; // and by device
     Handles<Stream> streams;
     Handles<Event> events;
     std::map<int64_t, Operation> pending; // by number
@@ -74,7 +77,18 @@ cudaError_t create_handle(Handles<T> &handles, T **handle, const T &value, int64
 // A call that refuses a NULL handle.
 template <class Body>
 cudaError_t call_on(const void *handle, Body body) {
-    return runtime_call([&] { return handle ? body() : cudaErrorInvalidResourceHandle; });
+    return closing_call([&] { return handle ? body() : cudaErrorInvalidResourceHandle; });
+}
+
+template <class Body>
+cudaError_t wait_on(cudaEvent_t event, Body body) {
+    return call_on(event,
+                   [&] { return is_planned_failure(CUDA_SIM_WAIT) ? cudaErrorUnknown : body(); });
+}
+
+bool is_stalled() {
+    const auto lock = lock_machine();
+    return machine().devices.at(current_device()).is_stalled;
 }
 
 bool covers(const Clock &clock, const Operation &operation) {
@@ -107,6 +121,9 @@ Clock &advance(Stream &stream) {
         for (const auto &[handle, other] : queues().streams)
             if (other->device == stream.device && other->joins_default_stream)
                 merge(stream.clock, other->clock);
+        for (const auto &[owner, other] : queues().thread_streams)
+            if (other.device == stream.device)
+                merge(stream.clock, other.clock);
     } else if (stream.joins_default_stream) {
         merge(stream.clock, queues().default_streams[stream.device].clock);
     }
@@ -133,7 +150,8 @@ void run_until(const Clock &clock) {
         }
         if (&goal == &wait)
             return;
-        goal.action();
+        if (!has_crashed(goal.device))
+            goal.action();
         goals.pop_back();
         queues().pending.erase(int64_t{goal.number});
         counters().pending_operations--;
@@ -150,8 +168,15 @@ void count_overlap(Operation &transfer, const Operation &kernel) {
 } // namespace
 
 Stream &find_stream(cudaStream_t handle) {
-    return handle ? find_handle(queues().streams, handle, "stream")
-                  : queues().default_streams[current_device()];
+    const int device = current_device();
+    if (!handle || handle == cudaStreamLegacy)
+        return queues().default_streams[device];
+    if (handle != cudaStreamPerThread)
+        return find_handle(queues().streams, handle, "stream");
+    const Stream fresh{++queues().last_number, device, true, {}};
+    return queues()
+        .thread_streams.try_emplace({std::this_thread::get_id(), device}, fresh)
+        .first->second;
 }
 
 void enqueue(Stream &stream, Work work, std::function<void()> action) {
@@ -191,7 +216,7 @@ int64_t cuda_sim_launches_on_stream(void *stream) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-    return runtime_call([] {
+    return closing_call([] {
         finish_device(current_device());
         return cudaSuccess;
     });
@@ -223,14 +248,18 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return runtime_call([&] {
+    while (is_stalled())
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return closing_call([&] {
+        if (is_planned_failure(CUDA_SIM_WAIT))
+            return cudaErrorUnknown;
         finish_stream(find_stream(stream));
         return cudaSuccess;
     });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-    return call_on(event, [&] {
+    return wait_on(event, [&] {
         if (flags != 0)
             return cudaErrorInvalidValue;
         merge(find_stream(stream).clock, find_event(event).clock);
@@ -247,7 +276,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    return call_on(event, [&] {
+    return wait_on(event, [&] {
         Event &recorded = find_event(event);
         Stream &source = find_stream(stream);
         if (recorded.device != source.device)
@@ -258,7 +287,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return call_on(event, [&] {
+    return wait_on(event, [&] {
         run_until(find_event(event).clock);
         return cudaSuccess;
     });

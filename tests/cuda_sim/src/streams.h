@@ -26,7 +26,8 @@ namespace cuda_sim {
 
 using Stream = CUstream_st;
 
-// NULL is the current device's default stream. A stale handle is a misuse.
+// NULL, cudaStreamLegacy and cudaStreamPerThread are the current device's. A stale handle is a
+// misuse.
 Stream &find_stream(cudaStream_t handle);
 
 void enqueue(Stream &stream, Work work, std::function<void()> action);
