@@ -1,7 +1,7 @@
 add_library(emfit_cli OBJECT
   main.c arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
   invocation.c result_form.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
-  input/batch.c input/chunk.c input/reader.c input/columns.c input/fit_record.c input/gather.c input/grid.c
+  input/chunk.c input/reader.c input/columns.c input/fit_record.c input/gather.c input/grid.c
   input/inheritance.c input/layout.c input/matrix_market.c input/model_array.c input/name_index.c
   input/npy.c input/parameter_file.c input/parameter_text.c input/separator.c input/source.c
   input/start.c input/table.c

@@ -4,8 +4,6 @@
 #include "options.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
 
 void chunk_free(chunk *problems) {
     for (size_t i = 0; problems->inputs && i < problems->facts->request.input_count; i++)
@@ -61,20 +59,4 @@ emfit_error chunk_bind(const chunk *problems, emfit_plan *plan, size_t first, si
         error = emfit_plan_input(plan, input->info->name, &array);
     }
     return error;
-}
-
-uint64_t chunk_fingerprint(const chunk *problems, uint64_t seed) {
-    const input_facts *facts = problems->facts;
-    const size_t rows = problems->row_count;
-    const size_t row_bytes = facts->feature_count * type_bytes(facts->type);
-    seed = XXH3_64bits_withSeed(problems->values, rows * row_bytes, seed);
-    seed = XXH3_64bits_withSeed(problems->offsets, (problems->count + 1) * sizeof(int64_t), seed);
-    for (size_t i = 0; i < facts->request.input_count; i++)
-        seed = XXH3_64bits_withSeed(problems->inputs[i],
-                                    rows * facts->request.inputs[i].columns.count * sizeof(double),
-                                    seed);
-    if (!problems->id_starts)
-        return seed;
-    const size_t last = problems->id_starts[problems->count - 1];
-    return XXH3_64bits_withSeed(problems->id_text, last + strlen(problems->id_text + last), seed);
 }

@@ -15,7 +15,7 @@ typedef struct {
     name_list features; /* empty with --rows, and for a lone array whose columns have no names */
     size_t feature_count;
     /* Of all the above, and of every table's ids and numbers. An array's numbers are not read in
-     * advance, so only chunk_fingerprint covers them. */
+     * advance, so it does not cover them. */
     uint64_t fingerprint;
 
     /* What was read and what was not, from the first file that had rows. */
@@ -53,7 +53,5 @@ size_t chunk_rows(const chunk *problems, size_t problem);
 const char *chunk_id(const chunk *problems, size_t problem, char room[NUMBER_TEXT_SIZE]);
 /* Binds `count` problems, from `first` on, as the plan's data. */
 emfit_error chunk_bind(const chunk *problems, emfit_plan *plan, size_t first, size_t count);
-/* A hash of its ids, lengths, values and inputs. Chain chunks through `seed`. */
-uint64_t chunk_fingerprint(const chunk *problems, uint64_t seed);
 
 #endif

@@ -95,12 +95,6 @@ static extent measure(reader *input, chunk_limits most) {
     return taken;
 }
 
-size_t reader_skip(reader *input, chunk_limits most) {
-    const size_t count = measure(input, most).problems;
-    input->next += count;
-    return count;
-}
-
 static void *room_for(size_t count, size_t size) {
     size_t capacity = 0;
     return reserve(NULL, &capacity, count, size);

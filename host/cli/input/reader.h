@@ -28,8 +28,6 @@ const input_facts *reader_facts(const reader *input);
 
 /* False after the last chunk. Free each with chunk_free. */
 bool reader_next(reader *input, chunk_limits most, chunk *problems);
-/* Passes over the next chunk without reading its values. Returns its problems: 0 after the last. */
-size_t reader_skip(reader *input, chunk_limits most);
 /* Makes the next chunk begin after so many problems. For a prediction that must be 0, or where a
  * chunk has ended. */
 void reader_seek(reader *input, size_t problem);
