@@ -3,7 +3,7 @@ if(NOT EMFIT_CLI)
 endif()
 
 add_executable(cli_tests
-  analysis_test.cpp arrays_test.cpp command.cpp models_test.cpp npy_test.cpp output_test.cpp
+  analysis_test.cpp arrays_test.cpp command.cpp input_test.cpp models_test.cpp npy_test.cpp output_test.cpp
   predict_test.cpp real_data_test.cpp start_test.cpp study_test.cpp table_test.cpp usage_test.cpp)
 target_link_libraries(cli_tests PRIVATE emfit_test_support)
 target_compile_definitions(cli_tests PRIVATE
