@@ -11,7 +11,7 @@
 #include <strings.h>
 
 /* A block and its cells fit in the second-level cache. */
-enum { BLOCK_BYTES = 1 << 16, OPENING_BYTES = 1 << 18, OPENING_ROWS = 4 };
+enum { BLOCK_BYTES = 1 << 16, OPENING_BYTES = 1 << 18, OPENING_ROWS = 4, MANY_EMPTY_LINES = 1000 };
 
 static text_span held_text(const source *file) {
     return (text_span){file->bytes, file->size};
@@ -33,18 +33,22 @@ static void note_separator_line(const source *file, table_format *format) {
         format->skipped_lines = 1;
 }
 
-/* Titles may fill the first half. */
-static bool has_rows_to_judge(text_span text) {
-    int rows = 0;
-    for (size_t i = text.size / 2; i < text.size && rows < OPENING_ROWS; i++)
+/* Else the opening is too short to judge. Titles may fill its first half. */
+static bool has_short_lines(text_span text) {
+    int rows = 0, ends = 0;
+    for (size_t i = text.size / 2; i < text.size; i++) {
+        ends += is_line_end(text.bytes[i]);
         rows += is_line_end(text.bytes[i]) && !is_line_end(text.bytes[i - 1]);
-    return rows == OPENING_ROWS;
+        if (rows == OPENING_ROWS || ends == MANY_EMPTY_LINES)
+            return true;
+    }
+    return false;
 }
 
 static void read_opening(source *file) {
     for (size_t size = OPENING_BYTES; size <= 2 * LINE_LIMIT; size *= 2) {
         source_fill(file, size);
-        if (!file->rest || has_rows_to_judge(held_text(file)))
+        if (!file->rest || has_short_lines(held_text(file)))
             return;
     }
 }
