@@ -16,7 +16,8 @@ static bool is_digit(char character) {
 // A few digits and a power of ten are both exact doubles, so their quotient is correctly rounded.
 // That is twice as fast as from_chars. Returns null for any other text.
 static const char *read_short_decimal(const char *text, double *value) {
-    static constexpr double powers[SHORT_DECIMAL + 1] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10};
+    static constexpr double powers[SHORT_DECIMAL + 1] = {1,   1e1, 1e2, 1e3, 1e4, 1e5,
+                                                         1e6, 1e7, 1e8, 1e9, 1e10};
     const char *const first = text + (*text == '-'), *const limit = first + SHORT_DECIMAL + 1;
     const char *at = first;
     int64_t digits = 0;

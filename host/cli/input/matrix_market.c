@@ -242,7 +242,7 @@ sparse_matrix market_read_sparse(const source *file) {
     return read_matrix(file, false);
 }
 
-npy_array market_read_dense(const source *file) {
+emfit_array market_read_dense(const source *file) {
     sparse_matrix matrix = read_matrix(file, true);
     const size_t parts = 1 + matrix.is_complex, columns = (size_t)matrix.shape[1];
     double *cells = allocate_zeros((size_t)matrix.shape[0] * columns * parts, sizeof *cells);
@@ -252,8 +252,7 @@ npy_array market_read_dense(const source *file) {
             cells[cell * parts + part] += matrix.values[i * parts + part];
     }
     const emfit_type type = matrix.is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64;
-    const npy_array array = {emfit_dense_3d(cells, type, 1, matrix.shape[0], matrix.shape[1]), 2,
-                             cells};
+    const emfit_array array = emfit_dense_2d(cells, type, matrix.shape[0], matrix.shape[1]);
     sparse_free(&matrix);
     return array;
 }

@@ -2,7 +2,9 @@
 #ifndef EMFIT_CLI_MATRIX_MARKET_H
 #define EMFIT_CLI_MATRIX_MARKET_H
 
-#include "npy.h"
+#include "source.h"
+
+#include <emfit.h>
 
 /* Entries at one place add up. */
 typedef struct {
@@ -16,8 +18,8 @@ typedef struct {
 bool is_matrix_market(const source *file);
 /* A symmetric matrix comes with both its triangles. */
 sparse_matrix market_read_sparse(const source *file);
-/* As if it were a 2-D .npy. */
-npy_array market_read_dense(const source *file);
+/* Rows x columns. The caller frees its data. */
+emfit_array market_read_dense(const source *file);
 void sparse_free(sparse_matrix *matrix);
 
 #endif

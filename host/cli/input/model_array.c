@@ -88,8 +88,8 @@ static bool opens_with_numbering(const model_array *array, const table *data,
     return counts && said == HEADER_PRESENT;
 }
 
-static void read_table(model_array *array, table_format said) {
-    table data = table_from_text(&array->file, format_of_matrix(said, &array->file));
+static void read_table(model_array *array, const source *file, table_format said) {
+    table data = table_from_text(file, format_of_matrix(said, file));
     const column_list columns = matrix_columns(&data);
     const size_t first = opens_with_numbering(array, &data, said.header);
     const size_t parts = 1 + has_complex_cells(&data, columns);
@@ -114,74 +114,58 @@ static void read_table(model_array *array, table_format said) {
     table_free(&data);
 }
 
-static void adopt_array(model_array *array, npy_array stored) {
-    array->converted = stored.converted;
-    array->view = stored.stored_rank == 3 ? stored.view : array_without_first_axis(stored.view);
-    array->view.rank = stored.stored_rank;
+/* The columns that are not spare, with the axes that the file has. */
+static emfit_array view_of(const model_array *array, const array_source *stored) {
+    const size_t problems = stored->problem_count ? stored->problem_count : 1;
+    emfit_array view =
+        emfit_dense_3d(NULL, stored->type, (int64_t)problems,
+                       (int64_t)(stored->row_count / problems), (int64_t)stored->column_count);
+    view.shape[2] -= (int64_t)stored->spare_columns;
+    if (stored->rank < 3)
+        view = array_without_first_axis(view);
     /* A vector for each problem may come as the data do, with a last axis of one feature. */
-    if (stored.stored_rank == 3 && array->info->rank_per_problem == 2 && stored.view.shape[2] == 1)
-        array->view.rank = 2;
+    const bool has_vectors =
+        stored->rank == 3 && array->info->rank_per_problem == 2 && view.shape[2] == 1;
+    view.rank = has_vectors ? 2 : stored->rank;
+    return view;
 }
 
-/* Gives the array its shape, to tell. */
-static bool may_stay_on_disk(model_array *array, emfit_type type, int rank, const int64_t *shape) {
-    adopt_array(array, (npy_array){emfit_dense(NULL, type, 3, shape), .stored_rank = rank});
-    return is_per_problem(array) && array_count(&array->view, 0) > 0;
-}
-
-static bool leaves_npy_on_disk(model_array *array) {
-    source_fill(&array->file, NPY_HEADER_BYTES);
-    const npy_header header = npy_read_header(&array->file);
-    if (!may_stay_on_disk(array, npy_type(header.element), header.stored_rank, header.shape))
-        return false;
-    array->on_disk = npy_source_open(&array->file, &array->copies);
-    source_close(&array->file);
-    return true;
-}
-
-static void read_hdf5(model_array *array) {
-    array_source *stored = hdf5_open(array->given);
+static void adopt_array(model_array *array, array_source *stored) {
     if (stored->read_offsets)
         fail(EXIT_USAGE, "%s: name one data set, not a group of them", model_array_name(array));
-    const size_t problems = stored->problem_count ? stored->problem_count : 1;
-    const int64_t shape[] = {(int64_t)problems, (int64_t)(stored->row_count / problems),
-                             (int64_t)stored->column_count};
-    if (!stored->spare_columns && may_stay_on_disk(array, stored->type, stored->rank, shape)) {
+    array->view = view_of(array, stored);
+    if (is_per_problem(array) && !stored->spare_columns) {
         array->on_disk = stored;
         return;
     }
-    void *cells =
+    array->view.data = array->converted =
         allocate_zeros(stored->row_count, stored->column_count * type_bytes(stored->type));
-    if (stored->row_count > 0 && stored->column_count > 0)
-        stored->read_rows(stored, 0, stored->row_count, cells);
-    npy_array whole = {emfit_dense(cells, stored->type, 3, shape), stored->rank, cells};
-    whole.view.shape[2] -= (int64_t)stored->spare_columns;
-    adopt_array(array, whole);
+    if (array_count(&array->view, 0) > 0)
+        stored->read_rows(stored, 0, stored->row_count, array->view.data);
     stored->close(stored);
+    spool_close(&array->copies);
 }
 
 static void read_file(model_array *array, table_format format) {
     if (names_hdf5(array->given)) {
-        read_hdf5(array);
+        adopt_array(array, hdf5_open(array->given));
         return;
     }
-    array->file = source_begin(array->given);
-    if (source_is_array(&array->file) && leaves_npy_on_disk(array))
-        return;
-    source_fill_all(&array->file);
-    if (source_is_array(&array->file)) {
-        adopt_array(array, npy_read(&array->file));
-        return; /* the view may point into the file */
-    }
-    if (!is_matrix_market(&array->file)) {
-        read_table(array, format);
+    source file = source_begin(array->given);
+    if (!source_is_array(&file))
+        source_fill_all(&file);
+    if (source_is_array(&file)) {
+        adopt_array(array, npy_source_open(&file, &array->copies));
+    } else if (!is_matrix_market(&file)) {
+        read_table(array, &file, format);
     } else if (array->info->kind == EMFIT_INPUT_SPARSE) {
-        array->sparse = market_read_sparse(&array->file);
+        array->sparse = market_read_sparse(&file);
         array->view = emfit_dense(NULL, EMFIT_FLOAT64, 2, array->sparse.shape);
     } else {
-        adopt_array(array, market_read_dense(&array->file));
+        array->view = market_read_dense(&file);
+        array->converted = array->view.data;
     }
-    source_close(&array->file);
+    source_close(&file);
 }
 
 void model_array_read(model_array *array, table_format format) {
@@ -195,7 +179,6 @@ void model_array_read(model_array *array, table_format format) {
 
 void model_array_free(model_array *array) {
     sparse_free(&array->sparse);
-    source_close(&array->file);
     free(array->converted);
     if (array->on_disk)
         array->on_disk->close(array->on_disk);

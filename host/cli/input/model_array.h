@@ -15,7 +15,6 @@ typedef struct {
     /* Set by reading. A sparse matrix has only its shape in `view`. */
     emfit_array view;
     sparse_matrix sparse;
-    source file;
     double *converted;
     name_index rows_by_name; /* of a table that has a named row for each problem */
     /* An array for each problem stays in its .npy or HDF5 file, and `view` has only its shape. */

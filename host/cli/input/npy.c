@@ -159,24 +159,3 @@ void npy_require_size(const char *file, const npy_header *header, size_t size) {
         fail(EXIT_USAGE, "%s: the file is cut short: it has %zu of the array's %zu values", file,
              present / each, header->data_bytes / each);
 }
-
-npy_array npy_read(const source *file) {
-    const npy_header header = npy_read_header(file);
-    const npy_element element = header.element;
-    npy_require_size(file->name, &header, file->size);
-    const char *bytes = file->bytes + header.data_offset;
-    npy_array array = {emfit_dense(bytes, npy_type(element), MAX_RANK, header.shape),
-                       .stored_rank = header.stored_rank};
-    if (header.is_fortran) {
-        array.view.strides[0] = 1;
-        array.view.strides[1] = header.shape[0];
-        array.view.strides[2] = header.shape[0] * header.shape[1];
-    }
-    if (npy_is_native(element) && (uintptr_t)bytes % element.size == 0)
-        return array;
-    const size_t numbers = header.data_bytes / element.size;
-    array.view.type = element.is_complex ? EMFIT_COMPLEX128 : EMFIT_FLOAT64;
-    array.view.data = array.converted = allocate_zeros(numbers, sizeof(double));
-    npy_convert(bytes, numbers >> element.is_complex, element, array.converted);
-    return array;
-}

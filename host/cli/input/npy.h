@@ -7,15 +7,6 @@
 #include <emfit.h>
 
 typedef struct {
-    emfit_array view; /* problems x observations x features, whatever the stored rank */
-    int stored_rank;
-    double *converted; /* the caller frees it; NULL when the view points into the file */
-} npy_array;
-
-/* Reads a file that is all in memory. */
-npy_array npy_read(const source *file);
-
-typedef struct {
     char kind; /* f, i, u or b, as NumPy names them */
     size_t size;
     bool big_endian;
@@ -25,7 +16,7 @@ typedef struct {
 typedef struct {
     npy_element element;
     int stored_rank;
-    int64_t shape[3]; /* as in a view */
+    int64_t shape[3]; /* problems x observations x features, whatever the stored rank */
     bool is_fortran;
     size_t data_offset, data_bytes;
 } npy_header;

@@ -3,6 +3,7 @@
 
 #include "array.h"
 #include "matrix_market.h"
+#include "npy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -192,18 +193,17 @@ array_source *npy_source_open(source *file, spool *copies) {
 
 array_source *market_source_open(source *file, spool *copies) {
     source_fill_all(file);
-    const npy_array matrix = market_read_dense(file);
-    const emfit_array *view = &matrix.view;
+    const emfit_array matrix = market_read_dense(file);
     const npy_header header = {
-        {'f', sizeof(double), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, array_is_complex(view)},
-        matrix.stored_rank,
-        {1, view->shape[1], view->shape[2]},
+        {'f', sizeof(double), __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, array_is_complex(&matrix)},
+        matrix.rank,
+        {1, matrix.shape[0], matrix.shape[1]},
         .data_offset = spool_size(copies),
-        .data_bytes = array_count(view, 0) * array_element_bytes(view)};
+        .data_bytes = array_count(&matrix, 0) * array_element_bytes(&matrix)};
     for (size_t done = 0; done < header.data_bytes; done += COPY_BYTES)
-        spool_append(copies, (const char *)view->data + done,
+        spool_append(copies, (const char *)matrix.data + done,
                      header.data_bytes - done < COPY_BYTES ? header.data_bytes - done : COPY_BYTES);
-    free(matrix.converted);
+    free(matrix.data);
     npy_source *self = new_source(file->name, header);
     self->copies = copies;
     return &self->array;

@@ -18,7 +18,8 @@ static uint32_t find_word(const char *label, size_t length) {
                                         "mean",  "average", "avg",      "median",      "sd",
                                         "std",   "stdev",   "count",    "min",         "max"};
     for (size_t i = 0; i < LENGTH(words); i++)
-        if (*words[i] == tolower((unsigned char)*label) && strlen(words[i]) == length && strncasecmp(label, words[i], length) == 0)
+        if (*words[i] == tolower((unsigned char)*label) && strlen(words[i]) == length &&
+            strncasecmp(label, words[i], length) == 0)
             return 1U << i;
     return 0;
 }
@@ -47,7 +48,8 @@ static void watch_rows(const grid *cells, totals_watch *watch) {
         seen |= word_of(cells, row);
     const uint32_t word = word_of(cells, last);
     const bool is_first = !watch->has_rows && cells->row_count == 1;
-    *watch = (totals_watch){seen | word, true, .suspect_line = word & ~seen && !is_first ? last->line : 0};
+    *watch = (totals_watch){seen | word, true,
+                            .suspect_line = word & ~seen && !is_first ? last->line : 0};
     snprintf(watch->suspect, sizeof watch->suspect, "%s", label_of(cells, last));
 }
 
