@@ -4,6 +4,7 @@
 #   make demo       install what is missing, build, and fit a generated batch
 #   make test       install what is missing, build everything, and run the tests
 #   make sanitize   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make tsan       run the concurrent tests under ThreadSanitizer
 #   make lint       check format, lint and types; `make format` rewrites the files
 #   make bench      time emfit beside its peers; ARGS="iteration tiny" runs a part
 #   make gpu-stage  gather in .offline/ what gpu-check needs on a node without packages
@@ -23,7 +24,7 @@ COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
-.PHONY: all demo test sanitize lint format bench gpu-stage gpu-check clean
+.PHONY: all demo test sanitize tsan lint format bench gpu-stage gpu-check clean
 
 all:
 	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=OFF
@@ -40,6 +41,9 @@ test: install-test
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
 		-DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
+
+tsan: install-tsan
+	scripts/tsan.sh "$(BUILD)/tsan" $(JOBS)
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"

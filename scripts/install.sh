@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install.sh build|test|lint|bench|ci...
+# Usage: install.sh build|test|lint|tsan|bench|ci...
 # Installs what those jobs need and the machine lacks: Debian packages, and Python packages in .venv.
 # The CUDA Toolkit is never installed.
 set -euo pipefail
@@ -15,7 +15,7 @@ for job in "$@"; do
     build) ;;
     test | lint)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev libopenmpi-dev openmpi-bin)
-        debian+=(ccache gfortran git groff-base pkg-config python3-dev python3-venv)
+        debian+=(ccache gfortran git groff-base locales pkg-config python3-dev python3-venv)
         python+=(h5py matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
         ;;&
     lint)
@@ -23,13 +23,14 @@ for job in "$@"; do
         python+=(ruff mypy pandas-stubs types-tqdm)
         ;;
     test) ;;
+    tsan) debian+=(libomp-dev libgtest-dev libgmock-dev) ;;
     ci) debian+=(ninja-build) ;;
     bench)
         debian+=(r-cran-mclust python3-dev python3-venv libopenmpi-dev openmpi-bin)
         python+=(h5py numpy jax scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
-        echo "usage: $0 build|test|lint|bench|ci..." >&2
+        echo "usage: $0 build|test|lint|tsan|bench|ci..." >&2
         exit 2
         ;;
     esac
