@@ -35,7 +35,7 @@ drawn=(gamma --truth "shape=2 scale=3" --samples 50 --replicates 3000 --threads 
 for file in x.csv x.npy; do
     checked emfit simulate "${drawn[@]}" -o $file
     checked emfit fit gamma $file --threads 3 --chunk 200 -o $file.fits.csv
-    checked emfit predict gamma $file --start $file.fits.csv --threads 3 --chunk 200 -o $file.rows.csv
+    checked emfit predict $file.fits.csv $file --threads 3 --chunk 200 -o $file.rows.csv
 done
 checked emfit study "${drawn[@]}" --chunk 200 -o study.csv
 echo "ThreadSanitizer found no race"

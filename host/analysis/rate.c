@@ -186,8 +186,11 @@ static emfit_error rate_angles(rating *job) {
     RETURN_IF_ERROR(take_numbers(setup, 2, &job->design.lengths));
     job->design.lengths[0] = job->design.lengths[1] = 1;
     RETURN_IF_ERROR(begin_table(job, 2 * count));
-    for (int i = 0; i < count; i++)
+    const struct scratch_block *kept = setup->scratch;
+    for (int i = 0; i < count; i++) {
+        emfit_setup_rewind(setup, kept);
         RETURN_IF_ERROR(rate_angle(job, angles[i]));
+    }
     return EMFIT_OK;
 }
 

@@ -38,8 +38,8 @@ typedef struct {
 } column_range;
 
 /* The columns that `name` means: "mean", "mean_2" or "mean_2_cd4". None if it is not a name, and a
- * negative count when memory runs out. */
-static column_range find_columns(emfit_plan *plan, text_span name) {
+ * negative count when memory runs out. Long lists come in order, so it looks past `last` first. */
+static column_range find_columns(emfit_plan *plan, text_span name, column_range last) {
     const char *end = name.start + name.length, *joint = name.start;
     while (joint + 1 < end && !(joint[0] == '_' && isdigit((unsigned char)joint[1])))
         joint++;
@@ -65,7 +65,8 @@ static column_range find_columns(emfit_plan *plan, text_span name) {
     const long member = group > 1 && *after == '_' ? strtol(after + 1, &after, 10) : 0;
     if (after == end && member >= 1 && member <= group)
         return (column_range){found, first + (int)(member - 1) * each, each};
-    for (int column = first; column < first + group * each; column++) {
+    for (int tried = 0; tried < group * each; tried++) {
+        const int column = first + (last.first + last.count + tried) % (group * each);
         const char *own = emfit_column_name(plan, block, emfit_column_index(block, column));
         if (!own || emfit_span_is(name, own))
             return (column_range){found, column, own ? 1 : -1};
@@ -124,8 +125,9 @@ emfit_error emfit_held_read(emfit_plan *plan) {
         if (!resolved->held)
             return emfit_out_of_memory(plan->context);
     }
+    column_range range = {0};
     for (text_span name; resolved->holds_by_name && emfit_next_item(&rest, ',', &name);) {
-        const column_range range = find_columns(plan, name);
+        range = find_columns(plan, name, range);
         if (range.count <= 0)
             return range.count ? EMFIT_ERROR_MEMORY : refuse_name(plan, name);
         for (int column = range.first; column < range.first + range.count; column++)

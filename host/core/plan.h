@@ -133,6 +133,8 @@ void emfit_mark_invalid(emfit_plan *plan, int call);
 /* Whatever the model's calls return, pass the setup to emfit_setup_end. */
 model_setup emfit_setup_begin(emfit_plan *plan);
 void emfit_setup_end(model_setup *setup);
+/* Frees the scratch that was taken since setup->scratch was `kept`. */
+void emfit_setup_rewind(model_setup *setup, const struct scratch_block *kept);
 
 /* resolve.c */
 

@@ -19,13 +19,17 @@ model_setup emfit_setup_begin(emfit_plan *plan) {
                          .plan = plan};
 }
 
-void emfit_setup_end(model_setup *setup) {
-    while (setup->scratch) {
+void emfit_setup_rewind(model_setup *setup, const struct scratch_block *kept) {
+    while (setup->scratch != kept) {
         struct scratch_block *block = setup->scratch;
         setup->scratch = block->next;
         free(block->memory);
         free(block);
     }
+}
+
+void emfit_setup_end(model_setup *setup) {
+    emfit_setup_rewind(setup, NULL);
 }
 
 void emfit_setup_complain(const model_setup *setup, const char *format, ...) {

@@ -26,7 +26,9 @@ TEST(Misuse, EveryFunctionTakesNullPointers) {
           emfit_plan_name_features(job.plan, names, -1),
           emfit_plan_describe(nullptr, "loglik", &array),
           emfit_plan_describe(job.plan, nullptr, &array), emfit_plan_column_count(nullptr, &count),
-          emfit_plan_column(nullptr, 0, &column), emfit_plan_column(job.plan, INT64_MIN, &column)})
+          emfit_plan_column(nullptr, 0, &column), emfit_plan_column(job.plan, INT64_MIN, &column),
+          emfit_choose_device(nullptr, EMFIT_FOR_FIT, 1, 1, nullptr),
+          emfit_q_values(nullptr, nullptr, 1, nullptr)})
         EXPECT_EQ(error, EMFIT_ERROR_ARGUMENT);
     for (const void *found : std::initializer_list<const void *>{
              emfit_plan_get(nullptr, "k"), emfit_plan_get(nullptr, "candidates"),

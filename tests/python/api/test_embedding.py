@@ -45,6 +45,7 @@ refused("limit", emfit.rate, design=zeros(10**5, 10**5), outputs="fisher_data")
 refused("1000000000000", emfit.simulate, "gamma", truth, replicates=10**13)
 refused("10000", emfit.study, "gamma", truth, sweep={"seed": range(10**4 + 1)})
 refused("limit", emfit.study, "gamma", truth, sweep={"seed": range(10**12)})
+assert len(emfit.rate(angle=np.linspace(1, 90, 10**4))["rate"]) == 2 * 10**4
 # Within the limits, but not within the memory.
 with pytest.raises(MemoryError):
     emfit.fit("gmm", zeros(2**30))
@@ -81,6 +82,7 @@ def test_the_package_refuses_each_excess_within_a_gigabyte():
     ("arguments", "limit"),
     [
         ("fit gmm wide.npy", "4096"),
+        ("fit gmm long.npy", "1073741824"),
         ("fit gmm full.npy -k 5", "33554432"),
         ("fit gmm small.npy -k 1..2000000000", "4096"),
         ("fit gmm small.npy --threads 1000000", "1024"),
