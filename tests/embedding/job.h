@@ -11,7 +11,7 @@
 
 struct Recipe {
     std::string model, analysis;
-    std::string options = ""; // beyond its own: "name=value&name=value"
+    std::string options = {}; // beyond its own: "name=value&name=value"
 };
 
 // Each model with each analysis that it has.
