@@ -33,4 +33,7 @@ if(EMFIT_MPI AND MPIEXEC_EXECUTABLE)
   endif()
 endif()
 
+target_sources(cli_tests PRIVATE
+  resume_test.cpp streaming_test.cpp ${PROJECT_SOURCE_DIR}/host/cli/stream/pace.c)
+
 gtest_discover_tests(cli_tests TEST_PREFIX cli. NO_PRETTY_VALUES)

@@ -118,6 +118,33 @@ TEST_F(Output, AnInputIsNeverOverwritten) {
     EXPECT_EQ(read("a.csv"), data);
 }
 
+TEST_F(Output, AnInputIsSafeUnderAnyNameAndFromTheFilesBesideAnOutput) {
+    const std::string data = read("a.csv");
+    for (const char *name : {"hard.csv", "b.csv.json", "c.csv.checkpoint", "d.csv.checkpoint.old"})
+        fs::create_hard_link(folder / "a.csv", folder / name);
+    fs::create_directory_symlink(".", folder / "here");
+    for (const char *output : {"hard.csv", "here/a.csv", "b.csv", "c.csv", "d.csv"})
+        expect_refusal(std::string("a.csv -o ") + output, {"also an input"});
+    write("a.h5", "data");
+    expect_refusal("a.h5:/values -o a.h5", {"also an input"});
+    expect_refusal("a.csv -o new.csv --trace new.csv.checkpoint", {"two outputs"});
+    expect_refusal(". -o new.csv", {"new.csv", "folder"});
+    EXPECT_EQ(read("a.csv"), data);
+}
+
+TEST_F(Output, AnUnwritableFolderIsRefused) {
+    // Root could write there, so the command goes without that power.
+    const std::string limited = geteuid() == 0 ? "setpriv --bounding-set=-dac_override " : "";
+    fs::permissions(folder, fs::perms::owner_read | fs::perms::owner_exec);
+    for (const char *option : {"-o fits.csv", "--trace new.csv"}) {
+        const Outcome outcome = shell(limited + "\"$EMFIT\" fit gmm a.csv " + option);
+        EXPECT_EQ(outcome.code, 2);
+        EXPECT_THAT(outcome.err, HasSubstr(".csv: Permission denied"));
+    }
+    fs::permissions(folder, fs::perms::owner_all);
+    expect_nothing_changed();
+}
+
 TEST_F(Output, LinksAndModesSurvive) {
     const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
     fs::permissions(folder / "fits.csv", mode);

@@ -1,4 +1,5 @@
 // emfit-mpi on real ranks.
+#include "resume.h"
 #include "study_resume.h"
 
 #include <csignal>
@@ -48,6 +49,38 @@ TEST_F(Ranks, AStudyThatIsKilledAndResumedHasTheBytesOfOneProcess) {
     EXPECT_TRUE(read("rows.csv") == read("whole_rows.csv"));
     EXPECT_THAT(files(), ElementsAre("out.csv", "out.csv.json", "rows.csv", "whole.csv",
                                      "whole.csv.json", "whole_rows.csv"));
+}
+
+TEST_F(Ranks, AFitThatIsKilledAndResumedHasTheBytesOfOneProcess) {
+    write("a.csv", many_wells(150) + "W90,NA,1\n");
+    const std::string job = "fit gmm a.csv --by well --algorithm nem --noise 1 --restarts 1 "
+                            "--max-iter 20 --threads 1 -o out.csv --resume --trace ";
+    const auto outputs = [&] { return read("out.csv") + read("out.csv.json") + read("trace.csv"); };
+    table_of(job + "trace.csv");
+    const std::string whole = outputs();
+    const Outcome unbroken =
+        shell("rm *.json; " + mpirun(3) + program("emfit-mpi") + job + "trace.csv");
+    EXPECT_EQ(count_of("Fitted 150 problems", unbroken.err), 1) << unbroken.err;
+    EXPECT_TRUE(outputs() == whole);
+
+    const Outcome killed = shell("rm out.* trace.csv; " +
+                                 until_it_has_a_checkpoint(mpirun(3) + program("emfit-mpi") + job) +
+                                 "kill -KILL $(cat ../rank.*); wait $!");
+    EXPECT_EQ(killed.code, 128 + SIGKILL) << killed.err;
+    const Outcome finished = shell(mpirun(2) + program("emfit-mpi") + job + "trace.csv");
+    EXPECT_THAT(finished.err, HasSubstr("from out.csv.checkpoint"));
+    EXPECT_TRUE(outputs() == whole);
+    EXPECT_THAT(files(), ElementsAre("a.csv", "out.csv", "out.csv.json", "trace.csv"));
+}
+
+TEST_F(Ranks, AFitEndsWithTheMessageOfTheRankThatCannotReadItsData) {
+    write("a.csv", many_wells(9));
+    const Outcome outcome = shell("mkdir other; " + mpirun(3, "[ $R != 2 ] || cd other") +
+                                  program("emfit-mpi") + "fit gmm a.csv --by well -o out.csv");
+    EXPECT_EQ(outcome.code, 2) << outcome.err;
+    EXPECT_EQ(count_of("cannot read a.csv: No such file or directory (rank 2", outcome.err), 1)
+        << outcome.err;
+    EXPECT_THAT(files(), ElementsAre("a.csv", "other"));
 }
 
 TEST_F(Ranks, ASignalToAnyOneRankCancelsTheJob) {

@@ -1,6 +1,7 @@
 #include "pace.h"
 
 #include <math.h>
+#include <stdint.h>
 
 static const double SHORTEST_CALL = 1, LONGEST_CALL = 300; /* in seconds */
 static const double IDLE_SHARE = 0.05;

@@ -4,7 +4,8 @@
 #ifndef EMFIT_CLI_PACE_H
 #define EMFIT_CLI_PACE_H
 
-#include "support.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     size_t at_once;        /* the problems that it takes to keep the device busy */
