@@ -1,4 +1,5 @@
 /* emfit_study, and the calls that measure a study and fit a part of it. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "host/analysis/batches.h"
@@ -75,7 +76,11 @@ static emfit_error fit_part(study_run *run, problem_range part, double *numbers)
             (long long)part.count, (long long)part.first, replicates);
     if (part.count > 0 && !numbers)
         return REFUSE(context, "emfit_study_part: the numbers are NULL");
-    RETURN_IF_ERROR(emfit_batches_fit(run, part, numbers));
+    const emfit_error error = emfit_batches_fit(run, part, numbers);
+    /* So that no tally takes a part that was not finished. */
+    for (int64_t i = 0; error && i < part.count * run->study.numbers; i++)
+        numbers[i] = NAN;
+    RETURN_IF_ERROR(error);
     if (context->progress)
         context->progress(context->progress_user, run->done, run->progress.problems);
     return EMFIT_OK;

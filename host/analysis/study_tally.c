@@ -33,6 +33,7 @@ emfit_error emfit_tally_create(emfit_context *context, emfit_plan *plan, emfit_t
     if (!made)
         return emfit_out_of_memory(context);
     made->context = context;
+    context->owners++;
     const emfit_context *of_plan = plan->context;
     const emfit_error error = describe(plan, &made->study);
     if (error && of_plan != context)
@@ -49,6 +50,7 @@ void emfit_tally_destroy(emfit_tally *tally) {
         return;
     emfit_study_free(&tally->study);
     free(tally->given);
+    emfit_context_destroy(tally->context);
     free(tally);
 }
 

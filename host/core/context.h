@@ -14,7 +14,7 @@ struct emfit_context {
     emfit_progress progress;
     void *progress_user;
     current_call call;
-    int owners; /* the caller until it destroys the context, and each plan */
+    int owners; /* the caller until it destroys the context, and each plan and tally */
     char message[512];
 };
 

@@ -61,6 +61,23 @@ TEST(Allocations, AFailureSparesAStartThatIsFittedInPlace) {
     EXPECT_TRUE(is_marked_invalid(job, "scale"));
 }
 
+TEST(Allocations, NoTallyTakesAPartThatFailed) {
+    Job job({"gamma", "parts"});
+    job.finish();
+    emfit_study_size size;
+    emfit_tally *tally;
+    ASSERT_EQ(emfit_study_measure(job.plan, &size), EMFIT_OK);
+    ASSERT_EQ(emfit_tally_create(job.context, job.plan, &tally), EMFIT_OK);
+    std::vector<double> numbers(size.numbers);
+    // The last allocation comes when the part is under way.
+    allocations.until_failure = INT32_MAX;
+    EXPECT_EQ(emfit_study_part(job.plan, 0, 1, numbers.data()), EMFIT_OK);
+    allocations.until_failure = INT32_MAX - allocations.until_failure;
+    EXPECT_EQ(emfit_study_part(job.plan, 0, 1, numbers.data()), EMFIT_ERROR_MEMORY);
+    EXPECT_EQ(emfit_tally_add(tally, 1, numbers.data(), nullptr), EMFIT_ERROR_ARGUMENT);
+    emfit_tally_destroy(tally);
+}
+
 TEST(Allocations, ARefusedThreadChangesNoResult) {
     for (const char *model : {"gmm", "linear"}) {
         const Results expected = Job({model, "fit", "replicates=700"}).finish();

@@ -49,6 +49,7 @@ const std::map<std::string, Analysis> analyses = {
     {"study_reach", {"gamma", "intervals=wald", ""}},
     {"study_sweep", {"poisson", "sweep=seed=1,2&reach=none", ""}},
     {"study_choice", {"poisson", "k=1,2&reach=none", ""}},
+    {"parts", {"gamma", "reach=none", ""}},
     {"rate", {"linear", "", ""}},
     {"ask", {every_model, "", ""}},
 };
@@ -115,6 +116,8 @@ Job::Job(const Recipe &recipe) : blocks(split(models.at(recipe.model).blocks, ' 
     draw(model);
     if (starts_with(recipe.analysis, "study") || recipe.analysis == "rate") {
         tabulate(recipe.analysis == "rate");
+    } else if (recipe.analysis == "parts") {
+        tally_parts();
     } else if (recipe.analysis == "ask") {
         ask();
     } else {
@@ -132,6 +135,7 @@ Job::Job(const Recipe &recipe) : blocks(split(models.at(recipe.model).blocks, ' 
 Job::~Job() {
     emfit_plan_destroy(plan);
     emfit_context_destroy(context);
+    emfit_tally_destroy(tally);
 }
 
 void Job::set(const std::string &options) {
@@ -207,6 +211,35 @@ void Job::tabulate(bool rates) {
         results["table"] = table ? bytes_of(*table) : "";
         return error;
     });
+}
+
+void Job::tally_parts() {
+    steps.push_back({[this] {
+        emfit_study_size size = {};
+        const emfit_error error = emfit_study_measure(plan, &size);
+        part.resize(3 * size.numbers);
+        return error;
+    }});
+    steps.push_back({[this] { return emfit_tally_create(context, plan, &tally); }});
+    steps.push_back({[this] { return emfit_study_part(plan, 0, 3, part.data()); }});
+    steps.push_back({[this] {
+        const emfit_table *rows;
+        return emfit_tally_add(tally, 3, part.data(), &rows);
+    }});
+    steps.push_back({[this] {
+        const double *state;
+        int64_t length;
+        const emfit_error error = emfit_tally_save(tally, &state, &length);
+        saved.assign(state, state + length);
+        return error;
+    }});
+    steps.push_back({[this] { return emfit_tally_restore(tally, saved.data(), saved.size()); }});
+    steps.push_back({[this] {
+        const emfit_table *summary;
+        const emfit_error error = emfit_tally_summary(tally, &summary);
+        results["table"] = error ? "" : bytes_of(*summary);
+        return error;
+    }});
 }
 
 emfit_error Job::keep(const std::string &name, const char *text) {

@@ -60,11 +60,14 @@ class Job {
     void draw(const std::string &model);
     void predict(const std::string &model);
     void tabulate(bool rates);
+    void tally_parts();
     void ask();
     emfit_error keep(const std::string &name, const char *text);
 
     std::vector<Step> steps;
     size_t next = 0;
+    emfit_tally *tally = nullptr;
+    std::vector<double> part, saved;
 };
 
 std::vector<std::string> split(const std::string &text, char separator);
