@@ -35,8 +35,8 @@ static void print_data(const input_facts *facts) {
     if (facts->not_found.count)
         print_line("not found", lasting_text("%s, so not used", list_names(facts->not_found)));
     if (facts->left_out.count)
-        print_line("left out",
-                   lasting_text("%s (text, row numbers or empty)", list_names(facts->left_out)));
+        print_line("left out", lasting_text("%s (text, row numbers, empty, or beside `values`)",
+                                            list_names(facts->left_out)));
     if (facts->skipped)
         print_line("skipped", lasting_text("%s (titles or comments)", facts->skipped));
 }

@@ -3,9 +3,7 @@
 import csv
 import json
 import os
-import resource
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -250,19 +248,16 @@ def test_an_existing_file_loses_nothing(refusal):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("share", [0.001, 0.5, 0.999])
-def test_a_full_disk_gives_one_message_and_keeps_the_old_file(ending, share, command, refusal):
+def test_a_full_disk_gives_one_message_and_keeps_the_old_file(
+    ending, share, command, run_out_of_room
+):
     write_wells([b"a", b"b", b"c"])
     command("fit", *WELLS, "-o", "fits.csv")
     words = ["predict", "fits.csv", "wells.csv", "-q", "-o", f"labels.{ending}"]
     command(*words)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     room = int(share * len(before[Path(words[-1])]))
-
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    message = refusal(*words, code=1, preexec_fn=limit_files)
+    message = run_out_of_room(room, *words)
     assert message == f"emfit: cannot write labels.{ending}: File too large\n"
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
