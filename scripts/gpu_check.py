@@ -133,7 +133,8 @@ def gpu_architectures() -> list[str]:
 def build_steps(build: Path, jobs: int, architectures: list[str]) -> list[Step]:
     configure = ["cmake", "-S", ROOT, "-B", build, "-DEMFIT_TESTS=ON", "-DEMFIT_CUDA_SIM=OFF"]
     targets = ";".join(f"{number}-real" for number in architectures or ["90"])
-    configure += ["-DEMFIT_FORTRAN=OFF", "-DEMFIT_MPI=OFF", "-DEMFIT_INSTRUCTION_SETS=runnable"]
+    configure += ["-DEMFIT_FORTRAN=OFF", "-DEMFIT_HDF5=OFF", "-DEMFIT_MPI=OFF"]
+    configure += ["-DEMFIT_INSTRUCTION_SETS=runnable"]
     configure += [f"-DCMAKE_CUDA_ARCHITECTURES={targets}"]
     if architectures:
         configure += ["-DEMFIT_CUDA=ON"]

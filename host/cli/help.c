@@ -122,9 +122,10 @@ static const char *introduction(int call) {
     if (call == EMFIT_FOR_FIT)
         return "FILE... [OPTION...]\n"
                "\nFits the model to each problem, and writes a row of CSV for each.\n"
-               "\nA FILE is a text table, a .npy array, or - for standard input. A table or 2-D\n"
-               "array is one problem, with a row per observation, unless --by or --rows splits\n"
-               "it. A 3-D array is problems x observations x features.";
+               "\nA FILE is a text table, a .npy array, HDF5 as FILE.h5:/PATH, or - for standard\n"
+               "input. A table or 2-D array is one problem, with a row per observation, unless\n"
+               "--by or --rows splits it. A 3-D array is problems x observations x features, and\n"
+               "an HDF5 group has a problem in each data set.";
     if (call == EMFIT_FOR_PREDICT)
         return "FILE... [OPTION...]\n"
                "\nEvaluates the fits in RESULT on data, and writes a row of CSV for each\n"
