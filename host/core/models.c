@@ -38,7 +38,7 @@ const emfit_input_info *emfit_input_at(const char *model, int index) {
 const char *emfit_prediction_at(const char *model, int index) {
     static const char *const names[] = {"label", "responsibility", "log_density", "fitted"};
     const int found = emfit_model_find(model);
-    for (size_t i = 0; found >= 0 && i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; found >= 0 && index >= 0 && i < sizeof names / sizeof *names; i++) {
         if (emfit_word_index(emfit_models[found]->predictions, emfit_span(names[i])) >= 0 &&
             index-- == 0)
             return names[i];

@@ -183,7 +183,7 @@ int emfit_option_find(const char *name) {
 
 const emfit_option_info *emfit_option_at(const char *model, int index) {
     const int found = emfit_model_find(model);
-    if (model && found < 0)
+    if (index < 0 || (model && found < 0))
         return NULL;
     for (int option = 0; option < OPTION_COUNT; option++) {
         if ((!model || emfit_option_applies(emfit_models[found], option)) && index-- == 0)
