@@ -14,11 +14,16 @@ std::string program(const std::string &name) {
 // shell commands `first`, in which $R is its rank. A job that hangs is ended with code 124.
 std::string mpirun(int ranks, const std::string &first = "") {
     return "timeout 120 '" EMFIT_MPIEXEC "' --allow-run-as-root --oversubscribe --bind-to none "
-           "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca "
-           "odls_base_sigkill_timeout 0 -n " +
+           "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "
+           "--mca odls_base_sigkill_timeout 0 -x ASAN_OPTIONS=detect_leaks=0 -n " +
            std::to_string(ranks) + " sh -c 'R=$OMPI_COMM_WORLD_RANK; echo $$ >../rank.$R; " +
            first + "\nexec \"$@\"' sh ";
 }
+
+// For `first`. Telling emfit's leaks from Open MPI's own takes whole stacks, and a second a rank.
+const char *const find_leaks =
+    "printf \"leak:%s\\n\" libmpi libopen-pal libopen-rte libpmix libevent libhwloc >../leaks.$R; "
+    "export ASAN_OPTIONS=fast_unwind_on_malloc=0 LSAN_OPTIONS=suppressions=$PWD/../leaks.$R";
 
 int count_of(const std::string &part, const std::string &text) {
     return static_cast<int>((text.size() - replaced(text, part, "").size()) / part.size());
@@ -42,7 +47,7 @@ TEST_F(Ranks, AStudyThatIsKilledAndResumedHasTheBytesOfOneProcess) {
         shell(until_it_has_saved(mpirun(2) + study) + "kill -KILL $(cat ../rank.1); wait $!");
     EXPECT_EQ(killed.code, 128 + SIGKILL) << killed.err;
 
-    const Outcome finished = shell(mpirun(3) + study);
+    const Outcome finished = shell(mpirun(3, find_leaks) + study);
     ASSERT_EQ(finished.code, 0) << finished.err;
     EXPECT_EQ(count_of("Studied 2 points", finished.err), 1) << finished.err;
     EXPECT_EQ(read("out.csv"), read("whole.csv"));

@@ -56,6 +56,13 @@ def test_the_command_runs(package):
     assert run(package.prefix / "bin/emfit", "--version") == f"emfit {VERSION}\n"
 
 
+def test_only_emfit_mpi_needs_mpi(package):
+    for program in (package.lib / "libemfit.so", package.prefix / "bin/emfit"):
+        assert "libmpi" not in run("readelf", "-d", program)
+    if (BUILD / "emfit-mpi").exists():
+        assert "libmpi" in run("readelf", "-d", package.prefix / "bin/emfit-mpi")
+
+
 def test_the_man_page_has_all_of_the_help(user):
     page = user.prefix / "share/man/man1/emfit.1"
     done = attempt("groff", "-t", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", page)

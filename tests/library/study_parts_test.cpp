@@ -115,6 +115,26 @@ TEST_P(StudyPartsHost, MistakesAreRefusedAndChangeNoTally) {
     EXPECT_TRUE(same_bits(state_of(tally), state));
 }
 
+TEST_P(StudyPartsHost, NullPointersAreRefused) {
+    Plan plan = poster_mixture("replicates=1");
+    const Tally tally = tally_of(plan);
+    emfit_tally *made = nullptr;
+    for (const emfit_error error :
+         {emfit_study_measure(nullptr, nullptr), emfit_study_measure(plan.get(), nullptr),
+          emfit_study_part(nullptr, 0, 1, nullptr), emfit_study_part(plan.get(), 0, 1, nullptr),
+          emfit_tally_create(nullptr, plan.get(), &made),
+          emfit_tally_create(plan.context(), nullptr, &made),
+          emfit_tally_create(plan.context(), plan.get(), nullptr),
+          emfit_tally_add(nullptr, 0, nullptr, nullptr), emfit_tally_summary(nullptr, nullptr),
+          emfit_tally_summary(tally.get(), nullptr), emfit_tally_save(nullptr, nullptr, nullptr),
+          emfit_tally_save(tally.get(), nullptr, nullptr), emfit_tally_restore(nullptr, nullptr, 0),
+          emfit_tally_restore(tally.get(), nullptr, 1),
+          emfit_tally_restore(tally.get(), nullptr, -1)})
+        EXPECT_EQ(error, EMFIT_ERROR_ARGUMENT);
+    EXPECT_EQ(emfit_tally_count(made), 0);
+    emfit_tally_destroy(made);
+}
+
 TEST_P(StudyPartsHost, DamagedNumbersAreRefusedWholeOrDoNoHarm) {
     Plan plan("replicates=3 samples=20 restarts=1 max_iter=3 sweep=k=1,1..2");
     plan.set("truth", "weight=1 mean=0 variance=1");
