@@ -18,6 +18,10 @@ endif()
 
 target_sources(cli_tests PRIVATE study_resume_test.cpp)
 if(EMFIT_MPI AND MPIEXEC_EXECUTABLE)
+  execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+endif()
+# The tests use the options of Open MPI's launcher.
+if(launcher MATCHES "Open ?(MPI|RTE)")
   set(cli ${PROJECT_SOURCE_DIR}/host/cli)
   add_executable(ranks_probe ranks_probe.c ${cli}/ranks/letters.c ${cli}/ranks/units.c)
   target_include_directories(ranks_probe PRIVATE ${cli})

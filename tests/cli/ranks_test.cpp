@@ -13,8 +13,9 @@ std::string program(const std::string &name) {
 // Open MPI, on this machine alone. Each rank leaves its process's number in ../rank.N, and runs the
 // shell commands `first`, in which $R is its rank. A job that hangs is ended with code 124.
 std::string mpirun(int ranks, const std::string &first = "") {
-    return "timeout 120 '" EMFIT_MPIEXEC "' --allow-run-as-root --oversubscribe --bind-to none "
-           "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "
+    return "TMPDIR=$PWD/.. timeout 120 '" EMFIT_MPIEXEC "' --allow-run-as-root --oversubscribe "
+           "--bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "
+           "--mca btl_vader_backing_directory $PWD/.. --mca btl_vader_single_copy_mechanism none "
            "--mca odls_base_sigkill_timeout 0 -x ASAN_OPTIONS=detect_leaks=0 -n " +
            std::to_string(ranks) + " sh -c 'R=$OMPI_COMM_WORLD_RANK; echo $$ >../rank.$R; " +
            first + "\nexec \"$@\"' sh ";
