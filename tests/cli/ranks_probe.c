@@ -66,6 +66,13 @@ static void submit(int64_t first_unit, int count, size_t size) {
     units_submit(first_unit, result, size);
 }
 
+static void await_all_ranks(void) {
+    letter_send(0, (letter){.kind = LETTER_SHARED});
+    for (int rank = 0; is_first_rank() && rank < this_rank()->count; rank++)
+        letter_await(LETTER_SHARED);
+    share_number(0);
+}
+
 int main(int argc, char **argv) {
     ranks_start();
     if (argc != 3)
@@ -73,9 +80,13 @@ int main(int argc, char **argv) {
     const int count = 1 + this_rank()->rank;
     findings found = {0};
     units_begin(0, check_result, &found);
-    size_t size = strtoull(argv[1], NULL, 10);
-    for (; (last_claimed = units_claim(count)) < strtoll(argv[2], NULL, 10); size = SMALL_BYTES)
-        submit(last_claimed, count, size);
+    int64_t unit = units_claim(count);
+    await_all_ranks();
+    for (size_t size = strtoull(argv[1], NULL, 10); unit < strtoll(argv[2], NULL, 10);
+         size = SMALL_BYTES) {
+        submit(unit, count, size);
+        last_claimed = unit = units_claim(count);
+    }
     units_end();
 
     const clock_t began = clock();
