@@ -107,24 +107,28 @@ static bool start_receiving(void) {
     return true;
 }
 
-static bool is_oldest_of_its_peer(const transfer_list *list, const transfer *each) {
-    const transfer *oldest = TAILQ_FIRST(list);
-    while (oldest->peer != each->peer)
-        oldest = TAILQ_NEXT(oldest, link);
-    return oldest == each;
+static bool has_peer(const transfer_list *list, int peer) {
+    const transfer *each = TAILQ_FIRST(list);
+    while (each && each->peer != peer)
+        each = TAILQ_NEXT(each, link);
+    return each;
 }
 
+/* The list keeps what is unfinished, and what must wait behind that. */
 static void retire(transfer_list *list, void (*on_completion)(letter)) {
-    for (transfer *each = TAILQ_FIRST(list), *next = NULL; each; each = next) {
+    transfer *each = TAILQ_FIRST(list);
+    TAILQ_INIT(list);
+    for (transfer *next = NULL; each; each = next) {
         next = TAILQ_NEXT(each, link);
         int is_complete = 0;
-        if (is_oldest_of_its_peer(list, each))
+        if (!has_peer(list, each->peer))
             MPI_Testall(each->request_count, each->requests, &is_complete, MPI_STATUSES_IGNORE);
-        if (!is_complete)
-            continue;
-        TAILQ_REMOVE(list, each, link);
-        on_completion(each->letter);
-        free(each);
+        if (is_complete) {
+            on_completion(each->letter);
+            free(each);
+        } else {
+            TAILQ_INSERT_TAIL(list, each, link);
+        }
     }
 }
 
