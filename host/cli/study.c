@@ -16,26 +16,29 @@
 
 /* A short part is little to lose or to wait for. But one that leaves the device idle is slow, so a
  * part may take longer in order to fill it. */
-static const double USUAL_SECONDS = 0.1, MOST_SECONDS = 30, USUAL_BYTES = 1 << 20;
-/* Until the speed is known, a part is this much of one that fills the device. */
-static const double FIRST_SHARE = 1.0 / 64;
+static const double USUAL_SECONDS = 1, MOST_SECONDS = 30, MOST_BYTES = 32 << 20;
+/* In parts that just fill the device. The first is short, since the speed is unknown. A long one
+ * loses less while its slowest fits finish. */
+static const double FIRST_LENGTH = 1.0 / 64, LONGEST_LENGTH = 64;
 
-/* `speed` is in replicates a second, or 0 at first. */
-static int64_t part_length(emfit_study_size size, double speed) {
-    const double share = ceil((double)size.replicates / this_rank()->count);
-    const double filling = fmin((double)size.least_part, share);
-    const double usual =
-        fmin(speed * USUAL_SECONDS, USUAL_BYTES / sizeof(double) / (double)size.numbers);
-    const double least =
-        fmax(fmin(filling, speed * MOST_SECONDS), FIRST_SHARE * (double)size.least_part);
-    return (int64_t)ceil(fmin(fmax(usual, least), share));
+/* `speed` is in replicates a second, or 0 at first. About `left` are unclaimed. */
+static int64_t part_length(emfit_study_size size, double speed, int64_t left) {
+    const double ranks = this_rank()->count, filling = (double)size.least_part;
+    const double affordable = MOST_BYTES / sizeof(double) / (double)size.numbers;
+    double length = fmin(speed * USUAL_SECONDS, fmin(LONGEST_LENGTH * filling, affordable));
+    /* Parts shrink towards the end, so that the ranks finish together. */
+    if (ranks > 1)
+        length = fmin(length, (double)left / (3 * ranks));
+    length = fmax(length, fmax(fmin(filling, speed * MOST_SECONDS), FIRST_LENGTH * filling));
+    return (int64_t)ceil(fmin(length, (double)size.replicates / ranks));
 }
 
 static void fit_parts(const invocation *run) {
     emfit_study_size size;
     check(run, emfit_study_measure(run->plan, &size));
+    int64_t left = size.replicates;
     for (double speed = 0;;) {
-        const int64_t length = part_length(size, speed), first = units_claim(length);
+        const int64_t length = part_length(size, speed, left), first = units_claim(length);
         if (first >= size.replicates)
             return;
         const int64_t count = length < size.replicates - first ? length : size.replicates - first;
@@ -47,6 +50,7 @@ static void fit_parts(const invocation *run) {
         progress_end();
         check(run, error);
         speed = (double)count / (seconds_now() - began);
+        left = size.replicates - first - count;
         units_submit(first, numbers, total * sizeof *numbers);
     }
 }

@@ -1,8 +1,10 @@
 /* Works through units with the command's ranks and nothing else, to reach what no command can.
- * Usage: ranks_probe BYTES UNITS, where each rank's first result has that many bytes. */
+ * Usage: ranks_probe BYTES UNITS [FAILING_UNIT], where each rank's first result has that many
+ * bytes. */
 #include "ranks/letters.h"
 #include "ranks/units.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +14,13 @@
 enum { PERIOD = 251, SMALL_BYTES = 16, PAUSE_MICROSECONDS = 200000 };
 
 void fail(exit_code code, const char *format, ...) {
-    ranks_report_failure(code, format);
-    fprintf(stderr, "%s\n", format);
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    ranks_report_failure(code, message);
+    fprintf(stderr, "%s\n", message);
     ranks_abort((int)code);
     _Exit((int)code);
 }
@@ -75,8 +82,8 @@ static void await_all_ranks(void) {
 
 int main(int argc, char **argv) {
     ranks_start();
-    if (argc != 3)
-        fail(EXIT_USAGE, "usage: ranks_probe BYTES UNITS");
+    if (argc < 3)
+        fail(EXIT_USAGE, "usage: ranks_probe BYTES UNITS [FAILING_UNIT]");
     const int count = 1 + this_rank()->rank;
     findings found = {0};
     units_begin(0, check_result, &found);
@@ -84,6 +91,8 @@ int main(int argc, char **argv) {
     await_all_ranks();
     for (size_t size = strtoull(argv[1], NULL, 10); unit < strtoll(argv[2], NULL, 10);
          size = SMALL_BYTES) {
+        if (argc > 3 && unit >= strtoll(argv[3], NULL, 10))
+            fail(EXIT_FAILED, "a unit failed");
         submit(unit, count, size);
         last_claimed = unit = units_claim(count);
     }

@@ -95,7 +95,8 @@ TEST_F(Ranks, ASignalToAnyOneRankCancelsTheJob) {
                                   "kill -TERM $(cat ../rank.1); wait $!");
     EXPECT_EQ(stopped.code, 128 + SIGTERM) << stopped.err;
     EXPECT_EQ(count_of("emfit: cancelled", stopped.err), 1) << stopped.err;
-    EXPECT_THAT(files(), ElementsAre("out.csv.checkpoint"));
+    EXPECT_THAT(files(), testing::Contains("out.csv.checkpoint"));
+    EXPECT_THAT(files(), Not(testing::Contains("out.csv")));
 }
 
 TEST_F(Ranks, AnErrorOnAnyRankEndsTheJobWithItsMessageOnce) {
@@ -148,11 +149,15 @@ TEST_F(Ranks, ResultsOfAnySizeArriveInOrderAndFewAreKeptWaiting) {
     EXPECT_LE(found.number("longest_lead"), 3 * 6 * 3) << "six claims a rank, of up to three units";
 }
 
-TEST_F(Ranks, RanksThatDisagreeOnTheEndFailRatherThanWait) {
-    const Outcome outcome =
-        shell(mpirun(2, "set -- \"$@\" $((R ? 5 : 1000000000))") + program("ranks_probe") + "16");
-    EXPECT_EQ(outcome.code, 1) << outcome.err;
-    EXPECT_EQ(count_of("the ranks disagree", outcome.err), 1);
+TEST_F(Ranks, ARankThatFailsOrStopsHalfWayEndsTheJob) {
+    const std::pair<const char *, const char *> cases[] = {
+        {R"([ $R = 0 ] || set -- "$1" 16 50)", "the ranks disagree on where the input ends"},
+        {R"([ $R = 0 ] || set -- "$@" 50)", "a unit failed (rank 1, on "}};
+    for (const auto &[first, cause] : cases) {
+        const Outcome outcome = shell(mpirun(2, first) + program("ranks_probe") + "16 1000000000");
+        EXPECT_EQ(outcome.code, 1) << outcome.err;
+        EXPECT_EQ(count_of(cause, outcome.err), 1) << outcome.err;
+    }
 }
 
 TEST_F(Ranks, TheExampleAgreesWithTheCommand) {

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from tools import (
+    BUILD,
     CC,
     EXAMPLES,
     FC,
@@ -67,6 +68,12 @@ def test_find_package_checks_the_request(request_, complaint):
     done = configure(altered(C, "emfit REQUIRED", f"emfit {request_}"))
     assert (done.returncode != 0) == bool(complaint), done.stderr
     assert (complaint or "") in " ".join(done.stderr.split())
+
+
+@pytest.mark.skipif(not (BUILD / "emfit-mpi").exists(), reason="built without MPI")
+def test_the_mpi_example_builds():
+    build(EXAMPLES / "mpi")
+    assert "libmpi" in run("readelf", "-d", "build/study")
 
 
 def test_pkg_config():
