@@ -16,7 +16,7 @@ void require_shareable_inputs(const invocation *run) {
         const bool is_stdin = strcmp(inputs.items[i], "-") == 0;
         if (is_stdin ||
             (stat(inputs.items[i], &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
-            fail(EXIT_USAGE, "every rank reads %s, so it must be a file; save it to one first",
+            fail(EXIT_USAGE, "every rank reads the inputs, so %s cannot be one; save it as a file",
                  is_stdin ? "standard input" : inputs.items[i]);
     }
 }
