@@ -27,7 +27,7 @@ for job in "$@"; do
     ci) debian+=(ninja-build) ;;
     bench)
         debian+=(r-cran-mclust python3-dev python3-venv libopenmpi-dev openmpi-bin)
-        python+=(h5py numpy jax scikit-learn scipy hmmlearn tqdm)
+        python+=(h5py numpy jax pandas scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
         echo "usage: $0 build|test|lint|tsan|bench|ci..." >&2

@@ -17,7 +17,7 @@ typedef union {
     uint64_t bits;
 } cell_bits;
 
-static double gap(int64_t line, bool is_empty) {
+double gap_cell(int64_t line, bool is_empty) {
     return (cell_bits){.bits = QUIET_NAN | (uint64_t)line << 1 | is_empty}.value;
 }
 
@@ -94,7 +94,7 @@ static void open_run(draft *rows, const char *key, const char *label, size_t wid
     close_run(rows);
     rows->run_count++;
     rows->run = (row_run){0, (uint32_t)width, key ? keep_text(&rows->key, key) : rows->run.key_size,
-                          label ? keep_text(&rows->label, label) : 0, key != NULL};
+                          label ? keep_text(&rows->label, label) : 0, .opens_problem = key != NULL};
 }
 
 void draft_open_problem(draft *rows, const char *id) {
@@ -133,7 +133,7 @@ static void join_run(draft *rows, size_t row) {
 
 static double kept_gap(const table *data, size_t row, size_t column) {
     char room[NUMBER_TEXT_SIZE];
-    return gap(table_line(data, row), !*table_text(data, row, column, room));
+    return gap_cell(table_line(data, row), !*table_text(data, row, column, room));
 }
 
 static double *keep_cell(const draft *rows, size_t row, size_t column, double *to) {
@@ -150,6 +150,7 @@ static void add_whole_row(draft *rows, size_t row) {
         data->cells.text ? grid_extent(&data->cells, &data->cells.rows[row]) : data->column_count;
     open_run(rows, key_of(rows, row), NULL, width);
     rows->run.rows = 1;
+    rows->run.line = table_line(data, row);
     double *to = spool_extend(&rows->cells, width * rows->parts * sizeof *to);
     for (size_t column = 0; column < width; column++)
         to = keep_cell(rows, row, column, to);

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t key_size;   /* with its NUL */
     uint32_t label_size; /* the same, or 0 if the file has no labels */
     uint32_t opens_problem;
+    int64_t line; /* only with --rows */
 } row_run;
 
 typedef struct {
@@ -44,7 +45,8 @@ void draft_free(draft *rows);
 /* Reads the run at `*offset`, and moves that to the next. The texts last until the next call. */
 row_run draft_read_run(draft *rows, uint64_t *offset, const char **key, const char **label);
 
-/* A cell without a number is kept as a NaN that tells these. */
+/* A cell without a number is kept as a NaN that tells its line, and whether it is empty. */
+double gap_cell(int64_t line, bool is_empty);
 int64_t gap_line(double cell);
 bool is_empty_cell(double cell);
 

@@ -1,6 +1,5 @@
 #include "gather.h"
 
-#include "array.h"
 #include "chunk.h"
 
 #include <stdlib.h>
@@ -30,37 +29,34 @@ typedef struct {
     problem_store *store;
     double *block;
     text_buffer joined;
+    gap_place first_gap;
 } gatherer;
 
-static double *copy_cell(const gatherer *work, const double *cell, size_t column, double *to) {
-    const gathering *file = work->file;
-    if (isnan(*cell) && !*file->first_missing)
-        *file->first_missing = table_place_of_line(file->rows->data, gap_line(*cell), column);
+static double *copy_cell(gatherer *work, const double *cell, size_t column, double *to) {
+    if (isnan(*cell) && (!work->first_gap.line || gap_line(*cell) < work->first_gap.line))
+        work->first_gap = (gap_place){gap_line(*cell), column};
     *to++ = isnan(*cell) ? NAN : *cell;
     if (work->store->array.type == EMFIT_COMPLEX128)
         *to++ = cell[1];
     return to;
 }
 
-static void add_row_as_problem(const gatherer *work, const double *cells, size_t width) {
-    const size_t parts = work->file->rows->parts;
+static void add_row_as_problem(gatherer *work, const double *cells, row_run run) {
+    const size_t parts = work->file->rows->parts, width = run.width;
     column_list picks = work->file->picks;
     while (picks.count > 0 && (picks.at[picks.count - 1] >= width ||
                                is_empty_cell(cells[picks.at[picks.count - 1] * parts])))
         picks.count--;
-    static const double absent[2] = {NAN};
+    const double absent[2] = {gap_cell(run.line, true)};
     double *to = work->block;
     for (size_t i = 0; i < picks.count; i++) {
         const size_t column = picks.at[i];
-        if (column < width)
-            to = copy_cell(work, cells + column * parts, column, to);
-        else
-            to = mempcpy(to, absent, type_bytes(work->store->array.type));
+        to = copy_cell(work, column < width ? cells + column * parts : absent, column, to);
     }
     store_add_rows(work->store, work->block, picks.count);
 }
 
-static void gather_rows(const gatherer *work) {
+static void gather_rows(gatherer *work) {
     const gathering *file = work->file;
     draft *rows = file->rows;
     uint64_t offset = 0, cell_offset = 0;
@@ -68,7 +64,7 @@ static void gather_rows(const gatherer *work) {
         const char *key = NULL, *label = NULL;
         const row_run run = draft_read_run(rows, &offset, &key, &label);
         const size_t size = run.width * rows->parts * sizeof(double);
-        add_row_as_problem(work, spool_view(&rows->cells, cell_offset, size), run.width);
+        add_row_as_problem(work, spool_view(&rows->cells, cell_offset, size), run);
         cell_offset += size;
         char number[NUMBER_TEXT_SIZE];
         if (!file->has_keys)
@@ -83,7 +79,7 @@ static const double *view_rows(draft *rows, size_t first, size_t count) {
 }
 
 /* An empty label is a missing value. Any other becomes its sequence's number. */
-static double *copy_row(const gatherer *work, const double *cells, size_t sequence, double *to) {
+static double *copy_row(gatherer *work, const double *cells, size_t sequence, double *to) {
     const draft *rows = work->file->rows;
     const column_list picks = work->file->picks;
     static const double one[2] = {1};
@@ -99,7 +95,7 @@ static double *copy_row(const gatherer *work, const double *cells, size_t sequen
     return to;
 }
 
-static void add_piece(const gatherer *work, piece run) {
+static void add_piece(gatherer *work, piece run) {
     draft *rows = work->file->rows;
     const size_t width = rows->kept.count * rows->parts;
     const size_t most = BLOCK_CELLS / (rows->kept.count + work->file->picks.count) + 1;
@@ -134,7 +130,7 @@ static void sort_pieces(window *runs, bool by_problem) {
 
 /* The library sees a new sequence wherever the label changes, so each one's rows must lie together.
  */
-static void add_window(const gatherer *work, window *runs) {
+static void add_window(gatherer *work, window *runs) {
     const gathering *file = work->file;
     problem_store *store = work->store;
     const size_t rows = runs->end_row - runs->first_row;
@@ -209,7 +205,7 @@ static void gather_groups(gatherer *work) {
     free(runs.keys.text);
 }
 
-void gather_problems(const gathering *file, problem_store *store) {
+gap_place gather_problems(const gathering *file, problem_store *store) {
     gatherer work = {file, .store = store};
     size_t capacity = 0;
     work.block = reserve(NULL, &capacity, BLOCK_CELLS + file->picks.count, 2 * sizeof(double));
@@ -219,4 +215,5 @@ void gather_problems(const gathering *file, problem_store *store) {
         gather_rows(&work);
     free(work.block);
     free(work.joined.text);
+    return work.first_gap;
 }

@@ -98,7 +98,7 @@ static void settle_columns(intake *file) {
     agree_with_earlier(file, has_complex_cells(&file->data, file->roles.values));
 }
 
-/* With the file's share of what all ids and segments have. */
+/* It has no problems yet, but knows how the file's are to be named. */
 static segment new_segment(const intake *file, array_source *array) {
     const input_facts *facts = &file->contents->facts;
     return (segment){array, facts->problem_count, .prefix = file->is_alone ? NULL : file->name,
@@ -135,8 +135,7 @@ static void add_draft(const intake *file, draft *rows) {
                       .has_keys = file->roles.keys.count || rows->is_of_batch,
                       .is_scattered = draft_finish(rows),
                       .prefix = added.prefix,
-                      .first_number = added.first_number,
-                      .first_missing = &contents->facts.first_missing};
+                      .first_number = added.first_number};
     plan.notes_places = file->run->given.call == EMFIT_FOR_PREDICT &&
                         (plan.is_scattered || rows->label_column != SIZE_MAX);
     added.prefix = NULL; /* the store has whole ids */
@@ -144,7 +143,9 @@ static void add_draft(const intake *file, draft *rows) {
     added.places = plan.notes_places ? &store->places : NULL;
     added.first_place = spool_size(&store->places) / sizeof(row_place);
     added.is_indivisible = plan.notes_places && plan.is_scattered;
-    gather_problems(&plan, store);
+    const gap_place gap = gather_problems(&plan, store);
+    if (gap.line && !contents->facts.first_missing)
+        contents->facts.first_missing = table_place_of_line(&file->data, gap.line, gap.column);
     added.count = store->array.problem_count - added.first_in_array;
     add_segment(contents, added);
     free(plan.picks.at);
