@@ -63,7 +63,7 @@ static void finish_reading(source *file) {
 
 static void read_more(source *file, size_t size) {
     const bool is_opening = !file->buffer;
-    if (file->bytes != file->buffer)
+    if (!is_opening && file->bytes != file->buffer)
         memmove(file->buffer, file->bytes, file->size);
     file->bytes = file->buffer = reserve(file->buffer, &file->capacity, file->size + size, 1);
     char *added = file->bytes + file->size;
