@@ -21,6 +21,7 @@ import python
 import reading
 import selection
 import signals
+import streaming
 import study
 import tomography
 from baseline import WORKLOADS
@@ -40,6 +41,7 @@ CPU_SECTIONS = {
     "random": Section(per_iteration.random_shapes, 1),
     "files": Section(commands.from_files, 1),
     "reading": Section(reading.beside_pandas, 1),
+    "streaming": Section(streaming.at_scale, 2),
     "answer": Section(commands.beside_scikit_learn, 1),
     "effort": Section(commands.at_scikit_learns_effort, 1),
     "cells": Section(commands.beside_mclust, 1),

@@ -45,25 +45,29 @@ def beside_fitting(settings: Settings) -> None:
         print_row(name, each["fit"], each["bare"], f"{percent:.0f}%", target, each["full"])
 
 
-def on_two_ranks(settings: Settings) -> None:
+def compare_two_ranks(settings: Settings, title: str, fits: int, command: list[str]) -> None:
     columns = ["Fits", "One process", "Two ranks", "Speed-up", "Target", "Same bytes"]
-    print_header("A study on two ranks, a core each", *columns)
+    print_header(f"{title} on two ranks, a core each", *columns)
     program = settings.build / "emfit-mpi"
     if not program.exists():
         print_row("emfit-mpi was not built", *[""] * 5)
         return
-    replicates = 60_000
-    study = ["study", "gmm", "--truth", TRUTH, "--samples=200", f"--replicates={replicates}"]
-    study += ["--reach=none", "--no-seconds", "--threads=1", f"--device={settings.device}", "-q"]
+    command = [*command, "--threads=1", f"--device={settings.device}", "-q"]
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"]
     with scratch() as folder:
         one, two = folder / "one.csv", folder / "two.csv"
         runs: dict[str, Callable[[], object]] = {
-            "one": partial(run_command, settings, *study, "-o", one),
-            "two": partial(subprocess.run, [*mpirun, program, *study, "-o", two], check=True),
+            "one": partial(run_command, settings, *command, "-o", one),
+            "two": partial(subprocess.run, [*mpirun, program, *command, "-o", two], check=True),
         }
         seconds = best_seconds(runs, settings.rounds)
         same = "yes" if one.read_bytes() == two.read_bytes() else "NO"
     gain = seconds["one"] / seconds["two"]
     times = map(duration, seconds.values())
-    print_row(f"{replicates:,}", *times, ratio(gain), verdict(gain, RANKS_TARGET), same)
+    print_row(f"{fits:,}", *times, ratio(gain), verdict(gain, RANKS_TARGET), same)
+
+
+def on_two_ranks(settings: Settings) -> None:
+    replicates = 60_000
+    study = ["study", "gmm", "--truth", TRUTH, "--samples=200", f"--replicates={replicates}"]
+    compare_two_ranks(settings, "A study", replicates, [*study, "--reach=none", "--no-seconds"])
