@@ -59,10 +59,12 @@ static void take_up(checkpoint *kept, spool file, checkpoint_contents stored) {
                 "emfit: %s was begun by emfit %s. Its work is kept, though this version might "
                 "round otherwise\n",
                 kept->name, excerpt(version));
+    const char *device = facts_find(&stored.header, "device");
+    if (!device)
+        checkpoint_refuse(kept, "it names no device");
+    kept->device = lasting_copy(device);
     free(kept->header.bytes);
     kept->header = stored.header;
-    kept->device = facts_find(&kept->header, "device");
-    kept->device = kept->device ? lasting_copy(kept->device) : NULL;
     kept->records_begin = stored.records_begin;
     kept->file = file;
     kept->file.stored = stored.records_end;

@@ -113,8 +113,13 @@ static void fit_spans(fit_run *fit, span_list unfitted) {
     units_end();
     progress_erase();
     fitter_free(&worker);
-    job_bind_shape(job);
-    leave_job_device(job->run);
+    job_rest(job);
+}
+
+/* As the run that filled the checkpoint named it, if this one had nothing to fit. */
+static const char *used_device(const fit_run *fit) {
+    const char *name = fit->device ? fit->device : checkpoint_device(fit->route.log.kept);
+    return strcmp(name, "cuda") == 0 ? "cuda:0" : name;
 }
 
 static exit_code conclude(fit_run *fit, const run_outputs *outputs) {
@@ -122,7 +127,7 @@ static exit_code conclude(fit_run *fit, const run_outputs *outputs) {
     const invocation *run = job->run;
     delivery *route = &fit->route;
     const int64_t count = (int64_t)job->facts->problem_count;
-    const char *device = fit->device ? fit->device : checkpoint_device(route->log.kept);
+    const char *device = used_device(fit);
     delivery_finish(route);
     if (outputs->record)
         write_record(outputs->record, run,

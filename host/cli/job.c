@@ -3,6 +3,7 @@
 #include "array.h"
 #include "input/id_walk.h"
 #include "input/parameter_match.h"
+#include "ranks/placement.h"
 #include "stream/portion.h"
 
 #include <inttypes.h>
@@ -41,30 +42,8 @@ static void require_one_each(const fit_job *job, const model_array *array) {
         require_same_order(job->input, array);
 }
 
-fit_job job_open(const invocation *run, column_request request) {
-    fit_job job = {run, .input = reader_open(run, request)};
-    job.facts = reader_facts(job.input);
-    for (size_t i = 0; i < run->array_count; i++)
-        if (is_per_problem(&run->arrays[i]))
-            require_one_each(&job, &run->arrays[i]);
-    job_bind_shape(&job);
-    return job;
-}
-
-void job_load_starts(fit_job *job, const parameter_file *file) {
-    adopt_components(job->run, file);
-    adopt_form(job->run, file);
-    job->parameters = describe_parameters(job->run);
-    job->starts = match_starts(job->run, &job->parameters, file, job->input);
-    job_bind_shape(job);
-}
-
-void job_close(fit_job *job) {
-    spool_close(&job->starts.rows);
-    reader_close(job->input);
-}
-
-void job_bind_shape(const fit_job *job) {
+/* A batch of no problems, so that the plan can describe what it would give. */
+static void bind_shape(const fit_job *job) {
     const size_t input_count = job->facts->request.input_count;
     double *nothing = lasting_zeros(job->starts.width + 1, sizeof *nothing);
     const portion none = {{job->facts, .offsets = lasting_zeros(1, sizeof(int64_t)),
@@ -77,6 +56,35 @@ void job_bind_shape(const fit_job *job) {
     for (size_t i = 0; i < job->run->array_count; i++)
         if (is_per_problem(&job->run->arrays[i]))
             check(job->run, model_array_bind(&job->run->arrays[i], job->run->plan));
+}
+
+fit_job job_open(const invocation *run, column_request request) {
+    fit_job job = {run, .input = reader_open(run, request)};
+    job.facts = reader_facts(job.input);
+    for (size_t i = 0; i < run->array_count; i++)
+        if (is_per_problem(&run->arrays[i]))
+            require_one_each(&job, &run->arrays[i]);
+    bind_shape(&job);
+    return job;
+}
+
+void job_load_starts(fit_job *job, const parameter_file *file) {
+    adopt_components(job->run, file);
+    adopt_form(job->run, file);
+    job->parameters = describe_parameters(job->run);
+    job->starts = match_starts(job->run, &job->parameters, file, job->input);
+    bind_shape(job);
+}
+
+void job_close(fit_job *job) {
+    spool_close(&job->starts.rows);
+    reader_close(job->input);
+}
+
+void job_rest(const fit_job *job) {
+    bind_shape(job);
+    leave_job_device(job->run);
+    describe_plan(job->run); /* which settles the options that follow from the data */
 }
 
 const char *job_choose_device(const fit_job *job, int *threads) {

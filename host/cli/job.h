@@ -18,8 +18,8 @@ fit_job job_open(const invocation *run, column_request request);
 void job_load_starts(fit_job *job, const parameter_file *file);
 void job_close(fit_job *job);
 
-/* Binds a batch of no problems, so that the plan can describe what it would give. */
-void job_bind_shape(const fit_job *job);
+/* After the last chunk: makes the plan and the context as they were before the first. */
+void job_rest(const fit_job *job);
 /* The device that the context gives the whole job. `threads` may be NULL. */
 const char *job_choose_device(const fit_job *job, int *threads);
 /* Whether `auto` took a GPU that has failed in this way. If so, the context now has the CPU. */

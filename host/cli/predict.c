@@ -5,7 +5,6 @@
 #include "output/record.h"
 #include "output/run_outputs.h"
 #include "output/summary.h"
-#include "ranks/placement.h"
 #include "stream/feeder.h"
 
 #include <math.h>
@@ -110,8 +109,7 @@ static const char *predict_all(fit_job *job, const output_file *output, name_lis
         predict_portion(&writer, &next, outcomes);
     table_writer_finish(writer.table);
     const char *device = lasting_copy(emfit_plan_device(run->plan));
-    job_bind_shape(job);
-    leave_job_device(job->run);
+    job_rest(job);
     return device;
 }
 

@@ -97,6 +97,6 @@ def at_scale(settings: Settings) -> None:
     with scratch() as folder:
         beside_memory(settings, folder)
         memory(settings, folder)
-        problems = 150_000
+        problems = 320_000  # enough that the start of mpirun is a twentieth
         fit = ["fit", "gmm", str(draw(settings, folder / "x.npy", problems))]
         compare_two_ranks(settings, "A fit from `.npy` to CSV", problems, fit)

@@ -177,6 +177,21 @@ TEST_F(Resume, AFullDiskOrAClosedPipeKeepsTheWorkAndTheEarlierFile) {
     }
 }
 
+// Its record is inside it, and the last problem adds a column.
+TEST_F(Resume, AnHdf5ResultHasTheSameBytesToo) {
+    write("a.csv", read("a.csv") + "W39,NA,1\n");
+    const std::string to_hdf5 = replaced(job, "out.csv", "out.h5") + "--chunk 3 --trace ";
+    const Outcome unbroken = run(to_hdf5 + "more.csv");
+    if (unbroken.code == 2 && unbroken.err.find("HDF5") != std::string::npos)
+        GTEST_SKIP() << unbroken.err;
+    const std::string whole = read("out.h5");
+    EXPECT_EQ(run(to_hdf5 + "/dev/full").code, 1);
+    fs::resize_file(folder / "out.h5.checkpoint", read("out.h5.checkpoint").size() / 2);
+    EXPECT_THAT(run(to_hdf5 + "more.csv --resume").err, HasSubstr("from out.h5.checkpoint"));
+    EXPECT_TRUE(read("out.h5") == whole);
+    EXPECT_THAT(whole, HasSubstr("missing"));
+}
+
 // The whole job is one chunk, and would take many minutes.
 TEST_F(Resume, ASlowJobSavesItsWorkLongBeforeTheEndOfAChunk) {
     write("a.csv", many_wells(4000));

@@ -47,7 +47,7 @@ TEST_F(Streaming, AnyChunksAndThreadsGiveTheSameBytesAndSummary) {
     }
 }
 
-TEST_F(Streaming, AColumnThatTheLastProblemCallsForIsInEveryFormat) {
+TEST_F(Streaming, AColumnThatOnlyTheLastProblemCallsForIsInEveryRow) {
     write("a.csv", wells_table({"A1", "A2", "A3"}) + "A3,NA,1\n");
     fit("a.csv --by well --chunk 1 -o out.csv");
     EXPECT_THAT(Csv(read("out.csv")).column("missing"), ElementsAre("0", "0", "1"));

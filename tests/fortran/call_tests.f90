@@ -19,6 +19,7 @@ contains
         call a_transition_runs_from_its_row_to_its_column()
         call a_study_reports_rows_and_progress()
         call a_study_in_parts_is_the_whole()
+        call a_job_of_several_calls_is_settled_whole()
         call the_rates_of_two_columns_follow_their_angle()
         call complex_data_give_their_tone()
         call the_library_lists_what_it_offers()
@@ -41,6 +42,26 @@ contains
         call plan%destroy()
         call ieee_get_flag(ieee_usual, raised)
         call check(status(1) == EMFIT_BAD_INPUT .and. .not. any(raised), "an overflow under traps")
+    end subroutine
+
+    subroutine a_job_of_several_calls_is_settled_whole()
+        type(emfit_plan) :: plan
+        real(dp), target :: x(3) = [1, 2, 4]
+        real(dp), allocatable :: q(:)
+        integer :: threads, stat
+
+        call plan%create(context, "gmm")
+        call plan%input("values", emfit_view(x))
+        call context%set("threads", 3)
+        call plan%choose_device(EMFIT_FOR_FIT, 10_long, 30_long, threads)
+        call context%set("threads")
+        call check(index(plan%device(), "cpu:") == 1 .and. threads == 3, "a small job's device")
+        call plan%choose_device(EMFIT_FOR_RATE, 10_long, 30_long, stat=stat)
+        call check_refused(stat, "EMFIT_FOR_FIT")
+        call plan%destroy()
+        allocate (q, source=emfit_q_values([0.5_dp, 0.01_dp, 0.04_dp], [4_long, 2_long, 2_long]))
+        call check(all(abs(q - [0.5_dp, 0.04_dp, 0.08_dp]) < 1e-15_dp), "q-values of repeated p-values")
+        call check(size(emfit_q_values([0.5_dp], [0_long])) == 0, "a p-value of no problem")
     end subroutine
 
     subroutine options_take_strings_and_numbers()

@@ -50,7 +50,7 @@ static size_t cpu_chunk(size_t bytes, size_t threads, size_t at_once) {
     const size_t usual = threads * smaller(8192, 8 * MIB / bytes);
     const size_t efficient = larger(64 * threads, 4 * at_once);
     const size_t affordable = smaller(threads * 64 * MIB, 1024 * MIB) / bytes;
-    return larger(usual, smaller(efficient, affordable));
+    return larger(larger(usual, threads), smaller(efficient, affordable));
 }
 
 chunk_sizes size_chunks(const fit_job *job, const result_form *form, const char *device,
