@@ -5,6 +5,8 @@
 #   make test       install what is missing, build everything, and run the tests
 #   make sanitize   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make tsan       run the concurrent tests under ThreadSanitizer
+#   make fuzz       fuzz each parser for FUZZ_SECONDS; ARGS="table npy" chooses some
+#   make neon       build for 64-bit Arm, and run the library's tests under qemu-user
 #   make lint       check format, lint and types; `make format` rewrites the files
 #   make bench      time emfit beside its peers; ARGS="iteration tiny" runs a part
 #   make gpu-stage  gather in .offline/ what gpu-check needs on a node without packages
@@ -15,16 +17,19 @@ BUILD = build
 CMAKE_FLAGS =
 JOBS = $(shell nproc)
 LOGS = $(BUILD)/gpu-check-logs
+FUZZ_SECONDS = 600
 ARGS =
 
 CONFIGURE = scripts/configure.sh "$(BUILD)" $(CMAKE_FLAGS)
 WITH_PYTHON = -DEMFIT_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python"
+CPU_TESTS_ONLY = -DEMFIT_TESTS=ON -DEMFIT_CUDA=OFF -DEMFIT_CUDA_SIM=OFF -DEMFIT_FORTRAN=OFF \
+	-DEMFIT_MPI=OFF
 COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 
 MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
-.PHONY: all demo test sanitize tsan lint format bench gpu-stage gpu-check clean
+.PHONY: all demo test sanitize tsan fuzz neon lint format bench gpu-stage gpu-check clean
 
 all:
 	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=OFF
@@ -44,6 +49,15 @@ sanitize:
 
 tsan: install-tsan
 	scripts/tsan.sh "$(BUILD)/tsan" $(JOBS)
+
+fuzz: install-fuzz
+	CC=clang CXX=clang++ scripts/configure.sh "$(BUILD)/fuzz" -DEMFIT_FUZZ=ON -DEMFIT_SANITIZE=ON \
+		$(CPU_TESTS_ONLY) -DEMFIT_INSTRUCTION_SETS=baseline $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)/fuzz" --parallel $(JOBS) --target emfit_fuzz
+	scripts/fuzz.sh "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(ARGS)
+
+neon: install-neon
+	scripts/neon.sh "$(BUILD)/neon" $(JOBS) $(ARGS)
 
 lint: install-lint
 	scripts/lint.sh check "$(BUILD)/lint"

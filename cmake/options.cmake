@@ -41,6 +41,7 @@ option(EMFIT_TESTS "Build the tests" OFF)
 option(EMFIT_CUDA_SIM "With the tests, build the library on the CUDA test double too" ON)
 option(EMFIT_MERGE_TESTS "Compile test files several at a time: faster from scratch" OFF)
 option(EMFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(EMFIT_FUZZ "With the tests, link emfit_fuzz to libFuzzer; it needs clang" OFF)
 option(EMFIT_WERROR "Treat compiler warnings as errors" OFF)
 set(EMFIT_INSTRUCTION_SETS all CACHE STRING
   "CPU kernels beside baseline: all, runnable (by this machine), native (the best of those), or a list")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install.sh build|test|lint|tsan|bench|ci...
+# Usage: install.sh build|test|lint|tsan|fuzz|neon|bench|ci...
 # Installs what those jobs need and the machine lacks: Debian packages, and Python packages in .venv.
 # The CUDA Toolkit is never installed.
 set -euo pipefail
@@ -13,7 +13,7 @@ python=()
 for job in "$@"; do
     case $job in
     build) ;;
-    test | lint)
+    test | lint | fuzz)
         debian+=(libgtest-dev libgmock-dev libboost-context-dev libopenmpi-dev openmpi-bin)
         debian+=(ccache gfortran git groff-base locales pkg-config python3-dev python3-venv)
         python+=(h5py matplotlib numpy pandas pytest scikit-build-core scikit-learn scipy tqdm)
@@ -22,6 +22,8 @@ for job in "$@"; do
         debian+=(clang-format clang-tidy libomp-dev)
         python+=(ruff mypy pandas-stubs types-tqdm)
         ;;
+    fuzz) debian+=(clang libclang-rt-dev libomp-dev llvm) ;;
+    neon) debian+=(g++-aarch64-linux-gnu googletest qemu-user) ;;
     test) ;;
     tsan) debian+=(libomp-dev libgtest-dev libgmock-dev) ;;
     ci) debian+=(ninja-build) ;;
@@ -30,7 +32,7 @@ for job in "$@"; do
         python+=(h5py numpy jax pandas scikit-learn scipy hmmlearn tqdm)
         ;;
     *)
-        echo "usage: $0 build|test|lint|tsan|bench|ci..." >&2
+        echo "usage: $0 build|test|lint|tsan|fuzz|neon|bench|ci..." >&2
         exit 2
         ;;
     esac

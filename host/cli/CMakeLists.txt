@@ -1,5 +1,5 @@
 add_library(emfit_cli OBJECT
-  main.c arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
+  arguments.c array.c examples.c fit.c help.c job.c number.cpp options.c parameters.c
   invocation.c result_form.c predict.c rate.c simulate.c spreadsheet.c study.c study_table.c support.c
   input/chunk.c input/reader.c input/columns.c input/fit_record.c input/gather.c input/grid.c
   input/inheritance.c input/layout.c input/matrix_market.c input/model_array.c input/name_index.c
@@ -44,7 +44,7 @@ else()
 endif()
 
 # A program is the command, its ranks, and a build of the library.
-function(emfit_add_ranks name)
+function(emfit_add_part name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PRIVATE emfit_warnings)
@@ -52,21 +52,22 @@ endfunction()
 
 function(emfit_add_program name ranks library)
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE emfit_cli ${ranks} ${library})
+  target_link_libraries(${name} PRIVATE emfit_main emfit_cli ${ranks} ${library})
   # Only the number conversions come from the C++ library, and loading all of it slows every start.
   if(library STREQUAL emfit_static)
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
   endif()
 endfunction()
 
-emfit_add_ranks(emfit_alone ranks/alone.c)
+emfit_add_part(emfit_main main.c)
+emfit_add_part(emfit_alone ranks/alone.c)
 emfit_add_program(emfit emfit_alone emfit_static)
 if(TARGET emfit_on_cudasim)
   emfit_add_program(emfit-cudasim emfit_alone emfit_on_cudasim)
 endif()
 
 if(EMFIT_MPI)
-  emfit_add_ranks(emfit_on_mpi ranks/mpi.c ranks/survey.c ranks/transfers.c)
+  emfit_add_part(emfit_on_mpi ranks/mpi.c ranks/survey.c ranks/transfers.c)
   target_compile_definitions(emfit_on_mpi PRIVATE _GNU_SOURCE)
   target_link_libraries(emfit_on_mpi PUBLIC MPI::MPI_C)
   emfit_add_program(emfit-mpi emfit_on_mpi emfit_static)

@@ -23,9 +23,9 @@ target_link_libraries(library_model_tests PUBLIC library_test_settings library_t
 set_source_files_properties(support/checks.cpp support/plan.cpp support/tomography.cpp
   PROPERTIES COMPILE_OPTIONS -O1)
 
-# A sanitizer learns nothing from the same small fit made thousands of times, nor from the order of
-# the test double's threads. Other tests take it through the same code.
-if(EMFIT_SANITIZE)
+# A sanitizer or an emulator learns nothing from the same small fit made thousands of times, nor from
+# the order of the test double's threads. Other tests take it through the same code.
+if(EMFIT_SANITIZE OR CMAKE_CROSSCOMPILING)
   string(JOIN ":" left_out *_backwards Poster.* NemPoster.* Coverage.* BootstrapCoverage.OfAMixture/*
     LikelihoodRatioLaw.Shortcuts* LikelihoodRatioLaw.Agrees* LikelihoodRatioLaw.Gaussian*
     StudyHost.BandsCover*)

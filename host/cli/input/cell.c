@@ -42,7 +42,7 @@ static cell_kind kind_of_text(const char *cell) {
 }
 
 cell_content read_cell(const grid *cells, const char *cell) {
-    cell_content content = {CELL_NUMBER};
+    cell_content content = {.kind = CELL_NUMBER};
     if (parse_number(cells, cell, &content))
         content.kind = isnan(content.value) ? CELL_MISSING : CELL_NUMBER;
     else if (parse_comma_number(cells, cell, &content))
