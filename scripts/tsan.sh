@@ -37,5 +37,7 @@ for file in x.csv x.npy; do
     checked emfit fit gamma $file --threads 3 --chunk 200 -o $file.fits.csv
     checked emfit predict $file.fits.csv $file --threads 3 --chunk 200 -o $file.rows.csv
 done
+gzip x.csv
+checked emfit fit gmm x.csv.gz -k 1..2 --max-iter 3 --threads 3 --chunk 200 -o choice.jsonl
 checked emfit study "${drawn[@]}" --chunk 200 -o study.csv
 echo "ThreadSanitizer found no race"
