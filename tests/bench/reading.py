@@ -1,7 +1,7 @@
 """Reading a table, beside pandas.read_csv."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,7 +30,7 @@ def tables(seed: int) -> Iterator[tuple[str, str, list[str], str]]:
 def read_without_fitting(settings: Settings, table: Path, options: list[str]) -> None:
     """A second file that is absent ends the command once it has read the first."""
     absent = table.with_name("absent.csv")
-    command = [settings.build / "emfit", "fit", "gmm", table, absent, *options]
+    command = [str(settings.build / "emfit"), "fit", "gmm", str(table), str(absent), *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if f"cannot read {absent}" not in done.stderr:
         raise RuntimeError(f"emfit did not read the table: {done.stderr.strip()}")
@@ -46,7 +46,7 @@ def beside_pandas(settings: Settings) -> None:
         table = Path(folder) / "table.csv"
         for layout, digits, options, text in tables(settings.seed):
             table.write_text(text)
-            runs = {
+            runs: dict[str, Callable[[], object]] = {
                 "emfit": partial(read_without_fitting, settings, table, options),
                 "pandas": partial(pd.read_csv, table),
             }
