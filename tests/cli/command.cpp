@@ -8,6 +8,11 @@
 #include <random>
 #include <sstream>
 
+// The tests are linked as the program is, but compiled alike in every build.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" __attribute__((weak)) void __sanitizer_print_stack_trace();
+const bool is_sanitized = __sanitizer_print_stack_trace != nullptr;
+
 Csv::Csv(const std::string &text) {
     Texts row(1);
     bool quoted = false;

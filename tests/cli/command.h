@@ -57,6 +57,9 @@ class Command : public testing::Test {
     std::filesystem::path folder;
 };
 
+// Whether the program has a sanitizer, whose own memory defeats any cap or count.
+extern const bool is_sanitized;
+
 // Evaluating a result's parameters must give that result again.
 void expect_same_point(const Csv &again, const Csv &first);
 // The words with a space between each two.

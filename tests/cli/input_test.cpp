@@ -11,12 +11,6 @@
 
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool IS_SANITIZED = true; // its shadow memory defeats any cap or count
-#else
-constexpr bool IS_SANITIZED = false;
-#endif
-
 // Enough short rows to pass the opening, which decides a table's form, by several blocks.
 constexpr int MANY = 60000;
 
@@ -39,7 +33,7 @@ class Input : public Command {
     }
 
     void expect_quick_refusal(const std::string &feed, const std::string &cause) const {
-        const std::string cap = IS_SANITIZED ? "" : "ulimit -v 1000000; ";
+        const std::string cap = is_sanitized ? "" : "ulimit -v 1000000; ";
         const Outcome outcome =
             shell(feed + " | (" + cap + "ulimit -t 10; \"$EMFIT\" fit gmm - --threads 1)");
         EXPECT_EQ(outcome.code, 2) << feed;
@@ -292,7 +286,7 @@ TEST_F(Input, PastALimitRefusalIsQuick) {
 }
 
 TEST_F(Input, MemoryDoesNotGrowWithTheProblems) {
-    if (IS_SANITIZED)
+    if (is_sanitized)
         GTEST_SKIP();
     const char *asked = std::getenv("EMFIT_INPUT_PROBLEMS");
     const int fewer = asked ? std::atoi(asked) : 4000;

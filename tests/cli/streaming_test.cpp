@@ -92,6 +92,8 @@ TEST_F(Streaming, AnIdMatchesWithoutTheSpacesThatATableDrops) {
 
 // EMFIT_STREAMED_PROBLEMS=1000000 makes it the full size.
 TEST_F(Streaming, MemoryDoesNotGrowWithTheProblems) {
+    if (is_sanitized)
+        GTEST_SKIP() << "a sanitizer keeps freed memory";
     const char *wanted = std::getenv("EMFIT_STREAMED_PROBLEMS");
     const int counts[] = {33000, wanted ? std::atoi(wanted) : 120000};
     const char *const commands[] = {
@@ -105,11 +107,10 @@ TEST_F(Streaming, MemoryDoesNotGrowWithTheProblems) {
               " | awk 'BEGIN { print \"id,x\" } { print \"well_\" $1 \",\" $1 }' >a.csv");
         write("y.npy", npy_of(count + ", 4, 1", std::vector<double>(4UL * counts[size], 1)));
         write("design.npy", npy_of(count + ", 4, 2", std::vector<double>(8UL * counts[size], 2)));
-        // The peak is read while the last rows wait in the pipe. A sanitizer would hoard.
+        // The peak is read while the last rows wait in the pipe.
         for (size_t i = 0; i < std::size(commands); i++) {
             const Outcome outcome = shell(joined(
-                {"export ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0;",
-                 R"(sh -c 'echo $$ >../pid; exec "$@"' sh "$EMFIT")", commands[i],
+                {R"(sh -c 'echo $$ >../pid; exec "$@"' sh "$EMFIT")", commands[i],
                  "--threads 1 --chunk 500 -q | { head -n $((", count, "- 15000)) >/dev/null;",
                  "awk '/^VmHWM/ { print $2 }' /proc/$(cat ../pid)/status; cat >/dev/null; }"}));
             ASSERT_EQ(outcome.err, "");
