@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "host/backends/cuda_internal.h"
+#include "host/backends/mode.h"
 
 enum { OLDEST_ARCHITECTURE = 8 };
 
@@ -41,6 +42,7 @@ int emfit_cuda_count(void) {
 }
 
 const char *emfit_cuda_obstacle(void) {
+    USE_OWN_MODE;
     int count;
     const cudaError_t result = count_gpus(&count);
     return result != cudaSuccess ? explain(result) : count > 0 ? NULL : "no GPU was found";

@@ -9,7 +9,7 @@ static void close_workspace(int gpu, const gpu_workspace *workspace) {
     if (!workspace->copies)
         return;
     gpu_visit visit;
-    emfit_cuda_enter(gpu, &visit);
+    const bool has_entered = emfit_cuda_enter(gpu, &visit) == cudaSuccess;
     for (int buffer = 0; buffer < STAGING_BUFFERS; buffer++) {
         if (workspace->uploaded[buffer])
             cudaEventDestroy(workspace->uploaded[buffer]);
@@ -17,7 +17,9 @@ static void close_workspace(int gpu, const gpu_workspace *workspace) {
             cudaEventDestroy(workspace->downloaded[buffer]);
     }
     cudaStreamDestroy(workspace->copies);
-    emfit_cuda_blas_close(&workspace->blas);
+    /* At exit the runtime may have gone first, and only its own calls are safe after that. */
+    if (has_entered)
+        emfit_cuda_blas_close(&workspace->blas);
     cudaFree(workspace->device);
     cudaFreeHost(workspace->pinned);
     emfit_cuda_leave(&visit);

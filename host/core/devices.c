@@ -5,6 +5,7 @@
 
 #include "host/backends/cpu.h"
 #include "host/backends/cuda.h"
+#include "host/backends/mode.h"
 #include "host/core/context.h"
 #include "host/core/words.h"
 
@@ -25,6 +26,7 @@ static int count_instruction_sets(void) {
 }
 
 int emfit_device_at(int index, emfit_device_info *device) {
+    USE_OWN_MODE;
     if (index < 0 || !device)
         return 0;
     const int gpu = index - count_instruction_sets();

@@ -77,6 +77,26 @@ TEST_F(CudaSim, DrawsAndStudiesAsTheCpuDoes) {
     }
 }
 
+TEST_F(CudaSim, AllGpusWriteTheBytesOfOne) {
+    write("a.csv", wells_table({"A1", "A2", "A3"}));
+    const std::string data = " gmm a.csv --by well --restarts 1 --max-iter 2 ";
+    const std::string truth =
+        " gmm --truth 'weight=1 mean=0 variance=1' --samples 9 --replicates 5";
+    table_of("fit" + data + "-o fits.csv");
+    for (const std::string &command : Texts{
+             "fit" + data + "-k 1..2 --se", "predict fits.csv a.csv --by well", "simulate" + truth,
+             "fit" + data + "-k 1 --intervals nonparametric --bootstrap 4 --level 0.5"}) {
+        const Outcome all = run_on_double(command + " --device cuda:all");
+        ASSERT_EQ(all.code, 0) << all.err;
+        EXPECT_THAT(all.err, HasSubstr("on cuda:all"));
+        EXPECT_EQ(all.out, run_on_double(command + " --device cuda:1").out) << command;
+    }
+    const Outcome all = run_on_double("study" + truth + " --device cuda:all");
+    EXPECT_THAT(all.err, HasSubstr("on cuda:all"));
+    EXPECT_EQ(Csv(all.out).column("mean_1_rmse"),
+              Csv(run_on_double("study" + truth + " --device cuda:1").out).column("mean_1_rmse"));
+}
+
 TEST_F(CudaSim, ModelsWithArraysDrawFitAndPredictAsOnTheCpu) {
     write("system.mtx", "%%MatrixMarket matrix coordinate pattern general\n3 2 4\n"
                         "1 1\n2 2\n3 1\n3 2\n");

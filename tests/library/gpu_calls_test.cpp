@@ -18,6 +18,7 @@ class GpuCallTest : public DeviceTest {
     void SetUp() override {
         DeviceTest::SetUp();
         require(cudaSetDevice(0));
+        cudaGetLastError();
     }
 };
 
@@ -30,6 +31,10 @@ TEST_P(GpuCalls, AllGpusGiveTheBitsOfOne) {
             GTEST_SKIP() << caller.plan.message();
         EXPECT_TRUE(same_outputs(caller.outputs(), Caller(call, "device=cuda:0").run())) << call;
     }
+    int current = -1;
+    require(cudaGetDevice(&current));
+    EXPECT_EQ(current, 0);
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
 TEST_P(GpuCalls, BatchesAroundTheChunkSizeGiveEachProblemAsIfAlone) {

@@ -130,3 +130,12 @@ def test_each_analysis_takes_values_on_the_gpu(options):
     on_cpu = emfit.fit("gmm", x, device="cpu", **options)
     frames = (each.to_frame().select_dtypes("number") for each in (fits, on_cpu))
     assert_allclose(*frames, 1e-6, 1e-9)
+
+
+def test_all_gpus_share_host_arrays_and_leave_gpu_arrays_where_they_are():
+    x = blobs(4, 30)
+    expected = fit_on("cuda:0", x)
+    for values, device in ((x, "cuda:all"), (GpuArray.of(x, device=1), "cuda:1")):
+        fits = fit_on("cuda:all", values)
+        assert fits.device == device
+        assert_array_equal(fits.loglik, expected.loglik)
