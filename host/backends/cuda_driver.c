@@ -62,6 +62,10 @@ void emfit_cuda_leave(const gpu_visit *visit) {
         DRIVER_CALL(cuDevicePrimaryCtxRelease_v2, visit->device);
 }
 
+bool emfit_cuda_has_gone(cudaError_t result) {
+    return result == (cudaError_t)CUDA_ERROR_DEINITIALIZED;
+}
+
 cudaError_t emfit_cuda_locate(const void *data, memory_place *place) {
     CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                    CU_POINTER_ATTRIBUTE_IS_MANAGED,

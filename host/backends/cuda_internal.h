@@ -23,6 +23,9 @@ typedef struct {
 cudaError_t emfit_cuda_enter(int gpu, gpu_visit *visit);
 void emfit_cuda_leave(const gpu_visit *visit);
 
+/* Whether the error means that the process is exiting, and CUDA has already shut down. */
+bool emfit_cuda_has_gone(cudaError_t result);
+
 typedef struct {
     bool is_for_host, is_for_gpu; /* managed memory is for both */
     int gpu;                      /* CURRENT_GPU unless just one can reach it */

@@ -9,7 +9,9 @@ static void close_workspace(int gpu, const gpu_workspace *workspace) {
     if (!workspace->copies)
         return;
     gpu_visit visit;
-    const bool has_entered = emfit_cuda_enter(gpu, &visit) == cudaSuccess;
+    /* A static destructor may run that late, and cuBLAS may not survive a call then. */
+    if (emfit_cuda_has_gone(emfit_cuda_enter(gpu, &visit)))
+        return;
     for (int buffer = 0; buffer < STAGING_BUFFERS; buffer++) {
         if (workspace->uploaded[buffer])
             cudaEventDestroy(workspace->uploaded[buffer]);
@@ -17,9 +19,7 @@ static void close_workspace(int gpu, const gpu_workspace *workspace) {
             cudaEventDestroy(workspace->downloaded[buffer]);
     }
     cudaStreamDestroy(workspace->copies);
-    /* At exit the runtime may have gone first, and only its own calls are safe after that. */
-    if (has_entered)
-        emfit_cuda_blas_close(&workspace->blas);
+    emfit_cuda_blas_close(&workspace->blas);
     cudaFree(workspace->device);
     cudaFreeHost(workspace->pinned);
     emfit_cuda_leave(&visit);
