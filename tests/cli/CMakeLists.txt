@@ -2,21 +2,19 @@ if(NOT EMFIT_CLI)
   return()
 endif()
 
-add_executable(cli_tests
-  analysis_test.cpp arrays_test.cpp command.cpp input_test.cpp models_test.cpp npy_test.cpp output_test.cpp
-  predict_test.cpp real_data_test.cpp start_test.cpp study_test.cpp table_test.cpp usage_test.cpp)
+file(GLOB tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM tests cudasim_test.cpp ranks_test.cpp)
+add_executable(cli_tests ${tests} ${PROJECT_SOURCE_DIR}/host/cli/stream/pace.c)
 target_link_libraries(cli_tests PRIVATE emfit_test_support)
 target_compile_definitions(cli_tests PRIVATE
-  EMFIT_PROGRAM="$<TARGET_FILE:emfit>" EMFIT_STORED_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+  EMFIT_STORED_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_dependencies(cli_tests emfit)
 
 if(TARGET emfit_on_cudasim)
   target_sources(cli_tests PRIVATE cudasim_test.cpp)
-  target_compile_definitions(cli_tests PRIVATE EMFIT_CUDASIM_PROGRAM="$<TARGET_FILE:emfit-cudasim>")
   add_dependencies(cli_tests emfit-cudasim)
 endif()
 
-target_sources(cli_tests PRIVATE study_resume_test.cpp)
 if(EMFIT_MPI AND MPIEXEC_EXECUTABLE)
   execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
 endif()
@@ -36,8 +34,5 @@ if(launcher MATCHES "Open ?(MPI|RTE)")
     add_dependencies(cli_tests emfit-mpi-cudasim)
   endif()
 endif()
-
-target_sources(cli_tests PRIVATE
-  resume_test.cpp streaming_test.cpp ${PROJECT_SOURCE_DIR}/host/cli/stream/pace.c)
 
 gtest_discover_tests(cli_tests TEST_PREFIX cli. NO_PRETTY_VALUES)

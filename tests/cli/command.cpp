@@ -13,6 +13,19 @@
 extern "C" __attribute__((weak)) void __sanitizer_print_stack_trace();
 const bool is_sanitized = __sanitizer_print_stack_trace != nullptr;
 
+// Found at run time, so that this file compiles alike in every build folder.
+static std::filesystem::path beside_tests(const std::string &name) {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+bool is_built(const std::string &name) {
+    return std::filesystem::exists(beside_tests(name));
+}
+
+std::string program(const std::string &name) {
+    return "'" + beside_tests(name).string() + "' ";
+}
+
 Csv::Csv(const std::string &text) {
     Texts row(1);
     bool quoted = false;
@@ -87,7 +100,7 @@ Texts Command::files() const {
 }
 
 std::string Command::script(const std::string &commands) const {
-    return "cd '" + folder.string() + "'; EMFIT='" EMFIT_PROGRAM "'; " + commands;
+    return "cd '" + folder.string() + "'; EMFIT=" + program("emfit") + "; " + commands;
 }
 
 Outcome Command::shell(const std::string &commands) const {

@@ -60,6 +60,10 @@ class Command : public testing::Test {
 // Whether the program has a sanitizer, whose own memory defeats any cap or count.
 extern const bool is_sanitized;
 
+bool is_built(const std::string &name);
+// The shell's word for a program of this build, and a space.
+std::string program(const std::string &name);
+
 // Evaluating a result's parameters must give that result again.
 void expect_same_point(const Csv &again, const Csv &first);
 // The words with a space between each two.

@@ -5,7 +5,7 @@ namespace {
 class CudaSim : public Command {
   protected:
     Outcome run_on_double(const std::string &arguments) const {
-        return shell("'" EMFIT_CUDASIM_PROGRAM "' " + arguments);
+        return shell(program("emfit-cudasim") + arguments);
     }
 
     static void expect_close(const Csv &result, const Csv &expected, const Texts &columns) {

@@ -6,10 +6,6 @@
 
 namespace {
 
-std::string program(const std::string &name) {
-    return "'" + (std::filesystem::path(EMFIT_PROGRAM).parent_path() / name).string() + "' ";
-}
-
 // Open MPI, on this machine alone. Each rank leaves its process's number in ../rank.N, and runs the
 // shell commands `first`, in which $R is its rank. A job that hangs is ended with code 124.
 std::string mpirun(int ranks, const std::string &first = "") {
@@ -126,8 +122,9 @@ TEST_F(Ranks, TheFirstRankRunsOtherCommandsAlone) {
     EXPECT_EQ(outcome.out, run(simulate).out);
 }
 
-#ifdef EMFIT_CUDASIM_PROGRAM
 TEST_F(Ranks, EachLocalRankTakesItsOwnGpu) {
+    if (!is_built("emfit-mpi-cudasim"))
+        GTEST_SKIP() << "built without the CUDA test double";
     const std::string study =
         std::string(short_study) + "--device cuda --replicates 8 --samples 20 --reach none";
     const Outcome outcome = shell(mpirun(4, "[ $R != 3 ] || export CUDA_SIM_DEVICES=1") +
@@ -136,7 +133,6 @@ TEST_F(Ranks, EachLocalRankTakesItsOwnGpu) {
     EXPECT_THAT(outcome.err, HasSubstr("4 ranks, on cuda:0, cuda:1, cuda:0, cuda:0\n"));
     EXPECT_EQ(outcome.out, shell(program("emfit-cudasim") + study).out);
 }
-#endif
 
 // EMFIT_LETTER_BYTES=2200000000 goes past what MPI can count, and needs 9 GB.
 TEST_F(Ranks, ResultsOfAnySizeArriveInOrderAndFewAreKeptWaiting) {

@@ -121,10 +121,12 @@ TEST_F(Streaming, MemoryDoesNotGrowWithTheProblems) {
         EXPECT_LT(kibibytes[1][i], 1.1 * kibibytes[0][i] + 2048) << commands[i];
 }
 
-#ifdef EMFIT_CUDASIM_PROGRAM
 // Infinite values are refused at once, so these jobs only look long.
 TEST_F(Streaming, AutoChoosesForTheWholeJobAndLeavesAGpuThatCannotHoldIt) {
-    const std::string command = "'" EMFIT_CUDASIM_PROGRAM "' fit gmm a.npy --threads 1 --tol 0 "
+    if (!is_built("emfit-cudasim"))
+        GTEST_SKIP() << "built without the CUDA test double";
+    const std::string command = program("emfit-cudasim") +
+                                "fit gmm a.npy --threads 1 --tol 0 "
                                 "--max-iter 10000000 --chunk 8 -o out.csv ";
     const struct {
         int problems, rows;
@@ -139,7 +141,6 @@ TEST_F(Streaming, AutoChoosesForTheWholeJobAndLeavesAGpuThatCannotHoldIt) {
         EXPECT_THAT(read("out.csv.json"), HasSubstr(R"("device": "auto")"));
     }
 }
-#endif
 
 struct Paced {
     double longest_call = 0, seconds = 0;

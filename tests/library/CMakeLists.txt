@@ -51,9 +51,8 @@ if(EMFIT_CUDA)
 endif()
 
 if(TARGET emfit_on_cudasim)
+  file(GLOB on_double RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *cudasim_test.cpp)
   emfit_add_library_tests(library_tests_cudasim emfit_on_cudasim
-    support/devices_cudasim.cpp cudasim_test.cpp gpu_calls_test.cpp gpu_memory_test.cpp)
-  target_sources(library_tests_cudasim PRIVATE bootstrap_cudasim_test.cpp linear_cudasim_test.cpp
-    failures_cudasim_test.cpp spread_cudasim_test.cpp)
+    support/devices_cudasim.cpp ${on_double} gpu_calls_test.cpp gpu_memory_test.cpp)
   target_link_libraries(library_tests_cudasim PRIVATE cuda_sim)
 endif()
