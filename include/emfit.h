@@ -78,7 +78,8 @@ typedef enum {
     EMFIT_REASON_UNEXPLAINED_COUNTS = 28,
     EMFIT_REASON_STRAY_COUNTS = 29,
     EMFIT_REASON_UNOBSERVED = 30,
-    EMFIT_REASON_CALL_FAILED = 31
+    EMFIT_REASON_CALL_FAILED = 31,
+    EMFIT_REASON_ROUNDING = 32
 } emfit_reason;
 
 /* How a problem's standard errors stand: the output `se_status`. From EMFIT_SE_SINGULAR on, they

@@ -3,6 +3,7 @@
 #ifndef EMFIT_JOB_H
 #define EMFIT_JOB_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -306,7 +307,7 @@ SHARED_FUNCTION bool scale_shares(double *shares, int count) {
         total = shares[i] >= 0 && total >= 0 ? total + shares[i] : -1;
     for (int i = 0; i < count && total > 0 && (total < 1 - 1e-12 || total > 1 + 1e-12); i++)
         shares[i] /= total;
-    return total > 0;
+    return total > 0 && total <= DBL_MAX;
 }
 
 typedef struct {

@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     double objective, gain;
-    double anchor; /* the objective before the present run of small gains */
+    double anchor; /* in single precision, the objective before the present run of small gains */
     int checks, passes_running;
 } gain_history;
 

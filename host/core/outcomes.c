@@ -40,7 +40,8 @@ static const char *const reasons[] = {
         "the design has a value that is missing, infinite or too large to square",
     [EMFIT_REASON_RANK_DEFICIENT] = "the design's columns are linearly dependent",
     [EMFIT_REASON_INADMISSIBLE] = "the complete-data space has less information than the data",
-    [EMFIT_REASON_COINCIDENT] = "two sources coincide, or a real tone and its mirror image do",
+    [EMFIT_REASON_COINCIDENT] =
+        "two components or sources coincide, or a real tone and its mirror image do",
     [EMFIT_REASON_NO_SIGNAL] = "a source has no amplitude, so it has no place",
     [EMFIT_REASON_NEGATIVE] = "a count or a background is negative, missing or infinite",
     [EMFIT_REASON_UNEXPLAINED_COUNTS] =
@@ -49,6 +50,8 @@ static const char *const reasons[] = {
                                    "the fit leaves them out"),
     [EMFIT_REASON_UNOBSERVED] = "every value is missing",
     [EMFIT_REASON_CALL_FAILED] = "the call ended in an error",
+    [EMFIT_REASON_ROUNDING] =
+        "rounding decides the fit: the values are tied, or a few of them dwarf the rest",
 };
 
 const char *emfit_plan_reason(emfit_plan *plan, int reason, int feature) {

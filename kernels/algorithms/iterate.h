@@ -91,7 +91,7 @@ TEAM_INLINE bool has_converged(const fit_slot *slot, fit_state *state) {
 #else
     const double objective = run->outcome.objective;
     if (run->squarem.phase != SQUAREM_BASE)
-        return (is_leaping(run) || run->gains.passes_running > 0) &&
+        return run->gains.passes_running >= (is_leaping(run) ? 0 : 1) &&
                gain_is_negligible(&run->gains, objective, tolerance);
     /* Complete data settle where rounding repeats itself. With holes it stays random, and larger.
      */
@@ -142,6 +142,8 @@ TEAM_FUNCTION void finish_update(const fit_slot *slot, run_state *run) {
     if (settings->stop == STOP_STEP && may_stop(settings, run) && run->kind != RUN_TO_REACH)
         run->outcome.step_was_small = model_distance(slot, SLOT_ARRAY(slot, current),
                                                      SLOT_ARRAY(slot, trial)) < settings->tolerance;
+    if (model_is_growing(slot))
+        distrust_gains(&run->gains);
     if (run->outcome.step_was_small)
         run->squarem.phase = SQUAREM_BASE;
     else if (settings->squarem && run->noise_cooling == 0)

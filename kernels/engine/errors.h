@@ -14,15 +14,17 @@ TEAM_INLINE double interval_end(const block_shape *shape, block_index index, dou
     if (move == 0 || !(positive || shape->simplex))
         return value + move;
     const double rest = positive ? 1 : 1 - value, factor = exp(move / (value * rest));
+    if (value * rest == 0)
+        return value;
     return positive ? shortfall * value * factor : value / (value + rest / factor);
 }
 
 /* A GPU would otherwise work out its addresses in advance, and keep them in registers all through
  * every fit. */
 TEAM_INLINE fit_slot slot_set_apart(fit_slot slot) {
-    TEAM_FORGET(slot.job);
-    TEAM_FORGET(slot.work);
-    TEAM_FORGET(slot.data);
+    slot.job = team_here(slot.job);
+    slot.work = team_here(slot.work);
+    slot.data = team_here(slot.data);
     slot.shape = slot.job->shape;
     return slot;
 }

@@ -34,7 +34,8 @@ TEAM_FUNCTION bool import_start(const fit_slot *slot, const fit_state *state) {
                 (given_value(slot, state, block, index) - place.shift) / place.scale;
             if (!repeats)
                 parameters[place.index] = value;
-            bad = bad || !(fabs(value - parameters[place.index]) <= 1e-6 * fabs(value) + 1e-12);
+            const double first = parameters[place.index];
+            bad = bad || !(fabs(value - first) <= 1e-6 * fabs(first) + 1e-12);
         }
         team_sync();
     }
@@ -125,19 +126,23 @@ TEAM_INLINE void export_entry(const array_view *view, const fit_state *state, in
 }
 
 /* Writes the result, or with a `row` of 0 or more that row of the trace. NULL parameters are NaN.
- */
-TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *state,
+ * Returns whether a result's parameters are all finite, bound or not. */
+TEAM_FUNCTION bool export_parameters(const fit_slot *slot, const fit_state *state,
                                      const double *parameters, const run_outcome *outcome,
                                      int row) {
     const fit_job *job = slot->job;
+    bool overflows = false;
     for (int block = 0; block < job->block_count; block++) {
         const array_view *view = &job->arrays[(row < 0 ? ARRAY_PARAMETER : ARRAY_TRACE) + block];
         const int64_t first = state->problem * view->stride[0] + max_int(row, 0) * view->stride[1];
-        TEAM_FOR (element, view->data ? block_size(&job->blocks[block]) : 0) {
+        TEAM_FOR (element, view->data || row < 0 ? block_size(&job->blocks[block]) : 0) {
             const block_index index = block_unravel(&job->blocks[block], element);
-            view_write(view, first + element_offset(view->stride + (row < 0 ? 1 : 2), index),
-                       parameters ? result_value(slot, state, parameters, outcome, block, index)
-                                  : NAN);
+            const double value =
+                parameters ? result_value(slot, state, parameters, outcome, block, index) : NAN;
+            overflows = overflows || !is_finite(value);
+            if (view->data)
+                view_write(view, first + element_offset(view->stride + (row < 0 ? 1 : 2), index),
+                           value);
         }
     }
     export_entry(&job->arrays[row < 0 ? ARRAY_LOGLIK : ARRAY_TRACE_LOGLIK], state, row,
@@ -145,6 +150,7 @@ TEAM_FUNCTION void export_parameters(const fit_slot *slot, const fit_state *stat
     export_entry(&job->arrays[row < 0 ? ARRAY_OBJECTIVE : ARRAY_TRACE_OBJECTIVE], state, row,
                  parameters ? model_loglik(slot, state, outcome->objective) : NAN);
     team_sync();
+    return !team_any(overflows);
 }
 
 TEAM_INLINE void export_number(const fit_slot *slot, const fit_state *state, int array,
@@ -161,16 +167,29 @@ TEAM_INLINE bool is_sound(const run_outcome *outcome) {
     return fault_status(outcome->fault) <= EMFIT_MAX_ITER;
 }
 
-TEAM_FUNCTION void export_result(const fit_slot *slot, const fit_state *state) {
-    const run_outcome *best = &state->best;
+/* What is finite in the slot can overflow in the caller's units. An exact fit has an infinite
+ * log-likelihood, which in a prediction is no fault. */
+TEAM_INLINE fit_fault fault_as_exported(const fit_slot *slot, const run_outcome *best,
+                                        bool has_finite_parameters, double loglik) {
+    if (!has_parameters(best) || fault_status(best->fault) == EMFIT_FAILED)
+        return best->fault;
+    if (!has_finite_parameters || (is_sound(best) && !(2 * loglik >= -DBL_MAX)))
+        return fault_of(EMFIT_REASON_OVERFLOW, -1);
+    const bool is_exact = is_sound(best) && loglik > DBL_MAX && !is_predicting(slot);
+    return is_exact ? fault_of(EMFIT_REASON_ROUNDING, -1) : best->fault;
+}
+
+TEAM_FUNCTION void export_result(const fit_slot *slot, fit_state *state) {
+    run_outcome *best = &state->best;
     const bool fitted = has_parameters(best);
     const double *parameters = fitted ? SLOT_ARRAY(slot, best) : (double *)0;
-    export_parameters(slot, state, parameters, best, -1);
+    const bool are_finite = export_parameters(slot, state, parameters, best, -1);
     for (int row = fitted ? best->iterations + 1 : 0; row < slot->job->trace_length; row++)
         export_parameters(slot, state, (double *)0, best, row);
+    const double loglik = result_loglik(slot, state, parameters, best);
+    best->fault = fault_as_exported(slot, best, are_finite, loglik);
     if (is_predicting(slot) && best->fault)
         report_no_rows(slot, state);
-    const double loglik = result_loglik(slot, state, parameters, best);
     export_number(slot, state, ARRAY_STATUS, fault_status(best->fault));
     export_number(slot, state, ARRAY_REASON, fault_reason(best->fault));
     export_number(slot, state, ARRAY_REASON_FEATURE, fault_feature(best->fault));

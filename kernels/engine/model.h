@@ -25,6 +25,17 @@ TEAM_INLINE bool is_at_first_start(const run_state *run) {
            run->substep == 0;
 }
 
+/* A parameter near 0 that each update multiplies can gain next to nothing for a long time, and then
+ * much. This says whether the update of `current` has raised one that is far below `usual`. */
+TEAM_INLINE bool any_grows(const fit_slot *slot, int first, int end, double usual) {
+    const double least_growth = 1.02, near_zero = 1e-3 * usual;
+    const double *from = SLOT_ARRAY(slot, current) + first, *to = SLOT_ARRAY(slot, trial) + first;
+    bool grows = false;
+    TEAM_FOR (i, end - first)
+        grows |= (to[i] > least_growth * from[i]) & (from[i] > 0) & (from[i] < near_zero);
+    return team_any(grows);
+}
+
 #if MODEL_KEEPS_TABLES
 /* An idle slot is about to take a problem. Its memory may hold anything. */
 TEAM_FUNCTION void model_open_slot(const fit_slot *slot);
@@ -72,6 +83,12 @@ TEAM_FUNCTION int model_hurry(const fit_slot *slot, const run_state *run, int mo
 #endif
 TEAM_FUNCTION void model_remember(const fit_slot *slot);
 TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *state);
+#if MODEL_CAN_STALL
+/* Whether any_grows holds for those parameters that the update multiplies. */
+TEAM_INLINE bool model_is_growing(const fit_slot *slot);
+#else
+#define model_is_growing(slot) false
+#endif
 /* The largest change of a parameter, in the caller's units. */
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to);
 

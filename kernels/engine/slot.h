@@ -30,8 +30,8 @@
 #ifndef MODEL_HAS_DOUBTS /* it can tell that a sound fit may be only a local maximum */
 #define MODEL_HAS_DOUBTS 0
 #endif
-#ifndef MODEL_MARGINALISES /* it takes missing values: see holes.h */
-#define MODEL_MARGINALISES 0
+#ifndef MODEL_CAN_STALL /* it updates some parameters by multiplying them */
+#define MODEL_CAN_STALL 0
 #endif
 #ifndef MODEL_HAS_SCORE /* see score.h, for this and the next */
 #define MODEL_HAS_SCORE 0
@@ -217,6 +217,7 @@ TEAM_INLINE int fault_status(fit_fault fault) {
     case EMFIT_REASON_COINCIDENT:
     case EMFIT_REASON_NO_SIGNAL:
     case EMFIT_REASON_STRAY_COUNTS:
+    case EMFIT_REASON_ROUNDING:
         return EMFIT_DEGENERATE;
     default:
         return EMFIT_BAD_INPUT;

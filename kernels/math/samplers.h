@@ -34,6 +34,8 @@ TEAM_INLINE double poisson_by_inversion(double uniform, double rate) {
 
 /* Large rates use Hoermann's transformed rejection (1993), with his constants. */
 TEAM_FUNCTION double draw_poisson(random_stream stream, int observation, int feature, double rate) {
+    if (isnan(rate))
+        return rate;
     if (rate < 30)
         return poisson_by_inversion(random_uniform(&stream, observation, feature), rate);
     const double b = 0.931 + 2.53 * sqrt(rate), a = -0.059 + 0.02483 * b;

@@ -14,6 +14,7 @@
  *   short_pass     may do both of those and the responsibilities at once, for a shape that gains
  *   impute         averages the components' conditional means of the holes, for report_fitted
  *   maximise       makes the step
+ *   multiplied     counts the leading parameters that an update multiplies
  *   shares_spread  says whether all components have one spread
  */
 #ifndef EMFIT_MIXTURES_MIXTURE_H
@@ -146,6 +147,10 @@ TEAM_FUNCTION void model_remember(const fit_slot *slot) {
     FAMILY(remember)(slot);
 }
 
+TEAM_INLINE bool model_is_growing(const fit_slot *slot) {
+    return any_grows(slot, 0, FAMILY(multiplied)(slot), 1);
+}
+
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to) {
     return FAMILY(distance)(slot, from, to);
 }
@@ -156,7 +161,9 @@ TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *st
 }
 
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state) {
-    return FAMILY(soundness)(slot, state);
+    const int merged = count_merged(slot, state);
+    const fit_fault fault = FAMILY(soundness)(slot, state);
+    return fault || merged == 0 ? fault : fault_of(EMFIT_REASON_COINCIDENT, -1);
 }
 
 #if MODEL_HAS_SCORE

@@ -1,5 +1,5 @@
 /* EM keeps identical components identical, so from such a start it would pass a saddle off as the
- * maximum. */
+ * maximum. A start that is far too wide leads there too: it shares every point alike. */
 #ifndef EMFIT_MIXTURES_TWINS_H
 #define EMFIT_MIXTURES_TWINS_H
 
@@ -38,6 +38,49 @@ TEAM_FUNCTION bool starts_with_twins(const fit_slot *slot, const run_state *run,
             twins = same_location(slot, k, other) && (!has_spreads || same_spread(slot, k, other));
     }
     return team_any(twins);
+}
+
+/* Whether two Gaussians of the last pass agree to a few hundredths of their spread, with nothing
+ * held. */
+TEAM_INLINE bool have_merged(const fit_slot *slot, int k, int other) {
+    const gaussian_arrays arrays = gaussian_arrays_of(slot);
+    const gaussian_sizes *sizes = &arrays.sizes;
+    const real *own = whitener_of(&arrays, k), *others = whitener_of(&arrays, other);
+    const double near = 0.04;
+    bool merged = true;
+    ROLLED_FOR (a, sizes->features) {
+        const int diagonal = diagonal_index(sizes->full, a);
+        double gap = 0;
+        TEAM_ROLLED
+        for (int b = sizes->full ? 0 : a; b <= a && merged; b++) {
+            const int at = diagonal - a + b;
+            gap += own[at] * (arrays.means[k * sizes->features + b] -
+                              arrays.means[other * sizes->features + b]);
+            merged = fabs(own[at] - others[at]) < near * own[diagonal];
+        }
+        merged = merged && fabs(gap) < near &&
+                 !is_held(slot->job, gaussian_mean_at(sizes, k) + a) &&
+                 !is_held(slot->job, gaussian_variance_at(sizes, k, a));
+    }
+    return merged;
+}
+
+/* The Gaussians that have merged with an earlier one, in a run from the caller's start that seems
+ * to have converged. A prior or a ridge can make that the true maximum. */
+TEAM_FUNCTION int count_merged(const fit_slot *slot, const fit_state *state) {
+    const fit_settings *settings = &slot->job->settings;
+    if (!blocks_given_to(slot->job, state) || state->run.outcome.fault ||
+        settings->scaling == SCALING_COUNTS || has_prior(slot) || settings->regularize > 0)
+        return 0;
+    int count = 0;
+    TEAM_FOR (k, slot->shape.components) {
+        bool merged = false;
+        TEAM_ROLLED
+        for (int other = 0; other < k && !merged; other++)
+            merged = have_merged(slot, k, other);
+        count += merged;
+    }
+    return (int)team_sum(count);
 }
 
 #endif

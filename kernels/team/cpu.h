@@ -15,7 +15,6 @@
 #define TEAM_UNROLL _Pragma("GCC unroll 10")
 #endif
 #define TEAM_ROLLED
-#define TEAM_FORGET(pointer) (void)(pointer)
 
 /* VECTOR_MATH names a function in the vector ABI, which glibc's libmvec and SLEEF both provide. */
 #if defined(__AVX512F__)
@@ -172,9 +171,7 @@ TEAM_INLINE int team_rank(void) {
     return 0;
 }
 
-TEAM_INLINE int team_here(int value) {
-    return value;
-}
+#define team_here(value) (value)
 
 TEAM_INLINE void team_sync(void) {}
 

@@ -15,12 +15,10 @@
 #define TEAM_UNROLL _Pragma("unroll")
 /* These loops seldom run twice, so unrolling them would only cost registers. */
 #define TEAM_ROLLED _Pragma("unroll 1")
-#define TEAM_FORGET(pointer) asm volatile("" : "+l"(pointer))
 #else
 #define TEAM_SELDOM static __attribute__((noinline, unused))
 #define TEAM_UNROLL
 #define TEAM_ROLLED
-#define TEAM_FORGET(pointer) (void)(pointer)
 #endif
 #define TEAM_HAS_CURAND
 
@@ -46,6 +44,14 @@ TEAM_INLINE int team_rank(void) {
 TEAM_INLINE int team_here(int value) {
     asm volatile("" : "+r"(value));
     return value;
+}
+
+template <typename Type>
+TEAM_INLINE Type *team_here(Type *pointer) {
+#ifdef __CUDACC__
+    asm volatile("" : "+l"(pointer));
+#endif
+    return pointer;
 }
 
 TEAM_INLINE void team_sync(void) {

@@ -15,12 +15,11 @@
  *   team_sum, team_max, team_max_int      combine one value per thread; all get the same result
  *   team_count_up(counter)                one atomic increment for the team; returns the old value
  *   team_prefetch(address)                a hint that it will be read; any address will do
- *   team_here(number)                     the same number, from which nothing is computed earlier
+ *   team_here(value)                      the same int or pointer; nothing uses it any earlier
  *   team_sync()                           orders memory between threads. Nothing else does
  *
  * A function that writes memory which other threads will read ends with team_sync(). One that most
- * fits never call is TEAM_SELDOM, which keeps it out of their loops. After TEAM_FORGET(pointer),
- * nothing that follows from the pointer can be computed earlier.
+ * fits never call is TEAM_SELDOM, which keeps it out of their loops.
  *
  * Observations come in tiles of TILE_POINTS, a column per feature, TILE_STRIDE apart. A tile's
  * count is a multiple of TEAM_ROW_GROUP * TEAM_LANES. Where lanes run across problems instead, a

@@ -162,12 +162,12 @@ TEST_P(KMeans, AClusterWithoutPointsIsDegenerateUnlessItIsHeld) {
     EXPECT_EQ(fit_one("k=3", {{1, 5}}).at("reason")[0], EMFIT_REASON_TOO_FEW);
 }
 
-TEST_P(KMeans, PointsThatLieOnTheMeansAreAnExactFit) {
+TEST_P(KMeans, PointsThatLieOnTheMeansAreAnExactFitWithNoLikelihood) {
     const std::pair<Data, Numbers> cases[] = {
         {{{0.3, 0.3, 7.1, 0.3, 7.1}}, {0.3, 7.1}}, {{{4, 1, 9}}, {1, 4, 9}}, {{{2, 2, 2}}, {2}}};
     for (const auto &[data, means] : cases) {
         const Outputs fit = fit_one("k=" + std::to_string(means.size()), data);
-        EXPECT_EQ(fit.at("status")[0], EMFIT_CONVERGED);
+        EXPECT_EQ(fit.at("status")[0], EMFIT_DEGENERATE);
         EXPECT_TRUE(close_to(fit.at("mean"), means, 1e-14));
         EXPECT_EQ(fit.at("inertia")[0], 0);
         EXPECT_EQ(fit.at("loglik")[0], INFINITY);

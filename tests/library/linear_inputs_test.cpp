@@ -137,6 +137,15 @@ TEST_P(LinearInputs, GiveABadDesignAStatusOfItsOwn) {
         contains(emfit_plan_reason(plan.get(), EMFIT_REASON_RANK_DEFICIENT, 1), "design column 2"));
 }
 
+// Every pivot is 1e-3, and the condition number 1e21.
+TEST_P(LinearInputs, FindADependenceThatRunsThroughManyColumnsOfAProblemsOwnDesign) {
+    Matrix design = identity(8);
+    for (int j = 1; j < 8; j++)
+        design.at(j - 1, j) = -1000;
+    const Outputs fit = linear().design(design, OwnDesign).solve(column_of(Numbers(8, 1)));
+    EXPECT_TRUE(ends_as(fit, EMFIT_DEGENERATE, EMFIT_REASON_RANK_DEFICIENT, 5));
+}
+
 TEST_P(LinearInputs, GiveBadValuesAStatusOfTheirOwn) {
     const std::vector<Matrix> batch = {
         column_of({1, NAN, 2}), column_of({1, INFINITY, 2}),      column_of({1, 2}), Matrix{},

@@ -85,9 +85,14 @@ const char *advice_for(const fit_job *job, int reason) {
         return "Leave out a column that follows from the others, or add rows.";
     case EMFIT_REASON_INADMISSIBLE:
         return "Give a larger --complete-information. emfit rate --show fisher_data has the least.";
+    case EMFIT_REASON_ROUNDING:
+        return "Look for ties, and for fill values that stand for missing ones.";
     case EMFIT_REASON_COINCIDENT:
     case EMFIT_REASON_NO_SIGNAL:
-        return "Use a smaller -k, or a --start that keeps the sources apart.";
+        return can_use(job->run, "regularize")
+                   ? "Check that the variances of --start are in the data's units, or use a "
+                     "smaller -k."
+                   : "Use a smaller -k, or a --start that keeps the sources apart.";
     case EMFIT_REASON_NEGATIVE:
         return with_first_missing(facts, "Give the counts as measured, with nothing subtracted; "
                                          "--background takes what would be.");

@@ -36,6 +36,10 @@ TEAM_INLINE bool gaussian_blames_given(int given, fit_fault fault) {
     return fault_reason(fault) == EMFIT_REASON_SMALL_COMPONENT || given & 1 << PART_SPREAD;
 }
 
+TEAM_INLINE int gaussian_multiplied(const fit_slot *slot) {
+    return slot->shape.components;
+}
+
 TEAM_INLINE bool gaussian_shares_spread(const fit_slot *slot) {
     return slot->shape.covariance == COVARIANCE_TIED;
 }

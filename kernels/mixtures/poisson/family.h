@@ -40,8 +40,11 @@ TEAM_INLINE lanes counts_at(const data_tile *tile, int feature, int i) {
     return roots * roots;
 }
 
+/* In a prediction, an outlier's vast mean must not cost the other rows their digits. */
 TEAM_INLINE double reference_rate(const fit_slot *slot, int feature) {
-    const double mean = SLOT_ARRAY(slot, mean)[feature];
+    const double vast = 1e6, mean = SLOT_ARRAY(slot, mean)[feature];
+    if (mean > vast && is_predicting(slot) && SLOT_ARRAY(slot, spread)[feature] > 1e-3 * mean)
+        return vast;
     return mean > 0 ? mean : 1;
 }
 
@@ -89,6 +92,7 @@ TEAM_FUNCTION fit_fault poisson_admit(const fit_slot *slot, fit_state *state) {
 /* The default start is always valid. */
 #define poisson_blames_given(given, fault) ((void)(given), (void)(fault), true)
 #define poisson_short_pass(slot, tile, totals) false
+#define poisson_multiplied(slot) poisson_rate_at((slot)->shape, (slot)->shape.components)
 #define poisson_shares_spread(slot) ((void)(slot), false)
 
 /* Whether a feature has counts above 0, though all its rates are 0. */
@@ -222,9 +226,11 @@ TEAM_INLINE void poisson_impute(const fit_slot *slot, const data_tile *tile) {
                        fill_holes(slot, tile, tile->x, (const real *)rates_of(slot, k)));
 }
 
-/* A start adds up to half a count to each group, since EM can never leave a rate of 0. */
+/* A start adds up to half a count to each group, since EM can never leave a rate of 0. An empty
+ * component stays as it is: its shares are all at their floor, and would make it the data's mean.
+ */
 TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_step *step,
-                                         UNUSED double observations) {
+                                         double observations) {
     const model_shape shape = slot->shape;
     const double *statistics = SLOT_ARRAY(slot, statistics), prior = prior_count(step);
     double *trial = SLOT_ARRAY(slot, trial);
@@ -232,7 +238,7 @@ TEAM_FUNCTION fit_fault poisson_maximise(const fit_slot *slot, const component_s
         maximise_weights(slot, step, statistics + poisson_sums_at(shape, 0), 1 + shape.features);
     TEAM_FOR (i, step->locations ? step->end - step->first : 0) {
         const double *sums = statistics + poisson_sums_at(shape, step->first + i);
-        for (int a = 0; a < shape.features && sums[0] + prior > 0; a++) {
+        for (int a = 0; a < shape.features && sums[0] + prior > REAL_TINY * observations; a++) {
             const int rate = poisson_rate_at(shape, step->first + i) + a;
             if (step_may_set(slot, step, rate))
                 trial[rate] = (sums[1 + a] + prior * min_double(SLOT_ARRAY(slot, mean)[a], 0.5)) /
@@ -255,9 +261,13 @@ TEAM_FUNCTION void poisson_remember(const fit_slot *slot) {
     team_sync();
 }
 
-/* The likelihood is bounded, so the only unsound fit has a free rate that no point supports. */
-TEAM_FUNCTION fit_fault poisson_soundness(const fit_slot *slot, UNUSED const fit_state *state) {
-    const double fewest_points = 0.1;
+/* The likelihood is bounded, so an unsound fit has a free rate that no point supports. Or else the
+ * counts lie so far from their mean that rounding hides the differences between components. */
+TEAM_FUNCTION fit_fault poisson_soundness(const fit_slot *slot, const fit_state *state) {
+    const double fewest_points = 0.1, most_rounding = 1e-5;
+    if (slot->shape.components > 1 &&
+        -state->loglik_offset * DBL_EPSILON > most_rounding * state->observations)
+        return fault_of(EMFIT_REASON_ROUNDING, -1);
     bool emptied = false;
     TEAM_FOR (i, slot->shape.components * slot->shape.features) {
         const int k = i / slot->shape.features, a = i % slot->shape.features;

@@ -4,6 +4,7 @@
 
 #define MODEL_MARGINALISES 1
 #define MODEL_IS_PENALISED 1
+#define MODEL_CAN_STALL 1
 #define MODEL_HAS_SCORE (EMFIT_PRECISION == 64)
 
 #include "kernels/mixtures/gaussian/family.h"

@@ -12,6 +12,7 @@
 #define MODEL_MARGINALISES 1
 #define MODEL_IS_PENALISED 1
 #define MODEL_HAS_SCORE 1
+#define MODEL_CAN_STALL 1
 
 #include "kernels/mixtures/gaussian/family.h"
 #include "kernels/mixtures/poisson/family.h"
@@ -240,6 +241,11 @@ TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, const fit_state *stat
     return FAMILY(slot->job, maximise, slot, &step, state->observations);
 }
 
+TEAM_INLINE bool model_is_growing(const fit_slot *slot) {
+    return any_grows(slot, 0, FAMILY(slot->job, multiplied, slot), 1) ||
+           any_grows(slot, chain_first(slot), slot->job->layout.parameter_count, 1);
+}
+
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to) {
     const int first = chain_first(slot);
     const double in_chain = largest_difference(from + first, to + first, chain_size(slot));
@@ -256,8 +262,12 @@ TEAM_INLINE double model_loglik(UNUSED const fit_slot *slot, const fit_state *st
     return objective + state->loglik_offset;
 }
 
+/* A chain can tell two like states apart, but only by the others that they lead to. */
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state) {
-    return FAMILY(slot->job, soundness, slot, state);
+    const fit_fault fault = FAMILY(slot->job, soundness, slot, state);
+    if (fault || count_merged(slot, state) < max_int(slot->shape.components - 1, 1))
+        return fault;
+    return fault_of(EMFIT_REASON_COINCIDENT, -1);
 }
 
 TEAM_FUNCTION void model_directions(const fit_slot *slot) {

@@ -161,12 +161,21 @@ TEAM_INLINE double model_loglik(const fit_slot *slot, const fit_state *state, do
            0.5 * values * (LOG_TWO_PI + log_variance + 1);
 }
 
-TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, UNUSED const fit_state *state) {
+/* An outlier can draw the centre so far from the other points that they lose their digits. */
+TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, const fit_state *state) {
+    const double least_resolution = 16 * REAL_EPSILON;
     bool emptied = false;
-    TEAM_FOR (i, kmeans_inertia_at(slot->shape))
-        emptied = emptied || (kmeans_arrays_of(slot).counts[i / slot->shape.features] == 0 &&
-                              !is_held(slot->job, i));
-    return team_any(emptied) ? fault_of(EMFIT_REASON_SMALL_COMPONENT, -1) : 0;
+    double rounding = 0;
+    TEAM_FOR (i, kmeans_inertia_at(slot->shape)) {
+        const double count = kmeans_arrays_of(slot).counts[i / slot->shape.features];
+        const double error = least_resolution * SLOT_ARRAY(slot, current)[i];
+        emptied = emptied || (count == 0 && !is_held(slot->job, i));
+        rounding += count > 0 ? count * error * error : 0;
+    }
+    if (team_any(emptied))
+        return fault_of(EMFIT_REASON_SMALL_COMPONENT, -1);
+    return -state->run.outcome.objective > team_sum(rounding) ? 0
+                                                              : fault_of(EMFIT_REASON_ROUNDING, -1);
 }
 
 TEAM_INLINE double model_sort_key(const fit_slot *slot, const double *parameters, int k) {

@@ -149,6 +149,28 @@ TEAM_FUNCTION fit_fault find_bad_column(const fit_slot *slot, const fit_state *s
     return team_max_int(fault);
 }
 
+/* Sound pivots do not rule out a dependence that runs through many columns. Solving R'x = b, with
+ * each b the sign that makes x larger, shows the first column at which the inverse is vast. */
+TEAM_FUNCTION fit_fault check_condition(const fit_slot *slot) {
+    const double most_growth = 1e13;
+    double *x = LINEAR_WORK(slot, sums);
+    clear_vector(x, stride_of(slot));
+    TEAM_ROLLED
+    for (int j = 0; j < rules_of(slot)->free; j++) {
+        const int place = shared_indices(slot, LINEAR_ORDER)[j];
+        const double *column = LINEAR_WORK(slot, factor) + place * stride_of(slot);
+        team_sync();
+        const double known = dot_product(column, x, j);
+        const double next = -(known + copysign(1, known)) / column[j];
+        if (!(fabs(next) < most_growth))
+            return fault_of(EMFIT_REASON_RANK_DEFICIENT, place);
+        if (team_leads())
+            x[j] = next;
+    }
+    team_sync();
+    return 0;
+}
+
 /* Gives the triangle unit columns, and copies out R and z. Returns a fault that names the first
  * free column that depends on those before it, or that the squares overflowed. */
 TEAM_FUNCTION fit_fault unpack_triangle(const fit_slot *slot) {
@@ -182,7 +204,8 @@ TEAM_FUNCTION fit_fault unpack_triangle(const fit_slot *slot) {
             fault = max_int(fault, fault_of(EMFIT_REASON_RANK_DEFICIENT, order[j]));
     }
     team_sync();
-    return team_max_int(fault);
+    fault = team_max_int(fault);
+    return fault ? fault : check_condition(slot);
 }
 
 #endif

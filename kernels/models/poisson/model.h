@@ -4,6 +4,7 @@
 
 #define MODEL_MARGINALISES 1
 #define MODEL_HAS_SCORE 1
+#define MODEL_CAN_STALL 1
 
 #include "kernels/mixtures/poisson/family.h"
 

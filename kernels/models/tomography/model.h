@@ -24,6 +24,7 @@
 #define MODEL_HAS_PANELS 1
 #define MODEL_IS_PENALISED 1
 #define MODEL_PREDICTS_LAST 1
+#define MODEL_CAN_STALL 1
 #define MODEL_REASON_IF_RULED_OUT EMFIT_REASON_UNEXPLAINED_COUNTS
 
 #include "kernels/algorithms/squarem.h"
@@ -182,11 +183,15 @@ TEAM_INLINE int model_substeps(UNUSED const fit_job *job, UNUSED const run_state
     return 1;
 }
 
-/* Nearly every leap takes some pixel below 0, so it is cut back rather than rejected. Only SAGE
- * with the larger z is sure to leave 0 again. Otherwise such a value keeps its plain update. */
+/* Only SAGE with the larger z is sure to take a pixel away from 0. */
+TEAM_INLINE bool pixels_leave_zero(const fit_job *job) {
+    return job->settings.algorithm == ALGORITHM_SAGE && method_of(job)->hidden == HIDDEN_ALL;
+}
+
+/* Nearly every leap takes some pixel below 0, so it is cut back rather than rejected: to 0 if it
+ * can leave again, and otherwise to its plain update. */
 TEAM_FUNCTION void confine_leap(const fit_slot *slot) {
-    const bool leaves_zero = slot->job->settings.algorithm == ALGORITHM_SAGE &&
-                             method_of(slot->job)->hidden == HIDDEN_ALL;
+    const bool leaves_zero = pixels_leave_zero(slot->job);
     const int pixels = slot->shape.unknowns;
     double *leap = SLOT_ARRAY(slot, trial);
     const double *plain = SLOT_ARRAY(slot, spare);
@@ -237,6 +242,13 @@ TEAM_FUNCTION fit_fault model_update(const fit_slot *slot, UNUSED const fit_stat
     return 0;
 }
 
+TEAM_INLINE bool model_is_growing(const fit_slot *slot) {
+    const int pixels = slot->shape.unknowns;
+    return any_grows(slot, pixels, scan_estimates(slot->shape), 1) ||
+           (!pixels_leave_zero(slot->job) &&
+            any_grows(slot, 0, pixels, slot->work[SCAN_WORK(slot->job, level)]));
+}
+
 TEAM_FUNCTION double model_distance(const fit_slot *slot, const double *from, const double *to) {
     return largest_difference(from, to, scan_estimates(slot->shape));
 }
@@ -249,7 +261,15 @@ TEAM_INLINE double model_penalty(const fit_slot *slot, const double *parameters)
     return STATISTIC_UNIT * parameters[scan_estimates(slot->shape) + SCAN_PENALTY];
 }
 
+/* In a vast image, the penalty on the pixels' rounding alone can hide the log-likelihood. */
 TEAM_FUNCTION fit_fault model_soundness(const fit_slot *slot, UNUSED const fit_state *state) {
+    const double most_rounding = 1e-3;
+    double brightest = 0;
+    TEAM_FOR (i, slot->shape.unknowns)
+        brightest = max_double(brightest, SLOT_ARRAY(slot, current)[i]);
+    const double grain = DBL_EPSILON * team_max(brightest);
+    if (method_of(slot->job)->penalty * grain * grain > most_rounding)
+        return fault_of(EMFIT_REASON_ROUNDING, -1);
     return slot->work[SCAN_WORK(slot->job, has_strays)] > 0
                ? fault_of(EMFIT_REASON_STRAY_COUNTS, -1)
                : 0;
