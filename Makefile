@@ -8,6 +8,7 @@
 #   make fuzz       fuzz each parser for FUZZ_SECONDS; ARGS="table npy" chooses some
 #   make neon       build for 64-bit Arm, and run the library's tests under qemu-user
 #   make lint       check format, lint and types; `make format` rewrites the files
+#   make soak       fit ten million small and nasty problems; ARGS="1e5" fits fewer
 #   make bench      time emfit beside its peers; ARGS="iteration tiny" runs a part
 #   make gpu-stage  gather in .offline/ what gpu-check needs on a node without packages
 #   make gpu-check  test and time on a GPU, offline
@@ -29,7 +30,7 @@ COMPILE = cmake --build "$(BUILD)" --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
-.PHONY: all demo test sanitize tsan fuzz neon lint format bench gpu-stage gpu-check clean
+.PHONY: all demo test sanitize tsan fuzz neon lint format soak bench gpu-stage gpu-check clean
 
 all:
 	$(CONFIGURE) -DEMFIT_TESTS=OFF -DEMFIT_PYTHON=OFF
@@ -64,6 +65,11 @@ lint: install-lint
 
 format: install-lint
 	scripts/lint.sh fix
+
+soak: install-test
+	$(CONFIGURE) -DEMFIT_TESTS=ON $(WITH_PYTHON)
+	$(COMPILE) --target soak
+	"$(BUILD)/soak" $(ARGS)
 
 bench: install-bench
 	$(CONFIGURE) -DEMFIT_TESTS=OFF $(WITH_PYTHON)

@@ -11,31 +11,41 @@ file(GLOB references RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS supp
 list(APPEND references support/gaussian.cpp support/generate.cpp)
 set(host_tests arrays_test.cpp describe_test.cpp host_test.cpp options_test.cpp)
 file(GLOB model_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp support/*.cpp)
-list(REMOVE_ITEM model_tests ${references} ${host_tests})
+list(REMOVE_ITEM model_tests ${references} ${host_tests} support/plan.cpp)
 list(FILTER model_tests EXCLUDE REGEX "cudasim|^gpu_|devices_real")
 
 add_library(library_test_reference STATIC ${references})
 target_link_libraries(library_test_reference PRIVATE emfit_warnings)
 target_compile_options(library_test_reference PRIVATE -O2)
 
+# Plans and the table of cases need no GoogleTest, so `make soak` builds few files.
+add_library(library_test_cases OBJECT support/plan.cpp cases/changes.cpp cases/components.cpp
+  cases/fitter.cpp cases/judge.cpp cases/models.cpp cases/soak.cpp)
+target_include_directories(library_test_cases PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(library_test_cases PUBLIC library_test_reference emfit_warnings)
+target_compile_options(library_test_cases PRIVATE -O1)
+
+add_executable(soak cases/soak_main.cpp)
+target_link_libraries(soak PRIVATE library_test_cases emfit_static)
+add_test(NAME soak COMMAND soak 20000)
+
 add_library(library_model_tests OBJECT ${model_tests})
 target_link_libraries(library_model_tests PUBLIC library_test_settings library_test_reference)
-set_source_files_properties(support/checks.cpp support/plan.cpp support/tomography.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support/checks.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # A sanitizer or an emulator learns nothing from the same small fit made thousands of times, nor from
 # the order of the test double's threads. Other tests take it through the same code.
 if(EMFIT_SANITIZE OR CMAKE_CROSSCOMPILING)
   string(JOIN ":" left_out *_backwards Poster.* NemPoster.* Coverage.* BootstrapCoverage.OfAMixture/*
     LikelihoodRatioLaw.Shortcuts* LikelihoodRatioLaw.Agrees* LikelihoodRatioLaw.Gaussian*
-    StudyHost.BandsCover*)
+    StudyHost.BandsCover* EveryModelAtLength.*)
   set(filter --gtest_filter=-${left_out})
 endif()
 
 # ctest runs shards rather than a list of tests, because the devices are known only at run time.
 function(emfit_add_library_tests program library)
   add_executable(${program} ${ARGN})
-  target_link_libraries(${program} PRIVATE library_model_tests ${library})
+  target_link_libraries(${program} PRIVATE library_model_tests library_test_cases ${library})
   foreach(shard RANGE 2)
     add_test(NAME ${program}.shard_${shard} COMMAND ${program} --gtest_brief=1 ${filter})
     set_tests_properties(${program}.shard_${shard} PROPERTIES

@@ -102,45 +102,6 @@ TEST_P(Gamma, FarStartsArrive) {
     }
 }
 
-TEST_P(Gamma, TracesNeverFall) {
-    const Rows rows = censored_sample({2, 3}, Inspected, 60);
-    for (const std::string algorithm : {"em", "auto"}) {
-        const GammaFit result = fit_each(gamma_plan("start=scale=0.01 algorithm=" + algorithm),
-                                         {columns_of(rows)}, 500)[0];
-        ASSERT_TRUE(converged(result));
-        EXPECT_EQ(result.trace_loglik.back(), result.loglik);
-        for (int i = 0; i < result.iterations; i++)
-            EXPECT_GE(result.trace_loglik.at(i + 1), result.trace_loglik[i] - 1e-11) << i;
-    }
-}
-
-TEST_P(Gamma, WeightsEqualRepeatedRows) {
-    Rows weighted = censored_sample({2, 3}, Mixed, 90), repeated;
-    for (size_t i = 0; i < weighted.size(); i++) {
-        repeated.insert(repeated.end(), i % 4, weighted[i]);
-        weighted[i].weight = static_cast<double>(i % 4);
-    }
-    weighted.push_back({-1, NAN, 0});
-    const GammaFit once = fit(weighted, "algorithm=em"), often = fit(repeated, "algorithm=em");
-    EXPECT_TRUE(converged(once));
-    EXPECT_TRUE(close_to(once.law, often.law, 1e-11));
-    EXPECT_NEAR(once.loglik, often.loglik, 1e-9);
-    EXPECT_EQ(once.iterations, often.iterations);
-}
-
-TEST_P(Gamma, OtherUnitsGiveTheSameFitRescaled) {
-    const Rows rows = censored_sample({2, 3}, Mixed, 60);
-    const GammaFit plain = fit(rows, "algorithm=em");
-    for (const double unit : {1e-9, 1e9, 1e100}) {
-        Rows scaled = rows;
-        for (auto &row : scaled)
-            row = {row.lower * unit, row.upper * unit};
-        const GammaFit result = fit(scaled, "algorithm=em");
-        EXPECT_TRUE(close_to(result.law, {plain.law.shape, plain.law.scale * unit}, 1e-10));
-        EXPECT_NEAR(result.loglik, loglik(result.law, scaled), 1e-8);
-    }
-}
-
 TEST_P(Gamma, ALongProblemFollowsTheReference) {
     Rows rows = sample_with_limit({2, 3}, 0.3, long_length());
     const Rows others = censored_sample({2, 3}, Mixed, 100);

@@ -1,4 +1,5 @@
-// Ordinary inputs that break EM software, under the default options.
+// Ordinary inputs that break Gaussian mixtures, under the default options, with their exact
+// reasons. every_model_test.cpp gives them to all the models.
 #include "support/devices.h"
 #include "support/reference.h"
 
@@ -275,22 +276,6 @@ TEST_P(HardInputs, AStartFarFromAllDataLosesNoAccuracy) {
         EXPECT_TRUE(converged(fit)) << precision;
         EXPECT_TRUE(fits_as(fit, data, reference::em_step(data, start), 1e-5)) << precision;
     }
-}
-
-TEST_P(HardInputs, CovariancesAreTakenAboutHeldMeans) {
-    const Data data = good_data(2);
-    const Mixture start = {Full, 1, 2, {1}, {40, -25}, {1, 0, 0, 1}};
-    for (const char *precision : both_precisions) {
-        const Fit fit = plan(precision).set("fix=mean").start(start).fit(data);
-        EXPECT_TRUE(converged(fit)) << precision;
-        EXPECT_TRUE(fits_as(fit, data, reference::em_step(data, start, {{}, {0, 1}}), 1e-5));
-    }
-}
-
-TEST_P(HardInputs, VeryDifferentLengthsInOneBatch) {
-    const Batch batch = batch_of_lengths({Full, 2, 1, 0}, {5, 50, 5, 500, 50});
-    for (const char *precision : both_precisions)
-        EXPECT_TRUE(each_as_if_alone(plan().set(precision), batch)) << precision;
 }
 
 TEST_P(HardInputs, BatchesAroundTheChunkSize) {

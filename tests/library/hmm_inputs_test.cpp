@@ -60,14 +60,6 @@ TEST_P(HmmInputs, AStateNeverVisitedOrVisitedOnlyLast) {
     }
 }
 
-TEST_P(HmmInputs, AStartFarFromAllDataIsFinite) {
-    const Sequences rows = staircase({0, 5});
-    const Hmm start = {GaussianEmission, 2, {}, {}, {Full, 2, 1, {}, {1e4, 2e4}, {1, 1}}};
-    const HmmFit found = fit("", rows, start);
-    EXPECT_TRUE(ended(found, EMFIT_DEGENERATE, EMFIT_REASON_SMALL_COMPONENT));
-    EXPECT_TRUE(self_consistent(found, rows));
-}
-
 TEST_P(HmmInputs, SixHundredFeaturesDoNotUnderflow) {
     for (const auto generate : {overlapping, separated})
         EXPECT_TRUE(follows_baum_welch(
@@ -82,18 +74,6 @@ TEST_P(HmmInputs, EveryRowMayBeATinyChance) {
         GaussianEmission, 2, {1e-70, 1}, {1, 1e-70, 1e-75, 1}, {Full, 2, 1, {}, {0, 100}, {1, 1}}};
     EXPECT_TRUE(follows_baum_welch({rows, start}, 0));
     EXPECT_TRUE(follows_baum_welch({rows, start}, 2));
-}
-
-TEST_P(HmmInputs, UnitsDoNotMatter) {
-    const auto [rows, start] = hmm_problem(GaussianEmission, {Full, 2, 1, 100});
-    const std::string options = "max_iter=5 restarts=1";
-    const HmmFit plain = fit(options, rows, shape_of(start));
-    for (const double scale : {1e-9, 1e9}) {
-        HmmFit found =
-            fit(options, {transformed(rows.data, {1e4 * scale}, {scale})}, shape_of(start));
-        found.hmm.components = transformed(found.hmm.components, {-1e4}, {1 / scale});
-        EXPECT_TRUE(close_to(found.hmm, plain.hmm, 1e-7));
-    }
 }
 
 TEST_P(HmmInputs, ValuesThatAreNotCountsAndMissingLabels) {

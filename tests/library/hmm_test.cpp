@@ -140,21 +140,6 @@ TEST_P(HmmFits, HeldEntriesSurviveLeapsAndRestarts) {
     EXPECT_TRUE(self_consistent(found, rows));
 }
 
-TEST_P(HmmFits, TracesNeverFall) {
-    for (const Emission emission : all_emissions)
-        for (const std::string algorithm : {"em", "auto"}) {
-            const int updates = sized(40, 7);
-            const auto [rows, start] = hmm_problem(emission, {Tied, 2, 1, 200});
-            const HmmFit found =
-                fit("tol=0 algorithm=" + algorithm + " max_iter=" + std::to_string(updates), rows,
-                    start, updates + 1);
-            EXPECT_NEAR(found.trace_loglik[0], reference::loglik(rows, start), 1e-9);
-            for (int i = 0; i < updates; i++)
-                EXPECT_GE(found.trace_loglik[i + 1], found.trace_loglik[i] - 1e-10) << algorithm;
-            EXPECT_EQ(found.trace_loglik.back(), found.loglik);
-        }
-}
-
 TEST_P(HmmFits, BicCountsTheFreeParameters) {
     const auto count = [](Emission emission, const std::string &options) {
         const auto [rows, start] = hmm_problem(emission, {Full, 3, 2, 50});

@@ -262,17 +262,4 @@ TEST_P(Poisson, BicCountsTheFreeParameters) {
     }
 }
 
-TEST_P(Poisson, TheLikelihoodNeverFalls) {
-    const int updates = sized(60, 12);
-    const Data data = counts_from(spread_out(3, 2, 1.5), sized(300, 40));
-    for (const std::string algorithm : {"em", "sage", "auto"}) {
-        Plan plan = poisson("k=3 restarts=1 tol=0 algorithm=" + algorithm);
-        plan.set("max_iter", updates).bind({data});
-        const Numbers trace = plan.collect({"trace_loglik"})[0].at("trace_loglik");
-        EXPECT_GT(trace.at(updates), trace[0]);
-        for (int i = 0; i < updates; i++)
-            ASSERT_GE(trace[i + 1], trace[i] - 1e-10) << algorithm << " at " << i;
-    }
-}
-
 } // namespace

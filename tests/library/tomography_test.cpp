@@ -116,20 +116,6 @@ TEST_P(TomographyAtLength, EveryMethodClimbsToTheOptimum) {
     }
 }
 
-TEST_P(Tomography, AcceleratedUpdatesNeverFall) {
-    Random random(8);
-    const Scanner scanner = random_scanner(random, 16, 2, 2, 0.25, 2, 0.01, true);
-    const Data frame = random_frame(random, scanner);
-    for (const char *algorithm : {"em", "sage", "auto"}) {
-        Plan plan = scan_plan(GetParam(), scanner, "accelerate=squarem tol=0 max_iter=9");
-        plan.set("algorithm", algorithm).trace(10).bind({frame});
-        const Numbers path = plan.collect({"trace_objective"})[0]["trace_objective"];
-        for (size_t i = 1; i < path.size(); i++)
-            EXPECT_GE(path[i], path[i - 1] - 1e-11) << algorithm << ", update " << i;
-        EXPECT_GT(path.back(), path.front() + 1);
-    }
-}
-
 TEST_P(Tomography, AHeavyPenaltyGivesTheBestUniformImage) {
     Random random(4);
     Scanner scanner = random_scanner(random, 30, 3, 3, 0.3, 6, 1e12);

@@ -1,6 +1,7 @@
 #include "reference_hmm.h"
 
 #include "gaussian.h"
+#include "poisson_reference.h"
 #include "reference.h"
 
 #include <algorithm>
@@ -46,10 +47,7 @@ Table log_densities(const Data &data, const Hmm &hmm) {
         const Mixture own = mixture_of(hmm, j);
         for (int a = 0; counts && a < data.d; a++)
             for (int t = 0; t < data.n(); t++)
-                table[t][j] += std::isnan(data.at(t, a))
-                                   ? 0
-                                   : data.at(t, a) * std::log(own.mean[a]) - own.mean[a] -
-                                         std::lgamma(data.at(t, a) + 1);
+                table[t][j] += reference::log_poisson(data.at(t, a), own.mean[a]);
         for (int m = 0; !counts && m < own.k; m++) {
             Gaussian gaussian(own, m);
             for (int t = 0; t < data.n(); t++)

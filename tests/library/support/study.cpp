@@ -21,15 +21,16 @@ int append_rows(void *user, const emfit_table *table) {
 
 Batch simulate(Plan &plan, int64_t first_replicate) {
     emfit_array array = plan.describe("simulated");
-    Numbers values(elements_of(array), Plan::unwritten);
+    const int parts = array.type == EMFIT_COMPLEX128 ? 2 : 1;
+    Numbers values(parts * elements_of(array), Plan::unwritten);
     array.data = values.data();
     plan.require(emfit_plan_output(plan.get(), "simulated", &array));
     plan.require(emfit_simulate(plan.get(), first_replicate));
     plan.require(emfit_plan_output(plan.get(), "simulated", nullptr));
-    const int64_t each = array.shape[1] * array.shape[2];
+    const int64_t each = parts * array.shape[1] * array.shape[2];
     Batch batch;
     for (auto first = values.begin(); first != values.end(); first += each)
-        batch.push_back({{first, first + each}, static_cast<int>(array.shape[2])});
+        batch.push_back({{first, first + each}, parts * static_cast<int>(array.shape[2])});
     return batch;
 }
 
