@@ -161,7 +161,7 @@ TEAM_FUNCTION fit_fault check_condition(const fit_slot *slot) {
         const double *column = LINEAR_WORK(slot, factor) + place * stride_of(slot);
         team_sync();
         const double known = dot_product(column, x, j);
-        const double next = -(known + copysign(1, known)) / column[j];
+        const double next = -(known + copysign(1.0, known)) / column[j];
         if (!(fabs(next) < most_growth))
             return fault_of(EMFIT_REASON_RANK_DEFICIENT, place);
         if (team_leads())

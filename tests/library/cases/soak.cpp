@@ -85,7 +85,15 @@ Statuses standard_errors(Round &round) {
         });
 }
 
+// A replicate costs as much as its weights spelt out, up to a limit beyond which there is none.
+void keep_replicates_small(Round &round) {
+    for (Sample &sample : round.samples)
+        for (double &weight : sample.data.weights)
+            weight = weight > 20 && weight < 1e13 ? 20 : weight;
+}
+
 Statuses bootstrap_intervals(Round &round) {
+    keep_replicates_small(round);
     const std::string block = round.of.blocks[0].name;
     const bool draws = round.of.model != "kmeans" && round.of.model != "gamma";
     const bool resamples = !draws || (round.of.has(Weighted) && round.chance(0.5));
@@ -99,6 +107,7 @@ Statuses bootstrap_intervals(Round &round) {
 }
 
 Statuses bootstrap_tests(Round &round) {
+    keep_replicates_small(round);
     round.options += " test=bootstrap bootstrap=3";
     return fit_and_judge(round, {"p_value", "test_replicates"}, [](const Outputs &fit) {
         return fit.at("test_replicates")[0] == 0 || !has_nan(fit.at("p_value"));
