@@ -18,14 +18,14 @@ FIXTURE_SUITE(TrialTest, EveryModelAtLength, first_cpu());
 constexpr Size usual = {2, 2, 32};
 
 Verdict has_status(const Outputs &fit, emfit_status status) {
-    if (fit.at("status")[0] == status)
+    if (status_of(fit) == status)
         return AssertionSuccess();
     return testing::AssertionFailure() << "the status is not " << status << describe(fit);
 }
 
 Verdict is_flagged(const Outputs &fit) {
-    return fit.at("status")[0] == EMFIT_BAD_INPUT ? AssertionSuccess()
-                                                  : has_status(fit, EMFIT_DEGENERATE);
+    return status_of(fit) == EMFIT_BAD_INPUT ? AssertionSuccess()
+                                             : has_status(fit, EMFIT_DEGENERATE);
 }
 
 // The defaults, as far as the test double has time for them.
@@ -201,8 +201,7 @@ TEST_P(EveryModel, AStartThatIsFarTooWideIsNoConvergence) {
         Outputs fit = trial.fit(sample, defaults(), true);
         REQUIRE(trial.is_honest(sample, fit));
         const double of_one = trial.fit(sample, "k=1 " + defaults(), false)["loglik"][0];
-        const bool stalled =
-            fit["status"][0] == EMFIT_CONVERGED && fit["loglik"][0] < of_one + 1e-3;
+        const bool stalled = status_of(fit) == EMFIT_CONVERGED && fit["loglik"][0] < of_one + 1e-3;
         return trial.unless(stalled ? "it converged to one component" : "", sample, fit);
     };
     for_cases(TakesHoles | NeedsSpread, 6, check, {2, 0, 80});
@@ -245,7 +244,7 @@ TEST_P(EveryModelAtLength, SinglePrecisionStopsOnNearlyDependentColumns) {
         for (int i = 0; i < sample.data.n(); i++)
             sample.data.at(i, 1) = sample.data.at(i, 0) + rest * sample.data.at(i, 1);
         Outputs fit = trial.fit(sample, trial.one_of({"", "regularize=1e-6"}), false);
-        return trial.unless(fit["status"][0] == EMFIT_MAX_ITER ? "it ran on" : "", {}, fit);
+        return trial.unless(status_of(fit) == EMFIT_MAX_ITER ? "it ran on" : "", {}, fit);
     };
     for_cases(HasFloat32 | TakesHoles, 15, check, {2, 2, 400});
 }

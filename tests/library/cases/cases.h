@@ -107,8 +107,12 @@ class Fitter : public Plan {
     std::vector<int64_t> ends;
 };
 
+inline int status_of(const Outputs &fit) {
+    return static_cast<int>(fit.at("status")[0]);
+}
+
 inline bool is_sound(const Outputs &fit) {
-    return fit.at("status")[0] <= EMFIT_MAX_ITER;
+    return status_of(fit) <= EMFIT_MAX_ITER;
 }
 
 } // namespace cases

@@ -75,7 +75,8 @@ double climb(const std::function<double(double)> &gain_by, bool is_unbounded) {
 } // namespace
 
 std::string malformation(const Case &of, const Outputs &fit) {
-    const double status = fit.at("status")[0], reason = fit.at("reason")[0];
+    const int status = status_of(fit);
+    const double reason = fit.at("reason")[0];
     if (status < 0 || status > EMFIT_FAILED || (status == EMFIT_CONVERGED) != (reason == 0))
         return "the status and the reason disagree";
     for (const char *name : {"loglik", "objective", "bic"}) {
@@ -110,7 +111,7 @@ std::string wrong_loglik(const Case &of, const Sample &sample, const Outputs &fi
 
 std::string room_to_climb(const Case &of, const Sample &sample, const Outputs &fit,
                           double tolerance, const std::string &held) {
-    if (fit.at("status")[0] != EMFIT_CONVERGED)
+    if (status_of(fit) != EMFIT_CONVERGED)
         return "";
     const double height = of.objective(sample, fit);
     Outputs moved = fit;

@@ -79,7 +79,7 @@ Statuses standard_errors(Round &round) {
     round.options += " intervals=wald";
     return fit_and_judge(
         round, {"se_status", "se_" + block, "lo_" + block, "hi_" + block}, [&](const Outputs &fit) {
-            return fit.at("se_status")[0] != EMFIT_SE_OK ||
+            return static_cast<int>(fit.at("se_status")[0]) != EMFIT_SE_OK ||
                    !(has_nan(fit.at("se_" + block)) || has_nan(fit.at("lo_" + block)) ||
                      has_nan(fit.at("hi_" + block)));
         });
@@ -141,7 +141,8 @@ Statuses predictions(Round &round) {
     for (const Sample &sample : round.samples)
         rows += sample.data.n();
     for (size_t p = 0; p < round.samples.size(); first += round.samples[p++].data.n()) {
-        for (size_t i = 1; i < names.size() && all["status"][p] == EMFIT_CONVERGED; i++) {
+        for (size_t i = 1;
+             i < names.size() && static_cast<int>(all["status"][p]) == EMFIT_CONVERGED; i++) {
             const double *numbers = all[names[i]].data();
             const size_t width = all[names[i]].size() / rows, count = round.samples[p].data.n();
             const Numbers own =
