@@ -56,7 +56,7 @@ TEAM_INLINE bool have_merged(const fit_slot *slot, int k, int other) {
             const int at = diagonal - a + b;
             gap += own[at] * (arrays.means[k * sizes->features + b] -
                               arrays.means[other * sizes->features + b]);
-            merged = fabs(own[at] - others[at]) < near * own[diagonal];
+            merged = fabs((double)(own[at] - others[at])) < near * own[diagonal];
         }
         merged = merged && fabs(gap) < near &&
                  !is_held(slot->job, gaussian_mean_at(sizes, k) + a) &&
