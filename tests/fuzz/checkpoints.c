@@ -102,11 +102,11 @@ static void read_study_records(const study_records *sound, text_span edits) {
     const bool is_read = !emfit_tally_restore(sound->tally, (const void *)state.bytes,
                                               (int64_t)(state.size / sizeof(double)));
     EXPECT(is_read || edits.size);
-    const emfit_table *table = NULL;
+    const emfit_table *rows = NULL;
     if (is_read && part.size == sound->part_length * sizeof(double))
-        emfit_tally_add(sound->tally, 1, (const void *)part.bytes, &table);
+        emfit_tally_add(sound->tally, 1, (const void *)part.bytes, &rows);
     if (is_read)
-        EXPECT(!emfit_tally_summary(sound->tally, &table) && table->rows == 1);
+        EXPECT(!emfit_tally_summary(sound->tally, &rows) && rows->rows == 1);
     free(part.bytes);
     free(state.bytes);
 }
