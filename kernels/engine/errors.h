@@ -11,7 +11,7 @@
 TEAM_INLINE double interval_end(const block_shape *shape, block_index index, double value,
                                 double move, double shortfall) {
     const bool positive = shape->positive && (shape->length[2] == 1 || index.j == index.l);
-    if (move == 0 || !(positive || shape->simplex))
+    if (!(fabs(move) > 0) || !(positive || shape->simplex))
         return value + move;
     const double rest = positive ? 1 : 1 - value, factor = exp(move / (value * rest));
     if (value * rest == 0)
