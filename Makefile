@@ -46,7 +46,7 @@ test: install-test
 
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)/sanitize" CMAKE_FLAGS="-DEMFIT_SANITIZE=ON -DEMFIT_CUDA=OFF \
-		-DEMFIT_INSTRUCTION_SETS=runnable -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
+		-DEMFIT_INSTRUCTION_SETS=native -DEMFIT_MERGE_TESTS=ON $(CMAKE_FLAGS)"
 
 tsan: install-tsan
 	scripts/tsan.sh "$(BUILD)/tsan" $(JOBS)

@@ -34,11 +34,15 @@ target_link_libraries(library_model_tests PUBLIC library_test_settings library_t
 set_source_files_properties(support/checks.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # A sanitizer or an emulator learns nothing from the same small fit made thousands of times, nor from
-# the order of the test double's threads. Other tests take it through the same code.
+# the order of the test double's threads, nor from the same kernels with fewer lanes.
+# Other tests take it through the same code.
 if(EMFIT_SANITIZE OR CMAKE_CROSSCOMPILING)
   string(JOIN ":" left_out *_backwards Poster.* NemPoster.* Coverage.* BootstrapCoverage.OfAMixture/*
     LikelihoodRatioLaw.Shortcuts* LikelihoodRatioLaw.Agrees* LikelihoodRatioLaw.Gaussian*
     StudyHost.BandsCover* EveryModelAtLength.*)
+  if(NOT instruction_sets STREQUAL baseline)
+    string(APPEND left_out :*/cpu_baseline)
+  endif()
   set(filter --gtest_filter=-${left_out})
 endif()
 
