@@ -35,6 +35,8 @@ search=$libraries:$libraries/lapack:$libraries/blas:$libraries/blis-serial
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;/usr/aarch64-linux-gnu;-E;LD_LIBRARY_PATH=$search" \
     -DEMFIT_GTEST_SOURCE=/usr/src/googletest -DEMFIT_TESTS=ON -DEMFIT_MERGE_TESTS=ON \
     -DEMFIT_CLI=OFF -DEMFIT_CUDA=OFF -DEMFIT_CUDA_SIM=OFF -DEMFIT_FORTRAN=OFF -DEMFIT_INSTALL=OFF
-cmake --build "$build" --parallel "$jobs" --target kernel_tests library_tests
+cmake --build "$build" --parallel "$jobs" --target embedding_tests kernel_tests library_tests
 cd "$build"
+# Of these, only the floating-point mode has code of its own for Arm.
+GTEST_FILTER='Guest.TheFloating*:Guest.SoIs*' ctest --output-on-failure -R embedding_tests
 ctest --parallel "$jobs" --output-on-failure --no-tests=error -R '^(kernel|library)_tests' "$@"
