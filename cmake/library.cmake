@@ -91,6 +91,11 @@ set(kernel_flags -ffp-contract=fast -fno-tree-vectorize
   $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 set(EMFIT_COMMON_OBJECTS $<TARGET_OBJECTS:emfit_host>)
 foreach(set ${instruction_sets})
+  # Instrumenting a kernel is slow. Fuzzers need none of them, and the tests only the best set.
+  list(GET instruction_sets 0 best)
+  if(EMFIT_FUZZ OR (EMFIT_SANITIZE AND EMFIT_TESTS AND NOT set STREQUAL best))
+    list(APPEND flags_${set} -fno-sanitize=all -O0)
+  endif()
   emfit_add_kernels(EMFIT_COMMON_OBJECTS TARGET ${set} SET ${set} SOURCE kernels/cpu/entry.c
     OPTIONS ${flags_${set}} ${kernel_flags})
 endforeach()

@@ -36,7 +36,7 @@ def variant_of(flags: list[str]) -> set[str]:
 
 def files_of(unit: Path) -> set[Path]:
     """The test files that cmake/merge_tests.cmake has put into a unit; or else the unit itself."""
-    merged = re.findall(r'^#include "(.+_test\.cpp)"', unit.read_text(), re.MULTILINE)
+    merged = re.findall(r'^#include "(.+\.cpp)"', unit.read_text(), re.MULTILINE)
     return {Path(file).resolve() for file in merged} or {unit}
 
 

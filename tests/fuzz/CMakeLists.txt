@@ -10,12 +10,6 @@ if(EMFIT_FUZZ)
   target_compile_options(emfit_cli PRIVATE -fsanitize=fuzzer-no-link)
   target_compile_options(emfit_host PRIVATE -fsanitize=fuzzer-no-link)
   target_link_options(emfit_fuzz PRIVATE -fsanitize=fuzzer)
-  # The kernels parse nothing, and clang takes minutes to instrument each.
-  get_directory_property(kernels DIRECTORY ${PROJECT_SOURCE_DIR} BUILDSYSTEM_TARGETS)
-  list(FILTER kernels INCLUDE REGEX "_(32|64)$")
-  foreach(target ${kernels})
-    target_compile_options(${target} PRIVATE -fno-sanitize=all -O0)
-  endforeach()
   return()
 endif()
 
